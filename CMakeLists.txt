@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.21)
+project(wrenlite VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WRENLITE_BUILD_TESTS "Build the tests and benchmarks" OFF)
+option(WRENLITE_WERROR "Treat compiler warnings as errors" OFF)
+set(WRENLITE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+include(build_scripts/cmake/compiler.cmake)
+include(build_scripts/cmake/layer.cmake)
+
+add_subdirectory(third_party)
+add_subdirectory(dnn)
+add_subdirectory(src)
+
+if(WRENLITE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

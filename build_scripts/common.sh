@@ -1,0 +1,50 @@
+# Shared by the scripts in this folder, which source it. It moves to the project's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Outside the checkout, so that fresh clones reuse it.
+export WRENLITE_CACHE="${WRENLITE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wrenlite}"
+
+# Installs those of the given Debian packages that are missing.
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
+    return
+  fi
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing missing packages: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_build_packages() {
+  need_packages g++ cmake ninja-build flatbuffers-compiler libflatbuffers-dev libfmt-dev \
+    libgflags-dev libhwy-dev libmbedtls-dev libprotozero-dev libspdlog-dev libstb-dev \
+    libxxhash-dev nlohmann-json3-dev
+}
+
+# use_python NAME REQUIREMENTS puts a cached virtual environment with those packages on PATH.
+use_python() {
+  local environment="$WRENLITE_CACHE/python-$1"
+  if ! cmp -s "$2" "$environment/requirements.txt"; then
+    need_packages python3-venv
+    echo "Installing the Python packages of $2 into $environment"
+    python3 -m venv "$environment"
+    "$environment/bin/pip" install --quiet --upgrade --requirement "$2"
+    cp "$2" "$environment/requirements.txt"
+  fi
+  export PATH="$environment/bin:$PATH"
+}
+
+# build_preset PRESET FOLDER [CMAKE_OPTION...]
+build_preset() {
+  cmake --preset "$1" --log-level=WARNING "${@:3}" >/dev/null
+  cmake --build "$2" --parallel "$(nproc)"
+}

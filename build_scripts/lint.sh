@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Checks formatting and runs the linters. Needs the build that test.sh leaves.
+# Arguments limit clang-tidy to the sources whose paths start with them.
+source "$(dirname "$0")/common.sh"
+
+need_packages clang-format clang-tidy
+use_python test test/requirements.txt
+files() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
+
+files '*.c' '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
+ruff format --check --quiet
+ruff check --quiet
+files '*.py' ':!test' | xargs -0 mypy --cache-dir "$WRENLITE_CACHE/mypy"
+python build_scripts/clang_tidy.py "$@"

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Builds and runs the tests. Arguments are passed on to CMake.
+source "$(dirname "$0")/common.sh"
+
+need_build_packages
+need_packages catch2
+use_python test test/requirements.txt
+build_preset release build -DWRENLITE_BUILD_TESTS=ON "$@"
+ctest --test-dir build --output-on-failure --parallel "$(nproc)"
+pytest test
