@@ -1,0 +1,28 @@
+#include "dnn/core/buffer.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "dnn/core/error.h"
+#include "dnn/core/platform.h"
+
+namespace wrenlite {
+
+Buffer::Buffer(int64_t bytes, std::shared_ptr<Allocator> allocator) : size_(bytes) {
+  // Never null, even when empty, so that it can be handed to memcpy.
+  const size_t request = std::max<int64_t>(bytes, 1);
+  void* memory = allocator ? allocator->allocate(request, kBufferAlignment)
+                           : platform::allocate(request, kBufferAlignment);
+  require(memory != nullptr, "out of memory: could not allocate {} bytes", bytes);
+  memory_ = {static_cast<std::byte*>(memory), Release{std::move(allocator)}};
+}
+
+void Buffer::Release::operator()(std::byte* memory) const {
+  if (allocator) {
+    allocator->free(memory);
+  } else {
+    std::free(memory);
+  }
+}
+
+}  // namespace wrenlite

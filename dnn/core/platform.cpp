@@ -1,0 +1,60 @@
+#include "dnn/core/platform.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
+
+namespace wrenlite::platform {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+
+#if defined(__x86_64__)
+constexpr uint64_t kFlushBits = 0x8040;  // flush-to-zero and denormals-are-zero
+uint64_t float_mode() { return _mm_getcsr(); }
+void set_float_mode(uint64_t mode) { _mm_setcsr(mode); }
+#elif defined(__aarch64__)
+constexpr uint64_t kFlushBits = uint64_t{1} << 24;
+uint64_t float_mode() {
+  uint64_t mode = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return mode;
+}
+void set_float_mode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#else
+constexpr uint64_t kFlushBits = 0;
+uint64_t float_mode() { return 0; }
+void set_float_mode(uint64_t) {}
+#endif
+
+}  // namespace
+
+void* allocate(size_t bytes, size_t alignment) {
+  const bool huge = bytes >= kHugePage;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, huge ? kHugePage : alignment, bytes) != 0) return nullptr;
+#ifdef MADV_HUGEPAGE
+  if (huge) madvise(memory, bytes, MADV_HUGEPAGE);  // advice only, so a refusal changes nothing
+#endif
+  return memory;
+}
+
+void spin_pause() {
+#if defined(__x86_64__)
+  _mm_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+FlushDenormals::FlushDenormals() : saved_mode_(float_mode()) {
+  set_float_mode(saved_mode_ | kFlushBits);
+}
+
+FlushDenormals::~FlushDenormals() { set_float_mode(saved_mode_); }
+
+}  // namespace wrenlite::platform

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+/// What differs between operating systems and processors, other than the kernels.
+namespace wrenlite::platform {
+
+/// Memory to release with std::free, or null. Large blocks get huge pages where those are granted.
+void* allocate(size_t bytes, size_t alignment);
+
+/// Tells the processor that this thread is waiting in a loop.
+void spin_pause();
+
+/// Treats denormal floats as zero on this thread while it lives: they cost up to a hundred cycles
+/// each, and trained weights are often full of them.
+class FlushDenormals {
+ public:
+  FlushDenormals();
+  ~FlushDenormals();
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+ private:
+  uint64_t saved_mode_;
+};
+
+}  // namespace wrenlite::platform

@@ -1,0 +1,82 @@
+#include "dnn/core/tensor.h"
+
+#include <cstring>
+#include <map>
+#include <mutex>
+
+namespace wrenlite {
+namespace {
+
+template <class To>
+std::vector<To> converted(const Tensor& tensor) {
+  return visit_dtype(tensor.dtype(), [&]<class T>() {
+    const std::span<T> elements = tensor.elements<T>();
+    return std::vector<To>(elements.begin(), elements.end());
+  });
+}
+
+void require_single(const Tensor& tensor) {
+  require(tensor.size() == 1, "expected a single value, got a tensor of {}", tensor.type());
+}
+
+}  // namespace
+
+struct Tensor::Storage {
+  Buffer buffer;
+  std::mutex mutex;
+  std::map<std::string, std::shared_ptr<const Buffer>> derived;
+};
+
+Tensor::Tensor(const TensorType& type) : type_(type), storage_(std::make_shared<Storage>()) {
+  storage_->buffer = Buffer(type.bytes());
+}
+
+Tensor Tensor::copy_of(const TensorView& view) {
+  Tensor tensor(view.type);
+  if (tensor.size() > 0) std::memcpy(tensor.data(), view.data, view.type.bytes());
+  return tensor;
+}
+
+void* Tensor::data() const { return storage_->buffer.data(); }
+
+std::vector<int64_t> Tensor::to_ints() const {
+  require(!is_float(dtype()), "expected integers, got {}", dtype());
+  return converted<int64_t>(*this);
+}
+
+std::vector<double> Tensor::to_doubles() const { return converted<double>(*this); }
+
+int64_t Tensor::to_int() const {
+  require_single(*this);
+  return to_ints().front();
+}
+
+double Tensor::to_double() const {
+  require_single(*this);
+  return to_doubles().front();
+}
+
+Tensor Tensor::reshaped(const Shape& shape) const {
+  require(shape.product() == size(), "cannot reshape {} to {}", type_.shape, shape);
+  Tensor result = *this;
+  result.type_.shape = shape;
+  return result;
+}
+
+void Tensor::reset(const TensorType& type) {
+  if (storage_.use_count() == 1 && type.bytes() <= storage_->buffer.size()) {
+    type_ = type;
+  } else {
+    *this = Tensor(type);
+  }
+}
+
+std::shared_ptr<const Buffer> Tensor::derived(const std::string& key,
+                                              FunctionRef<Buffer()> make) const {
+  const std::lock_guard lock(storage_->mutex);
+  std::shared_ptr<const Buffer>& entry = storage_->derived[key];
+  if (!entry) entry = std::make_shared<const Buffer>(make());
+  return entry;
+}
+
+}  // namespace wrenlite

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "dnn/core/function_ref.h"
+
+namespace wrenlite::dnn {
+
+/// The calling thread plus `threads - 1` workers, which spin briefly between jobs and then sleep.
+/// One thread at a time may submit work, and tasks may neither throw nor submit more.
+class ThreadPool {
+ public:
+  static constexpr int kMaxThreads = 1024;
+
+  explicit ThreadPool(int threads = 1);
+  ~ThreadPool();
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  int threads() const { return threads_; }
+
+  /// Calls task(index, thread) for each index in [0, count). Each thread starts on its own
+  /// contiguous share, so that consecutive layers find their data in the same cache, and then helps
+  /// the others. The caller is thread `threads() - 1`.
+  void parallel_for(int64_t count, FunctionRef<void(int64_t index, int thread)> task);
+
+  /// Calls task(begin, end) on ranges that cover [0, count) and, if there are several, hold at
+  /// least `grain` items each.
+  void parallel_ranges(int64_t count, int64_t grain, FunctionRef<void(int64_t, int64_t)> task);
+
+  /// Calls task(thread) exactly once on each thread.
+  void on_each_thread(FunctionRef<void(int thread)> task);
+
+ private:
+  class Team;
+
+  int threads_;
+  std::unique_ptr<Team> team_;
+};
+
+}  // namespace wrenlite::dnn

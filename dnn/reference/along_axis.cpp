@@ -1,0 +1,110 @@
+#include "dnn/reference/formulas.h"
+#include "dnn/reference/kernels.h"
+
+namespace wrenlite::dnn {
+namespace {
+
+template <class T>
+T reduce_line(Reduction reduction, const T* x, int64_t length, int64_t step) {
+  using Sum = formula::Accumulator<T>;
+  using Value = Arithmetic<T>;
+  if (reduction == Reduction::min || reduction == Reduction::max) {
+    const bool largest = reduction == Reduction::max;
+    Value best = largest ? formula::kLowest<Value> : formula::kHighest<Value>;
+    for (int64_t i = 0; i < length; ++i) {
+      const Value value = x[i * step];
+      best = largest ? formula::maximum(best, value) : formula::minimum(best, value);
+    }
+    return T(best);
+  }
+  Sum total = reduction == Reduction::product ? 1 : 0;
+  for (int64_t i = 0; i < length; ++i) {
+    total = reduction == Reduction::product ? total * Sum(x[i * step]) : total + Sum(x[i * step]);
+  }
+  if (reduction != Reduction::mean) return formula::convert<T>(total);
+  if constexpr (std::is_integral_v<T>) {
+    using Wide = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
+    return formula::binary_integer<Wide>(BinaryFunction::div, total, length);
+  } else {
+    return formula::convert<T>(total / length);
+  }
+}
+
+template <class T>
+void reduce_loop(const ReduceProblem& p, const Frame& frame) {
+  const auto [outer, length, inner] = p.split;
+  for (int64_t o = 0; o < outer; ++o) {
+    for (int64_t c = 0; c < inner; ++c) {
+      frame.out<T>(0)[o * inner + c] =
+          reduce_line(p.reduction, frame.in<T>(0) + o * length * inner + c, length, inner);
+    }
+  }
+}
+
+void softmax_line(const float* x, float* y, int64_t length, int64_t step, bool logarithm) {
+  const double largest = reduce_line(Reduction::max, x, length, step);
+  double sum = 0;
+  for (int64_t i = 0; i < length; ++i) sum += std::exp(x[i * step] - largest);
+  for (int64_t i = 0; i < length; ++i) {
+    const double shifted = x[i * step] - largest;
+    y[i * step] = logarithm ? shifted - std::log(sum) : std::exp(shifted) / sum;
+  }
+}
+
+}  // namespace
+
+Kernel ReferenceKernels::reduce(const ReduceProblem& problem) const {
+  const auto run = visit_dtype(problem.dtype, []<class T>() { return &reduce_loop<T>; });
+  return {[run, problem](const Frame& frame) { run(problem, frame); }};
+}
+
+Kernel ReferenceKernels::softmax(const SoftmaxProblem& problem) const {
+  return {[problem](const Frame& frame) {
+    const auto [outer, length, inner] = problem.split;
+    for (int64_t line = 0; line < outer * inner; ++line) {
+      const int64_t first = line / inner * length * inner + line % inner;
+      softmax_line(frame.in<float>(0) + first, frame.out<float>(0) + first, length, inner,
+                   problem.logarithm);
+    }
+  }};
+}
+
+Kernel ReferenceKernels::normalize(const NormalizeProblem& problem) const {
+  return {[p = problem](const Frame& frame) {
+    const float* scale = frame.in<float>(1);
+    const float* bias = frame.in<float>(2);
+    for (int64_t row = 0; row < p.rows; ++row) {
+      const float* x = frame.in<float>(0) + row * p.length;
+      double mean = 0;
+      for (int64_t i = 0; p.centre && i < p.length; ++i) mean += x[i];
+      mean /= p.length;
+      double squares = 0;
+      for (int64_t i = 0; i < p.length; ++i) squares += (x[i] - mean) * (x[i] - mean);
+      const double deviation = std::sqrt(squares / p.length + p.epsilon);
+      for (int64_t i = 0; i < p.length; ++i) {
+        frame.out<float>(0)[row * p.length + i] =
+            (x[i] - mean) / deviation * (scale != nullptr ? scale[i] : 1) +
+            (bias != nullptr ? bias[i] : 0);
+      }
+    }
+  }};
+}
+
+Kernel ReferenceKernels::resample(const ResampleProblem& problem) const {
+  return {[p = problem](const Frame& frame) {
+    const auto [outer, length, inner] = p.split;
+    float* y = frame.out<float>(0);
+    for (int64_t row = 0; row < outer * p.outputs; ++row) {
+      const float* x = frame.in<float>(0) + row / p.outputs * length * inner;
+      const int64_t* indices = frame.in<int64_t>(1) + row % p.outputs * p.taps;
+      const float* weights = frame.in<float>(2) + row % p.outputs * p.taps;
+      for (int64_t c = 0; c < inner; ++c) {
+        double sum = 0;
+        for (int64_t t = 0; t < p.taps; ++t) sum += double{weights[t]} * x[indices[t] * inner + c];
+        *y++ = sum;
+      }
+    }
+  }};
+}
+
+}  // namespace wrenlite::dnn

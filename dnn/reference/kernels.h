@@ -1,0 +1,34 @@
+#pragma once
+
+#include "dnn/core/kernels.h"
+
+namespace wrenlite::dnn {
+
+/// Plain loops on one thread, summing floats in double precision: the oracle for every tuned
+/// kernel, and the fallback for the types and processors that have none.
+class ReferenceKernels : public Kernels {
+ public:
+  std::string_view name() const override { return "reference"; }
+
+  Kernel conv(const ConvProblem& problem, int threads) const override;
+  Kernel conv_transpose(const ConvProblem& problem, int threads) const override;
+  Kernel matmul(const MatMulProblem& problem, int threads) const override;
+  Kernel pool(const PoolProblem& problem) const override;
+  Kernel unary(const UnaryProblem& problem) const override;
+  Kernel binary(const BinaryProblem& problem) const override;
+  Kernel copy(const CopyProblem& problem) const override;
+  Kernel reduce(const ReduceProblem& problem) const override;
+  Kernel softmax(const SoftmaxProblem& problem) const override;
+  Kernel normalize(const NormalizeProblem& problem) const override;
+  Kernel resample(const ResampleProblem& problem) const override;
+};
+
+inline const Kernels& reference_kernels() {
+  static const ReferenceKernels kernels;
+  return kernels;
+}
+
+/// Copies at once, for code outside a plan.
+void copy_elements(const Layout& from, const void* source, const Layout& to, void* target);
+
+}  // namespace wrenlite::dnn
