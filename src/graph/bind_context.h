@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dnn/core/kernels.h"
+
+namespace wrenlite {
+
+/// Frames hold at least this many pointers, so that kernels can test optional operands for null.
+inline constexpr size_t kMinFrameInputs = 8;
+inline constexpr size_t kMinFrameOutputs = 4;
+
+/// The operands of a node whose types are known and verified.
+class NodeOperands {
+ public:
+  struct Input {
+    std::optional<Layout> layout;  ///< empty if the input is absent
+    Tensor constant;
+  };
+  /// Empty for a dynamic output.
+  using Output = std::optional<Layout>;
+
+  NodeOperands(std::vector<Input> inputs, std::vector<Output> outputs)
+      : inputs_(std::move(inputs)), outputs_(std::move(outputs)) {}
+
+  size_t input_count() const { return inputs_.size(); }
+  size_t output_count() const { return outputs_.size(); }
+  bool has_input(size_t index) const { return index < inputs_.size() && inputs_[index].layout; }
+  bool is_dynamic_output(size_t index) const { return !outputs_[index]; }
+  const Layout& input(size_t index) const { return inputs_[index].layout.value(); }
+  const Layout& output(size_t index) const { return outputs_[index].value(); }
+
+  /// Null unless the input is a constant. Every input whose value infer() asked for is one.
+  Tensor constant(size_t index) const {
+    return has_input(index) ? inputs_[index].constant : Tensor();
+  }
+  std::vector<int64_t> ints(size_t index) const { return constant(index).to_ints(); }
+  Dims dims(size_t index) const { return Dims(ints(index)); }
+
+  /// False if the outputs are all empty; such a node is never bound.
+  bool has_work() const;
+
+ protected:
+  std::vector<Input> inputs_;
+  std::vector<Output> outputs_;
+};
+
+/// What an operator prepares its kernel from. The frame will hold the node's operands, in order.
+class BindContext : public NodeOperands {
+ public:
+  BindContext(NodeOperands operands, const dnn::Kernels& kernels, int threads)
+      : NodeOperands(std::move(operands)), kernels_(kernels), threads_(threads) {}
+
+  const dnn::Kernels& kernels() const { return kernels_; }
+  int threads() const { return threads_; }
+
+ private:
+  const dnn::Kernels& kernels_;
+  int threads_;
+};
+
+inline bool NodeOperands::has_work() const {
+  for (const Output& output : outputs_) {
+    if (!output || !output->shape.contains(0)) return true;
+  }
+  return false;
+}
+
+}  // namespace wrenlite

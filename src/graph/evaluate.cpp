@@ -1,0 +1,75 @@
+#include "graph/evaluate.h"
+
+#include "dnn/reference/kernels.h"
+#include "graph/layout_context.h"
+
+namespace wrenlite {
+namespace {
+
+/// The elements at `layout` and `offset` in `memory`, as a row-major tensor.
+Tensor gathered(const Tensor& memory, const Layout& layout, int64_t offset) {
+  if (layout.is_dense() && layout.shape.product() == memory.size()) {
+    return memory.reshaped(layout.shape);
+  }
+  Tensor result(layout);
+  const auto* first = static_cast<const std::byte*>(memory.data());
+  if (result.size() > 0) first += offset * element_bytes(layout.dtype);
+  dnn::copy_elements(layout, first, Layout::dense(layout), result.data());
+  return result;
+}
+
+}  // namespace
+
+std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inputs,
+                             const std::vector<InferContext::Output>& outputs,
+                             const dnn::Kernels& kernels) {
+  std::vector<NodeOperands::Input> arguments(inputs.size());
+  std::vector<NodeOperands::Output> layouts(outputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i]) arguments[i] = {Layout::dense(inputs[i].type()), inputs[i]};
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (outputs[i].type) layouts[i] = Layout::dense(*outputs[i].type);
+  }
+  LayoutContext choices({arguments, layouts});
+  op.layout(choices);
+
+  std::vector<Tensor> memory = inputs;
+  std::vector<const void*> sources(std::max(inputs.size(), kMinFrameInputs));
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i]) continue;
+    const LayoutRule& rule = choices.input_choice(i).rule;
+    if (!rule.allows(choices.input(i))) {
+      memory[i] = Tensor(inputs[i].type());
+      arguments[i] = {Layout::dense(inputs[i].type(), rule.order)};
+      dnn::copy_elements(choices.input(i), inputs[i].data(), *arguments[i].layout,
+                         memory[i].data());
+    }
+    sources[i] = memory[i].data();
+  }
+  if (const auto& view = choices.view()) {
+    return {gathered(memory[0], {*outputs[0].type, view->strides}, view->offset)};
+  }
+
+  std::vector<Tensor> results(outputs.size());
+  std::vector<void*> targets(std::max(outputs.size(), kMinFrameOutputs));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    targets[i] = &results[i];
+    if (!layouts[i]) continue;
+    layouts[i] = Layout::dense(*outputs[i].type, choices.output_rule(i).order);
+    results[i] = Tensor(*outputs[i].type);
+    targets[i] = results[i].data();
+  }
+  if (choices.has_work()) {
+    const dnn::Kernel kernel = op.bind(BindContext({arguments, layouts}, kernels, 1));
+    const Buffer scratch(kernel.scratch_bytes);
+    dnn::ThreadPool this_thread;
+    kernel.run({sources.data(), targets.data(), scratch.data(), &this_thread});
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (layouts[i]) results[i] = gathered(results[i], *layouts[i], 0);
+  }
+  return results;
+}
+
+}  // namespace wrenlite

@@ -1,0 +1,71 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+
+namespace wrenlite {
+
+void Node::set_input(size_t index, ValueId value) {
+  if (index >= inputs.size()) inputs.resize(index + 1, kNoValue);
+  inputs[index] = value;
+}
+
+std::string describe(const Node& node) {
+  if (node.name.empty()) return std::string(node.op.name());
+  return fmt::format("node '{}' ({})", node.name, node.op.name());
+}
+
+std::optional<TensorType> Declaration::complete() const {
+  if (!dtype || !shape || shape->contains(-1)) return std::nullopt;
+  return TensorType{*dtype, *shape};
+}
+
+ValueId Graph::add_value(Value value) {
+  values.push_back(std::move(value));
+  return static_cast<ValueId>(values.size() - 1);
+}
+
+ValueId Graph::add_constant(const Tensor& tensor) {
+  return add_value({.constant = tensor, .type = tensor.type()});
+}
+
+void Graph::remove_dead_code() {
+  std::vector<Value> live_values;
+  std::vector<ValueId> renumbered(values.size(), kNoValue);
+  const auto keep = [&](ValueId& value) {
+    if (value == kNoValue) return;
+    if (renumbered[value] == kNoValue) {
+      renumbered[value] = static_cast<ValueId>(live_values.size());
+      live_values.push_back(std::move(values[value]));
+    }
+    value = renumbered[value];
+  };
+  const auto is_wanted = [&](ValueId value) { return renumbered[value] != kNoValue; };
+
+  for (Port& port : inputs) keep(port.value);
+  for (Port& port : outputs) keep(port.value);
+  std::vector<Node> live_nodes;
+  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    if (std::none_of(node->outputs.begin(), node->outputs.end(), is_wanted)) continue;
+    for (ValueId& value : node->outputs) keep(value);
+    for (ValueId& value : node->inputs) keep(value);
+    live_nodes.push_back(std::move(*node));
+  }
+  std::reverse(live_nodes.begin(), live_nodes.end());
+  nodes = std::move(live_nodes);
+  values = std::move(live_values);
+}
+
+Uses::Uses(const Graph& graph) : entries_(graph.values.size()) {
+  for (int index = 0; const Node& node : graph.nodes) {
+    for (const ValueId value : node.outputs) entries_[value].producer = index;
+    for (const ValueId value : node.inputs) {
+      if (value == kNoValue) continue;
+      entries_[value].last_reader = index;
+      ++entries_[value].reads;
+    }
+    ++index;
+  }
+  for (const Port& port : graph.outputs) ++entries_[port.value].reads;
+}
+
+}  // namespace wrenlite

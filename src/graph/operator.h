@@ -1,0 +1,121 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "dnn/core/kernel.h"
+#include "graph/var.h"
+
+namespace wrenlite {
+
+class BindContext;
+class ExpandContext;
+class InferContext;
+class LayoutContext;
+struct Graph;
+
+using Subgraph = std::shared_ptr<const Graph>;
+
+/// An operator that has a kernel.
+/// - infer() refuses whatever a bad model can get wrong, and gives the outputs' types.
+/// - layout(), which is optional, says what the kernel can do beyond dense row-major operands.
+/// - bind() prepares the kernel, once per plan. An operator that is always a view has none.
+template <class Op>
+concept CoreOperator = requires(const Op& op, InferContext& context) {
+  op.infer(context);
+};
+
+/// An operator that expand() replaces with others once its inputs' types are known. One that is
+/// also a core operator returns no values to stay as it is.
+template <class Op>
+concept CompositeOperator = requires(const Op& op, const ExpandContext& context) {
+  { op.expand(context) } -> std::same_as<std::vector<Var>>;
+};
+
+/// Any operator, as an immutable value. An operator is a plain struct of attributes with a static
+/// `name` and the member functions above. It may also have:
+/// - `static constexpr bool is_random = true`, so that it is never folded into a constant;
+/// - `void for_each_subgraph(FunctionRef<void(Subgraph&)>)`, so that passes reach inside it.
+class Operator {
+ public:
+  template <class Op>
+  requires CoreOperator<Op> || CompositeOperator<Op> Operator(Op op)
+      : model_(std::make_shared<Model<Op>>(std::move(op))) {}
+
+  /// The attributes, or null if this is another operator.
+  template <class Op>
+  const Op* as() const {
+    const auto* model = dynamic_cast<const Model<Op>*>(model_.get());
+    return model != nullptr ? &model->op : nullptr;
+  }
+
+  std::string_view name() const { return model_->name(); }
+  bool is_random() const { return model_->is_random(); }
+  std::vector<Var> expand(const ExpandContext& context) const { return model_->expand(context); }
+  void infer(InferContext& context) const { model_->infer(context); }
+  void layout(LayoutContext& context) const { model_->layout(context); }
+  dnn::Kernel bind(const BindContext& context) const { return model_->bind(context); }
+
+  void rewrite_subgraphs(FunctionRef<void(Subgraph&)> rewrite) {
+    if (auto rewritten = model_->with_subgraphs(rewrite)) model_ = std::move(rewritten);
+  }
+
+ private:
+  struct Interface {
+    virtual ~Interface() = default;
+    virtual std::string_view name() const = 0;
+    virtual bool is_random() const = 0;
+    virtual std::vector<Var> expand(const ExpandContext&) const = 0;
+    virtual void infer(InferContext&) const = 0;
+    virtual void layout(LayoutContext&) const = 0;
+    virtual dnn::Kernel bind(const BindContext&) const = 0;
+    virtual std::shared_ptr<const Interface> with_subgraphs(FunctionRef<void(Subgraph&)>) const = 0;
+  };
+
+  template <class Op>
+  struct Model final : Interface {
+    explicit Model(Op attributes) : op(std::move(attributes)) {}
+
+    std::string_view name() const override { return Op::name; }
+
+    bool is_random() const override {
+      return requires { requires Op::is_random; };
+    }
+
+    std::vector<Var> expand(const ExpandContext& context) const override {
+      if constexpr (CompositeOperator<Op>) return op.expand(context);
+      return {};
+    }
+
+    void infer(InferContext& context) const override {
+      if constexpr (CoreOperator<Op>) op.infer(context);
+    }
+
+    void layout(LayoutContext& context) const override {
+      if constexpr (requires { op.layout(context); }) op.layout(context);
+    }
+
+    dnn::Kernel bind(const BindContext& context) const override {
+      if constexpr (requires { op.bind(context); }) return op.bind(context);
+      fail("{} has no kernel", Op::name);
+    }
+
+    std::shared_ptr<const Interface> with_subgraphs(
+        FunctionRef<void(Subgraph&)> rewrite) const override {
+      if constexpr (requires(Op copy) { copy.for_each_subgraph(rewrite); }) {
+        auto copy = std::make_shared<Model>(op);
+        copy->op.for_each_subgraph(rewrite);
+        return copy;
+      }
+      return nullptr;
+    }
+
+    Op op;
+  };
+
+  std::shared_ptr<const Interface> model_;
+};
+
+}  // namespace wrenlite

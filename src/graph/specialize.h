@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+
+#include "dnn/core/kernels.h"
+#include "graph/graph.h"
+
+namespace wrenlite {
+
+/// A graph after static inference for one set of inputs: composite operators are expanded, and
+/// whatever follows from constants and shapes alone has been computed.
+struct Specialization {
+  /// The part whose shapes are known. It has the source's inputs, and every value but a dynamic
+  /// output has its type.
+  Graph now;
+  /// The part whose shapes depend on data. Its inputs are the outputs of `now`, and its outputs are
+  /// the source's. Without it, `now` has the source's outputs.
+  std::optional<Graph> later;
+  /// One per input: its elements if inference read them, so that the result holds only for those.
+  std::vector<Tensor> assumed_inputs;
+  /// One per output of the source; empty where the type is not known yet.
+  std::vector<std::optional<TensorType>> output_types;
+};
+
+/// An input's data may be null; whatever needs it is then left for later.
+Specialization specialize(const Graph& graph, std::span<const TensorView> inputs,
+                          const dnn::Kernels& kernels);
+
+/// The outputs of a node whose inputs are all constants. Returns nothing if they must be computed
+/// at run time, because they are random or would be very large.
+std::vector<Tensor> fold(const Graph& graph, const Node& node, const dnn::Kernels& kernels);
+
+}  // namespace wrenlite

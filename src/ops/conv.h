@@ -1,0 +1,40 @@
+#pragma once
+
+#include "graph/operator.h"
+#include "ops/window.h"
+
+namespace wrenlite::ops {
+
+/// activation(conv(x, weights) + bias + residual).
+/// Inputs: x {N, C, space...}, weights {O, C / groups, kernel...}, optional bias {O}, optional
+/// residual of the result's shape.
+struct Conv {
+  static constexpr std::string_view name = "Conv";
+  WindowSpec window;
+  int64_t groups = 1;
+  dnn::Activation activation;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// As Conv, but the weights are {C, O / groups, kernel...} and the padding is cut off the result.
+struct ConvTranspose {
+  static constexpr std::string_view name = "ConvTranspose";
+  WindowSpec window;
+  int64_t groups = 1;
+  dnn::Activation activation;
+  /// Added to the end of each spatial axis.
+  Dims output_padding;
+  /// If given, the spatial extents of the result; they then decide the padding.
+  Dims output_extents;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+}  // namespace wrenlite::ops

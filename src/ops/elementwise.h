@@ -1,0 +1,62 @@
+#pragma once
+
+#include "dnn/core/elementwise.h"
+#include "graph/operator.h"
+
+namespace wrenlite::ops {
+
+/// Inputs: x.
+struct Unary {
+  static constexpr std::string_view name = "Unary";
+  dnn::Activation activation;
+
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// Inputs: a and b, of one element type. They broadcast together.
+struct Binary {
+  static constexpr std::string_view name = "Binary";
+  dnn::BinaryFunction function = dnn::BinaryFunction::add;
+
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// Inputs: a bool condition, the values where it holds, the values elsewhere. All broadcast.
+struct Where {
+  static constexpr std::string_view name = "Where";
+
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// Inputs: x. See dnn::CopyProblem for the rounding.
+struct Cast {
+  static constexpr std::string_view name = "Cast";
+  DType to = DType::f32;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// Inputs: x, and a tensor that lends its element type.
+struct CastLike {
+  static constexpr std::string_view name = "CastLike";
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+};
+
+/// Inputs: x, optional lower bound, optional upper bound.
+struct Clip {
+  static constexpr std::string_view name = "Clip";
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+};
+
+}  // namespace wrenlite::ops

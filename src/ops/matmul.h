@@ -1,0 +1,22 @@
+#pragma once
+
+#include "dnn/core/elementwise.h"
+#include "graph/operator.h"
+
+namespace wrenlite::ops {
+
+/// activation(a * b + bias + residual), with numpy's rules for vectors and batches.
+/// Inputs: a, b, optional bias {n}, optional residual of the result's shape.
+struct MatMul {
+  static constexpr std::string_view name = "MatMul";
+  bool transpose_a = false;
+  bool transpose_b = false;
+  dnn::Activation activation;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+}  // namespace wrenlite::ops

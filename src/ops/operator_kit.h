@@ -1,0 +1,18 @@
+#pragma once
+
+// What the source file of an operator needs.
+#include "dnn/core/arithmetic.h"
+#include "graph/infer_context.h"
+#include "graph/layout_context.h"
+#include "ops/expr.h"
+
+namespace wrenlite::ops {
+
+/// The expand() of an operator whose kernel is float32 only. If input 0 is a 16-bit float, the
+/// operator runs between casts; otherwise it stays as it is.
+std::vector<Var> widen_half_floats(const ExpandContext& context, const Operator& op);
+
+/// Resolves negative axes, and refuses those that are out of range or repeated.
+Dims resolve_axes(const Dims& axes, int rank);
+
+}  // namespace wrenlite::ops

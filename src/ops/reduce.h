@@ -1,0 +1,19 @@
+#pragma once
+
+#include "dnn/core/along_axis.h"
+#include "graph/operator.h"
+
+namespace wrenlite::ops {
+
+/// Inputs: x, optional axes. No axes mean all of them.
+struct Reduce {
+  static constexpr std::string_view name = "Reduce";
+  dnn::Reduction reduction = dnn::Reduction::sum;
+  bool keep_dims = true;
+
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+}  // namespace wrenlite::ops

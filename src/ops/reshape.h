@@ -1,0 +1,46 @@
+#pragma once
+
+#include "graph/operator.h"
+
+namespace wrenlite::ops {
+
+/// Inputs: x, the new shape, in which one extent may be -1.
+struct Reshape {
+  static constexpr std::string_view name = "Reshape";
+  /// Whether an extent of 0 stands for the input's extent on that axis.
+  bool zero_copies = false;
+
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+};
+
+/// Inputs: x, optional axes. Without axes, all of extent 1 are removed.
+struct Squeeze {
+  static constexpr std::string_view name = "Squeeze";
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+};
+
+/// Inputs: x, the axes of the result that are new.
+struct Unsqueeze {
+  static constexpr std::string_view name = "Unsqueeze";
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+};
+
+/// Inputs: x. Makes a matrix whose rows are the axes before `axis`.
+struct Flatten {
+  static constexpr std::string_view name = "Flatten";
+  int64_t axis = 1;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+};
+
+/// Inputs: x. Gives its shape, as an int64 vector.
+struct ShapeOf {
+  static constexpr std::string_view name = "ShapeOf";
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+};
+
+}  // namespace wrenlite::ops

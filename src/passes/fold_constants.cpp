@@ -1,0 +1,28 @@
+#include <algorithm>
+
+#include "dnn/reference/kernels.h"
+#include "graph/specialize.h"
+#include "passes/passes.h"
+
+namespace wrenlite::passes {
+
+/// Uses the reference kernels, so that an optimised model is the same on every processor.
+void fold_constants(Graph& graph) {
+  const auto is_known = [&](ValueId id) { return id == kNoValue || graph.constant(id); };
+  std::erase_if(graph.nodes, [&](const Node& node) {
+    if (!std::all_of(node.inputs.begin(), node.inputs.end(), is_known)) return false;
+    std::vector<Tensor> results;
+    try {
+      results = fold(graph, node, dnn::reference_kernels());
+    } catch (const Error&) {
+      return false;  // It may be in a branch that is never taken. If it is reached, it fails then.
+    }
+    for (size_t i = 0; i < results.size(); ++i) {
+      graph.values[node.outputs[i]].constant = results[i];
+      graph.values[node.outputs[i]].type = results[i].type();
+    }
+    return !results.empty();
+  });
+}
+
+}  // namespace wrenlite::passes

@@ -1,0 +1,68 @@
+// Moves a bias, a residual and an activation, in that order, into the convolution or matrix product
+// whose result they are applied to.
+
+#include <utility>
+
+#include "ops/conv.h"
+#include "ops/elementwise.h"
+#include "ops/matmul.h"
+#include "passes/passes.h"
+
+namespace wrenlite::passes {
+namespace {
+
+enum Input { kBias = 2, kResidual = 3 };
+
+/// Whether `next`, the only reader of the node's result, could be done by the node itself. If so,
+/// `op` and `node` now do that.
+template <class Op>
+bool absorb(Graph& graph, Op& op, Node& node, const Node& next) {
+  const TensorType y = graph.type(node.outputs[0]);
+  if (!op.activation.is_identity() || graph.values[next.outputs[0]].type != y) return false;
+  if (const auto* unary = next.op.as<ops::Unary>()) {
+    op.activation = unary->activation;
+    return true;
+  }
+  const auto* binary = next.op.as<ops::Binary>();
+  if (!binary || binary->function != dnn::BinaryFunction::add) return false;
+
+  const ValueId addend = next.inputs[next.inputs[0] == node.outputs[0] ? 1 : 0];
+  const Tensor constant = graph.constant(addend);
+  const int64_t columns = y.shape.back();
+  if (std::is_same_v<Op, ops::MatMul> && node.input(kBias) == kNoValue && constant &&
+      constant.size() == columns && (columns == 1 || constant.shape().back() == columns)) {
+    node.set_input(kBias, graph.add_constant(constant.reshaped({columns})));
+    return true;
+  }
+  if (node.input(kResidual) != kNoValue || graph.type(addend) != y) return false;
+  node.set_input(kResidual, addend);
+  return true;
+}
+
+template <class Op>
+void fuse(Graph& graph, const Uses& uses, size_t index) {
+  Node& node = graph.nodes[index];
+  if (!node.op.as<Op>() || node.outputs.empty() || graph.type(node.outputs[0]).dtype != DType::f32)
+    return;
+  const int reader = uses.only_reader(node.outputs[0]);
+  Op op = *node.op.as<Op>();
+  if (reader < 0 || !absorb(graph, op, node, graph.nodes[reader])) return;
+  // The fused node takes the reader's place, where the residual is sure to exist. The walk comes to
+  // it again there.
+  Node& next = graph.nodes[reader];
+  next = {op, node.inputs, next.outputs, node.name};
+  node.outputs.clear();
+}
+
+}  // namespace
+
+void fuse_epilogues(Graph& graph) {
+  const Uses uses(graph);
+  for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    fuse<ops::Conv>(graph, uses, index);
+    fuse<ops::ConvTranspose>(graph, uses, index);
+    fuse<ops::MatMul>(graph, uses, index);
+  }
+}
+
+}  // namespace wrenlite::passes

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace wrenlite::passes {
+
+/// Everything that changes weights. It runs once, when a model is loaded, and reaches into
+/// subgraphs. It assumes nothing about the inputs' shapes.
+void optimize_model(Graph& graph);
+
+/// Everything that needs shapes. It runs for each plan, on a specialised graph.
+void optimize_plan(Graph& graph);
+
+// The passes of optimize_model().
+void fold_constants(Graph& graph);
+void fold_channel_affine(Graph& graph);
+
+// The passes of optimize_plan().
+void recognize_activations(Graph& graph);
+void fuse_epilogues(Graph& graph);
+
+}  // namespace wrenlite::passes

@@ -1,0 +1,187 @@
+#include "runtime/plan.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "runtime/memory_planner.h"
+
+namespace wrenlite {
+namespace {
+
+/// Whether output 0 of the node can take over the memory of one input, which dies there.
+bool can_overwrite(const Node& node, size_t input, const std::vector<size_t>& overwritable,
+                   const passes::LayoutPlan& layouts) {
+  const passes::Placement& y = layouts.placements[node.outputs[0]];
+  const ValueId owner = layouts.placements[node.inputs[input]].owner;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i] == kNoValue) continue;
+    const passes::Placement& x = layouts.placements[node.inputs[i]];
+    if (x.owner != owner) continue;
+    if (std::find(overwritable.begin(), overwritable.end(), i) == overwritable.end() ||
+        x.offset != 0 || x.layout->dtype != y.layout->dtype ||
+        !x.layout->same_addresses(*y.layout)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Plan::Plan(Graph graph, const dnn::Kernels& kernels, int threads)
+    : graph_(std::move(graph)), layouts_(passes::assign_layouts(graph_)) {
+  bind_kernels(kernels, threads);
+  link_operands(find_homes());
+}
+
+void Plan::bind_kernels(const dnn::Kernels& kernels, int threads) {
+  for (size_t index = 0; index < graph_.nodes.size(); ++index) {
+    const Node& node = graph_.nodes[index];
+    const BindContext context(layouts_.operands(graph_, node), kernels, threads);
+    if (!context.has_work()) continue;
+    const auto bind = [&] { return node.op.bind(context); };
+    steps_.push_back({with_context([&] { return describe(node); }, bind), {}, index});
+  }
+}
+
+std::vector<Plan::Home> Plan::find_homes() {
+  std::vector<Home> homes(graph_.values.size(), {Home::Kind::arena});
+  for (int64_t i = 0; const Port& port : graph_.inputs)
+    homes[port.value] = {Home::Kind::input, i++};
+  for (int64_t i = 0; const Port& port : graph_.outputs) {
+    homes[layouts_.placements[port.value].owner] = {Home::Kind::output, i++};
+  }
+  for (ValueId id = 0; id < homes.size(); ++id) {
+    if (graph_.constant(id) || (homes[id].kind == Home::Kind::arena && !graph_.values[id].type))
+      homes[id] = {};
+  }
+
+  // One lifetime per value, though only owners in the arena get a size, then one per step's
+  // scratch.
+  std::vector<Lifetime> lifetimes(homes.size());
+  for (int time = 0; const Step& step : steps_) {
+    const Node& node = graph_.nodes[step.node];
+    for (const auto* operands : {&node.inputs, &node.outputs}) {
+      for (const ValueId id : *operands) {
+        const ValueId owner = id == kNoValue ? id : layouts_.placements[id].owner;
+        if (id == kNoValue || homes[owner].kind != Home::Kind::arena) continue;
+        if (lifetimes[owner].bytes == 0) lifetimes[owner] = {graph_.type(owner).bytes(), time};
+        lifetimes[owner].last = time;
+      }
+    }
+    lifetimes.push_back({step.kernel.scratch_bytes, time, time});
+    ++time;
+  }
+
+  // A result that overwrites its input keeps the cache warm, and extends that input's lifetime.
+  std::vector<ValueId> block(homes.size());
+  for (ValueId id = 0; id < block.size(); ++id) block[id] = id;
+  for (int time = 0; time < std::ssize(steps_); ++time) {
+    const Node& node = graph_.nodes[steps_[time].node];
+    const std::vector<size_t>& overwritable = layouts_.overwritable_inputs[steps_[time].node];
+    for (const size_t input : overwritable) {
+      const ValueId old_block = block[layouts_.placements[node.inputs[input]].owner];
+      Lifetime& result = lifetimes[node.outputs[0]];
+      if (result.bytes == 0 || lifetimes[old_block].bytes == 0 ||
+          lifetimes[old_block].last != time ||
+          !can_overwrite(node, input, overwritable, layouts_)) {
+        continue;
+      }
+      block[node.outputs[0]] = old_block;
+      lifetimes[old_block].last = result.last;
+      result.bytes = 0;
+    }
+  }
+
+  const MemoryPlan memory = plan_memory(lifetimes);
+  arena_bytes_ = memory.bytes;
+  scratch_offsets_.assign(memory.offsets.begin() + std::ssize(homes), memory.offsets.end());
+  for (ValueId id = 0; id < homes.size(); ++id) homes[id].byte_offset = memory.offsets[block[id]];
+  return homes;
+}
+
+void Plan::link_operands(const std::vector<Home>& homes) {
+  const auto link = [&](const std::vector<ValueId>& operands, size_t least) {
+    const size_t first = pointers_.size();
+    pointers_.resize(first + std::max(operands.size(), least));
+    for (size_t i = 0; i < operands.size(); ++i) {
+      if (operands[i] == kNoValue) continue;
+      const passes::Placement& place = layouts_.placements[operands[i]];
+      Home home = homes[place.owner];
+      if (place.layout) home.byte_offset += place.offset * element_bytes(place.layout->dtype);
+      if (home.kind != Home::Kind::constant) {
+        (home.kind == Home::Kind::arena ? arena_slots_ : external_slots_)
+            .push_back({first + i, home});
+      } else if (const Tensor constant = graph_.constant(place.owner)) {
+        pointers_[first + i] = static_cast<std::byte*>(constant.data()) + home.byte_offset;
+      } else {
+        pointers_[first + i] = unread_.emplace_back(std::make_unique<Tensor>()).get();
+      }
+    }
+    return first;
+  };
+
+  std::vector<std::pair<size_t, size_t>> starts;
+  for (const Step& step : steps_) {
+    const size_t inputs = link(graph_.nodes[step.node].inputs, kMinFrameInputs);
+    starts.emplace_back(inputs, link(graph_.nodes[step.node].outputs, kMinFrameOutputs));
+  }
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    steps_[i].frame = {pointers_.data() + starts[i].first, pointers_.data() + starts[i].second};
+  }
+}
+
+void Plan::attach(std::span<const TensorView> inputs, std::span<void* const> outputs,
+                  std::byte* arena) {
+  for (const auto& [pointer, home] : external_slots_) {
+    // Kernels see inputs as const again: see dnn::Frame.
+    void* base = home.kind == Home::Kind::input ? const_cast<void*>(inputs[home.index].data)
+                                                : outputs[home.index];
+    pointers_[pointer] = static_cast<std::byte*>(base) + home.byte_offset;
+  }
+  if (arena == attached_arena_) return;
+  attached_arena_ = arena;
+  for (const auto& [pointer, home] : arena_slots_) pointers_[pointer] = arena + home.byte_offset;
+  for (size_t i = 0; i < steps_.size(); ++i) steps_[i].frame.scratch = arena + scratch_offsets_[i];
+}
+
+void Plan::run_step(Step& step, dnn::ThreadPool& pool) {
+  step.frame.pool = &pool;
+  with_context([&] { return describe(graph_.nodes[step.node]); },
+               [&] { step.kernel.run(step.frame); });
+}
+
+void Plan::run(dnn::ThreadPool& pool) {
+  for (Step& step : steps_) run_step(step, pool);
+}
+
+void Plan::run_observed(dnn::ThreadPool& pool, StepObserver& observer, Numbering& numbering) {
+  const auto describe_operands = [&](const std::vector<ValueId>& ids, const void* const* pointers) {
+    std::vector<StepInfo::Operand> operands;
+    for (size_t i = 0; i < ids.size(); ++i) {
+      if (ids[i] == kNoValue) continue;
+      const std::optional<Layout>& layout = layouts_.placements[ids[i]].layout;
+      const auto* dynamic = static_cast<const Tensor*>(pointers[i]);
+      operands.push_back({numbering.values + ids[i], graph_.values[ids[i]].name,
+                          layout ? *layout : Layout::dense(dynamic->type()),
+                          layout ? pointers[i] : dynamic->data()});
+    }
+    return operands;
+  };
+  for (Step& step : steps_) {
+    const auto start = std::chrono::steady_clock::now();
+    run_step(step, pool);
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    const Node& node = graph_.nodes[step.node];
+    observer.on_step({.index = numbering.steps++,
+                      .node_name = node.name,
+                      .operator_name = node.op.name(),
+                      .algorithm = step.kernel.algorithm,
+                      .inputs = describe_operands(node.inputs, step.frame.inputs),
+                      .outputs = describe_operands(node.outputs, step.frame.outputs),
+                      .seconds = elapsed.count()});
+  }
+  numbering.values += std::ssize(graph_.values);
+}
+
+}  // namespace wrenlite

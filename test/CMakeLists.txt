@@ -1,0 +1,17 @@
+# One Catch2 program per folder. Test code is not optimised, because it builds three times faster.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_link_libraries(test_support PUBLIC wrenlite_engine third_party::catch2)
+target_compile_options(test_support PUBLIC -O0)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.cpp)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(folder ${source} DIRECTORY)
+  get_filename_component(folder ${folder} NAME)
+  if(NOT TARGET test_${folder})
+    add_executable(test_${folder})
+    target_link_libraries(test_${folder} PRIVATE test_support)
+    add_test(NAME ${folder} COMMAND test_${folder})
+  endif()
+  target_sources(test_${folder} PRIVATE ${source})
+endforeach()
