@@ -1,0 +1,71 @@
+#include "dnn/reference/cumsum.h"
+
+#include <algorithm>
+
+#include "dnn/core/arithmetic.h"
+
+namespace wrenlite::dnn {
+namespace {
+
+template <class T>
+void add_rows(const T* a, const T* b, T* __restrict sum, int64_t count) {
+  // A loop of fixed length is vectorised.
+  constexpr int64_t kBlock = 8;
+  int64_t done = 0;
+  for (; done + kBlock <= count; done += kBlock) {
+    for (int64_t i = 0; i < kBlock; ++i) sum[done + i] = a[done + i] + b[done + i];
+  }
+  for (; done < count; ++done) sum[done] = a[done] + b[done];
+}
+
+template <class T>
+void sum_along(const CumSumProblem& problem, const T* x, T* y) {
+  const int64_t inner = problem.split.inner;
+  const int64_t step = problem.reverse ? -inner : inner;
+  int64_t length = problem.split.length;
+  if (problem.reverse) {
+    x += (length - 1) * inner;
+    y += (length - 1) * inner;
+  }
+  if (problem.exclusive) {
+    std::fill_n(y, inner, T{0});
+    if (--length == 0) return;
+    y += step;
+  }
+  std::copy_n(x, inner, y);
+  if (inner == 1) {
+    T sum = *x;
+#pragma GCC unroll 4
+    for (int64_t i = 1; i < length; ++i) y[i * step] = sum += x[i * step];
+    return;
+  }
+  for (int64_t i = 1; i < length; ++i)
+    add_rows(y + (i - 1) * step, x + i * step, y + i * step, inner);
+}
+
+template <class T>
+Kernel make_kernel(const CumSumProblem& problem) {
+  const auto run = [problem](const Frame& frame) {
+    constexpr int64_t kElementsPerTask = 1 << 15;
+    const int64_t size = problem.split.length * problem.split.inner;
+    frame.pool->parallel_ranges(
+        problem.split.outer, ceil_div(kElementsPerTask, size), [&](int64_t begin, int64_t end) {
+          for (int64_t i = begin; i < end; ++i) {
+            sum_along(problem, frame.in<T>(0) + i * size, frame.out<T>(0) + i * size);
+          }
+        });
+  };
+  return {run, "cumsum"};
+}
+
+}  // namespace
+
+Kernel cumsum(const CumSumProblem& problem) {
+  if (problem.dtype == DType::f32) return make_kernel<float>(problem);
+  if (problem.dtype == DType::f64) return make_kernel<double>(problem);
+  // Unsigned sums wrap around, and have the same bits as signed ones.
+  if (element_bytes(problem.dtype) == 4) return make_kernel<uint32_t>(problem);
+  return make_kernel<uint64_t>(problem);
+}
+
+}  // namespace wrenlite::dnn

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "dnn/core/kernel.h"
+#include "dnn/core/layout.h"
+
+namespace wrenlite::dnn {
+
+/// Running sums along the middle axis, for float32, float64 and integers of 32 or 64 bits.
+/// Frame: x -> y, which is other memory.
+struct CumSumProblem {
+  DType dtype = DType::f32;
+  AxisSplit split;
+  /// Whether each sum leaves out its own element.
+  bool exclusive = false;
+  bool reverse = false;
+};
+
+Kernel cumsum(const CumSumProblem& problem);
+
+}  // namespace wrenlite::dnn

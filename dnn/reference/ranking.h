@@ -1,0 +1,33 @@
+#pragma once
+
+#include "dnn/core/kernel.h"
+#include "dnn/core/layout.h"
+
+/// Kernels that rank the elements along the middle axis of a dense outer x length x inner tensor.
+/// They take every type. Zeros of either sign are equal, and so are all NaNs.
+namespace wrenlite::dnn {
+
+/// The `count` first elements of each line in sorted order, where NaN is the largest value.
+/// Frame: x -> values, int64 indices or null, both {outer, count, inner}.
+struct TopKProblem {
+  DType dtype = DType::f32;
+  AxisSplit split;
+  int64_t count = 1;
+  bool largest = true;
+  bool last_of_equals_first = false;
+};
+
+/// The index of each line's extreme element, where NaN beats every number.
+/// Frame: x -> int64 indices {outer, inner}.
+struct ArgExtremeProblem {
+  DType dtype = DType::f32;
+  AxisSplit split;
+  bool largest = true;
+  bool last_of_equals = false;
+  bool last_of_nans = false;
+};
+
+Kernel top_k(const TopKProblem& problem, int threads);
+Kernel arg_extreme(const ArgExtremeProblem& problem);
+
+}  // namespace wrenlite::dnn

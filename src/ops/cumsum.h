@@ -1,0 +1,20 @@
+#pragma once
+
+#include "graph/operator.h"
+
+namespace wrenlite::ops {
+
+/// Inputs: x, the axis (one integer). Gives the running sums along it.
+struct CumSum {
+  static constexpr std::string_view name = "CumSum";
+  /// Whether each sum leaves out its own element.
+  bool exclusive = false;
+  bool reverse = false;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+}  // namespace wrenlite::ops
