@@ -1,9 +1,57 @@
 #include "formats/onnx/import.h"
 
+#include <unordered_set>
+
+#include "formats/onnx/scope.h"
+#include "formats/onnx/survey.h"
+#include "formats/onnx/tensors.h"
+
 namespace wrenlite::formats::onnx {
+namespace {
 
-bool recognizes(Bytes) { return false; }
+Declaration declaration(std::string_view role, const proto::ValueInfo& info) {
+  const auto name = [&] { return fmt::format("{} '{}'", role, info.name); };
+  return with_context(name, [&] {
+    require(info.container.empty(), "only tensors are supported, not the type {}", info.container);
+    Declaration declared;
+    if (info.element_type != 0) declared.dtype = element_type(info.element_type);
+    if (info.shape) declared.shape = Shape(*info.shape);
+    return declared;
+  });
+}
 
-Graph import_model(Bytes, const ImportOptions&) { fail("this format cannot be read yet"); }
+}  // namespace
+
+bool recognizes(Bytes bytes) {
+  // ONNX has no magic number, but writers put fields in order, and the first is ir_version.
+  constexpr std::byte kIrVersionKey{0x08};
+  return bytes.size() >= 2 && bytes[0] == kIrVersionKey;
+}
+
+Graph import_model(Bytes bytes, const ImportOptions& options) {
+  const proto::Model model = proto::parse_model(bytes);
+  survey(model);
+
+  Builder builder;
+  const Environment environment{model, options, model.opsets};
+  Scope scope(environment, builder);
+  // Older files list their weights as inputs too.
+  std::unordered_set<std::string_view> weights;
+  for (const proto::Tensor& tensor : model.graph.initializers) weights.insert(tensor.name);
+  for (const proto::ValueInfo& input : model.graph.inputs) {
+    if (weights.contains(input.name)) continue;
+    scope.define(input.name, builder.input(std::string(input.name), declaration("input", input)));
+  }
+
+  const std::vector<Operand> results = scope.lower(model.graph);
+  require(!results.empty(), "the model has no outputs");
+  for (size_t i = 0; i < results.size(); ++i) {
+    const proto::ValueInfo& output = model.graph.outputs[i];
+    const Declaration declared = declaration("output", output);
+    require(results[i].tensor && !results[i].shapes, "output '{}' is not a tensor", output.name);
+    builder.output(std::string(output.name), results[i].tensor, declared);
+  }
+  return builder.finish();
+}
 
 }  // namespace wrenlite::formats::onnx

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "formats/import.h"
+
+/// The parts of onnx.proto that inference needs. Strings point into the file's bytes.
+namespace wrenlite::formats::onnx::proto {
+
+/// Limits that keep a hostile file from exhausting the stack or the memory.
+inline constexpr int kMaxNesting = 64;
+inline constexpr int64_t kMaxNodes = 1'000'000;
+
+using Names = std::vector<std::string_view>;
+/// Versions by domain. The default domain is "".
+using Opsets = std::map<std::string_view, int64_t>;
+
+struct Tensor {
+  std::string_view name;
+  int64_t data_type = 0;
+  std::vector<int64_t> dims;
+  bool is_external = false;
+  std::map<std::string_view, std::string_view> external_data;
+  /// The whole message, from which for_each_chunk() takes the elements.
+  std::string_view message;
+
+  /// Visits the stored elements: as little-endian bytes, or one by one if they are varints.
+  void for_each_chunk(FunctionRef<void(std::string_view)> bytes,
+                      FunctionRef<void(int64_t)> integer) const;
+};
+
+struct Graph;
+
+struct Attribute {
+  enum class Type : uint8_t { unset, real, integer, text, tensor, graph, reals, integers, texts };
+
+  std::string_view name;
+  /// In a function's body, the attribute of the function that this one stands for.
+  std::string_view reference;
+  int64_t type = 0;
+  // A single value is a list of one, or of none if it is 0 and the writer left it out.
+  std::vector<float> reals;
+  std::vector<int64_t> integers;
+  Names texts;
+  std::shared_ptr<const Tensor> tensor;
+  std::shared_ptr<const Graph> graph;
+};
+
+struct Node {
+  std::string_view name;
+  std::string_view op_type;
+  std::string_view domain;
+  std::string_view overload;
+  Names inputs;
+  Names outputs;
+  std::vector<Attribute> attributes;
+};
+
+struct ValueInfo {
+  std::string_view name;
+  /// "sequence", "map" and so on. Empty for a tensor, or if the file does not say.
+  std::string_view container;
+  int64_t element_type = 0;
+  /// An open extent is -1.
+  std::optional<std::vector<int64_t>> shape;
+};
+
+struct Graph {
+  std::vector<Node> nodes;
+  std::vector<Tensor> initializers;
+  std::vector<ValueInfo> inputs;
+  std::vector<ValueInfo> outputs;
+};
+
+struct Function {
+  Names inputs;
+  Names outputs;
+  Names attributes;
+  std::vector<Attribute> defaults;
+  std::vector<Node> nodes;
+  Opsets opsets;
+};
+
+struct Model {
+  Graph graph;
+  Opsets opsets;
+  /// By domain, name and overload.
+  std::map<std::array<std::string_view, 3>, Function> functions;
+
+  /// Null if the model defines no such function.
+  const Function* function_for(const Node& node) const;
+};
+
+Model parse_model(Bytes bytes);
+
+}  // namespace wrenlite::formats::onnx::proto

@@ -1,0 +1,72 @@
+#include "formats/onnx/survey.h"
+
+#include <algorithm>
+#include <set>
+
+#include "formats/onnx/rules.h"
+
+namespace wrenlite::formats::onnx {
+namespace {
+
+/// What a list of nodes comes to when all calls are inlined.
+struct Extent {
+  int64_t nodes = 0;
+  int depth = 0;
+};
+
+class Surveyor {
+ public:
+  explicit Surveyor(const proto::Model& model) : model_(model) {}
+
+  Extent measure(const std::vector<proto::Node>& nodes, int level) {
+    check_depth(level);
+    Extent total{std::ssize(nodes)};
+    const auto include = [&](const Extent& inner) {
+      total = {total.nodes + inner.nodes, std::max(total.depth, inner.depth + 1)};
+      check_depth(level + total.depth);
+      require(total.nodes <= proto::kMaxNodes, "the model's functions expand to more than {} nodes",
+              proto::kMaxNodes);
+    };
+    for (const proto::Node& node : nodes) {
+      if (const proto::Function* function = model_.function_for(node)) {
+        if (!functions_.contains(function)) {
+          const Extent extent = measure(function->nodes, level + 1);
+          functions_[function] = extent;
+        }
+        include(functions_[function]);
+      } else if (find_rule(node.domain, node.op_type) == nullptr) {
+        missing_.insert(
+            fmt::format("{}{}{}", node.domain, node.domain.empty() ? "" : ".", node.op_type));
+      }
+      for (const proto::Attribute& attribute : node.attributes) {
+        if (attribute.graph) include(measure(attribute.graph->nodes, level + 1));
+      }
+    }
+    return total;
+  }
+
+  const std::set<std::string>& missing() const { return missing_; }
+
+ private:
+  static void check_depth(int depth) {
+    require(depth <= proto::kMaxNesting,
+            "functions and subgraphs are recursive, or nested more than {} deep",
+            proto::kMaxNesting);
+  }
+
+  const proto::Model& model_;
+  std::map<const proto::Function*, Extent> functions_;
+  std::set<std::string> missing_;
+};
+
+}  // namespace
+
+void survey(const proto::Model& model) {
+  Surveyor surveyor(model);
+  surveyor.measure(model.graph.nodes, 1);
+  std::string names;
+  for (const std::string& name : surveyor.missing()) names += (names.empty() ? "" : ", ") + name;
+  require(surveyor.missing().empty(), "the model uses operators that are not supported: {}", names);
+}
+
+}  // namespace wrenlite::formats::onnx
