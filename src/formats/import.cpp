@@ -1,16 +1,74 @@
 #include "formats/import.h"
 
+#include <algorithm>
+#include <string_view>
+
 #include "formats/mge/import.h"
 #include "formats/onnx/import.h"
 
 namespace wrenlite::formats {
+namespace {
+
+using namespace std::string_view_literals;
+
+/// Files that users take for models, by how they start.
+struct ForeignFormat {
+  std::string_view magic;
+  std::string_view explanation;
+};
+
+constexpr ForeignFormat kForeignFormats[] = {
+    {"mgb000",
+     "in Megvii's in-house format, which has no public reader: dump the model again with "
+     "open-source MegEngine"},
+    {"version https://git-lfs",
+     "a Git LFS pointer, not the model that it points to: fetch that with 'git lfs pull'"},
+    {"PK\x03\x04",
+     "a zip archive, perhaps a PyTorch checkpoint: unpack it, or export the network to ONNX"},
+    {"\x1f\x8b", "compressed with gzip: unpack it first"},
+    {"\x89HDF", "an HDF5 file, perhaps a Keras model: export the network to ONNX"},
+    {"\x93NUMPY", "a numpy array, not a model"},
+    {"{", "JSON text, not a model"},
+    {"<", "HTML or XML text, not a model: perhaps a download saved the page instead of the file"},
+};
+
+/// Why the file cannot be loaded, if it is of a kind that we know. An encrypted model can start
+/// with anything, so short marks count only in files that start as text does.
+std::string_view explain_foreign_file(std::string_view file) {
+  const bool is_pickle = file.size() > 2 && file[0] == '\x80' && file[1] >= 2 && file[1] <= 5;
+  if (is_pickle && file.find("megengine.traced_module") != std::string_view::npos) {
+    return "a pickled MegEngine TracedModule: load it in Python, then write a model with "
+           "megengine.jit.trace and dump()";
+  }
+  if (is_pickle) {
+    return "a Python checkpoint (a pickle), which holds weights but no graph: load it into its "
+           "network, then write a model with megengine.jit.trace and dump(), or export to ONNX";
+  }
+  const std::string_view start = file.substr(0, 32);
+  const bool is_text = std::all_of(start.begin(), start.end(), [](char c) {
+    return (c >= ' ' && c <= '~') || "\t\r\n"sv.find(c) != std::string_view::npos;
+  });
+  for (const ForeignFormat& format : kForeignFormats) {
+    if (file.starts_with(format.magic) && (format.magic.size() > 1 || is_text)) {
+      return format.explanation;
+    }
+  }
+  return {};
+}
+
+}  // namespace
 
 Graph import_model(Bytes bytes, const ImportOptions& options) {
   require(!bytes.empty(), "the model is empty");
-  // A .mge file of version 2 starts with its length, which can look like the start of ONNX.
+  // A .mge file of version 2 starts with its length, which can look like the start of any other.
   if (mge::recognizes(bytes)) return mge::import_model(bytes, options);
+  const std::string_view explanation =
+      explain_foreign_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  require(explanation.empty(), "this file is {}", explanation);
   if (onnx::recognizes(bytes)) return onnx::import_model(bytes, options);
-  fail("this is not an ONNX or .mge model");
+  fail(
+      "this is not an ONNX or .mge model; if it is encrypted, name its cipher in the "
+      "configuration");
 }
 
 }  // namespace wrenlite::formats

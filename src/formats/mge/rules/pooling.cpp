@@ -1,0 +1,52 @@
+#include "formats/mge/image_format.h"
+#include "formats/mge/operator_table.h"
+#include "ops/pool.h"
+#include "ops/uniform_pool.h"
+
+namespace wrenlite::formats::mge {
+namespace {
+
+dnn::PoolMode pool_mode(fb::PoolMode mode) {
+  switch (mode) {
+    case fb::PoolMode::max: return dnn::PoolMode::max;
+    case fb::PoolMode::average_with_padding: return dnn::PoolMode::average_with_padding;
+    case fb::PoolMode::average: return dnn::PoolMode::average;
+  }
+  refuse("the mode", mode);
+}
+
+/// Averages of quantised values are rounded, but those of plain integers are truncated.
+template <class Op>
+void emit_pooled(Lowering& op, const Op& pool, fb::Format format, Var extents = {}) {
+  const ElementType type = op.type(0);
+  const bool averages_integers = pool.mode != dnn::PoolMode::max && !is_float(type.dtype);
+  std::vector<Var> inputs = {
+      to_nchw(averages_integers ? unscaled_values(op.variable(0)) : op.raw(0), format)};
+  if (extents) inputs.push_back(extents);
+  Var y = op.add(pool, inputs);
+  if (averages_integers) y = type.quantization ? from_unscaled(y, type).var : cast(y, type.dtype);
+  op.emit(from_nchw(y, format));
+}
+
+void pooling(Lowering& op) {
+  const auto& p = op.param<fb::Pooling>();
+  const Dims pads{p.pad_h(), p.pad_w()};
+  const ops::WindowSpec window{{p.stride_h(), p.stride_w()}, {}, pads, pads};
+  emit_pooled(op, ops::Pool{pool_mode(p.mode()), {p.window_h(), p.window_w()}, window}, p.format());
+}
+
+void adaptive_pooling(Lowering& op) {
+  const auto& p = op.param<fb::AdaptivePooling>();
+  emit_pooled(op, ops::UniformPool{pool_mode(p.mode())}, p.format(), op.input(1));
+}
+
+constexpr Rule kRules[] = {
+    {"AdaptivePoolingV1", adaptive_pooling},
+    {"PoolingV1", pooling},
+};
+
+}  // namespace
+
+Rules pooling_rules() { return kRules; }
+
+}  // namespace wrenlite::formats::mge

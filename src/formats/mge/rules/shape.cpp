@@ -1,0 +1,96 @@
+// Operators that read shapes, or give elements another shape.
+
+#include "formats/mge/operator_table.h"
+#include "formats/mge/shape_arithmetic.h"
+
+namespace wrenlite::formats::mge {
+namespace {
+
+constexpr int kNoAxis = 7;
+
+void get_shape(Lowering& op) {
+  Var x = op.raw(0);
+  for (size_t i = 1; i < op.input_count(); ++i) x = broadcast_to(x, shape_of(op.raw(i)));
+  const int axis = op.param<fb::OptionalAxis>().axis();
+  const Var shape = shape_of(x);
+  const Var result = axis == kNoAxis ? shape : gather(shape, ints(op.builder(), {axis}), 0);
+  op.emit({cast(result, DType::i32), {DType::i32}});
+}
+
+/// The parameter names the axis to infer, whatever the shape says there.
+void reshape_to(Lowering& op) {
+  const int64_t open = op.param<fb::OptionalAxis>().axis();
+  Var shape = op.input(1);
+  if (open != kNoAxis) {
+    shape = cast(shape, DType::i64);
+    std::vector<Var> parts = {slice(shape, 0, 0, open), ints(op.builder(), {-1})};
+    if (open != -1) parts.push_back(slice(shape, 0, open + 1, kToEnd));
+    shape = concat(parts, 0);
+  }
+  op.emit(reshape(op.raw(0), shape));
+}
+
+/// An entry of -1 adds an axis, and axes that the pattern leaves out are dropped.
+void dimshuffle(Lowering& op) {
+  const auto& p = op.param<fb::Dimshuffle>();
+  require(p.pattern() != nullptr && p.pattern()->size() > 0, "its pattern is missing");
+  Dims order;
+  Dims added;
+  for (int axis = 0; axis < p.pattern()->size(); ++axis) {
+    const int source = p.pattern()->Get(axis);
+    (source < 0 ? added : order).push_back(source < 0 ? axis : source);
+  }
+  Dims dropped;
+  for (const int64_t axis : Dims::iota(p.rank())) {
+    if (order.contains(axis)) continue;
+    dropped.push_back(order.rank());
+    order.push_back(axis);
+  }
+  Var y = transpose(op.raw(0), order);
+  if (dropped.rank() > 0) y = squeeze(y, dropped);
+  op.emit(added.rank() > 0 ? unsqueeze(y, added) : y);
+}
+
+void add_and_remove_axes(Lowering& op) {
+  const auto* steps = op.param<fb::AxisAddRemove>().steps();
+  require(steps != nullptr && steps->size() <= 2 * kMaxRank, "its steps are missing or too many");
+  Var y = op.raw(0);
+  for (const fb::AxisStep* step : *steps) {
+    const Dims axis{step->axis()};
+    y = step->removes() != 0 ? at_least_vector(squeeze(y, axis)) : unsqueeze(y, axis);
+  }
+  op.emit(y);
+}
+
+/// Parts with another scale are converted to that of the first.
+void concatenate(Lowering& op) {
+  std::vector<Var> parts;
+  for (size_t i = 0; i < op.input_count(); ++i) {
+    parts.push_back(op.type(i) == op.type(0) ? op.raw(i) : convert(op.real(i), op.type(0)).var);
+  }
+  op.emit(concat(parts, op.param<fb::Axis>().axis()));
+}
+
+void split(Lowering& op) {
+  const std::vector<Var> sizes = op.inputs(1);
+  const ops::Split parts{op.param<fb::Axis>().axis()};
+  for (const Var part : op.builder().add(parts, {op.raw(0), concat(sizes, 0)}, sizes.size())) {
+    op.emit(part);
+  }
+}
+
+constexpr Rule kRules[] = {
+    {"AxisAddRemove", add_and_remove_axes},
+    {"Broadcast", [](Lowering& op) { op.emit(broadcast_to(op.raw(0), op.input(1))); }},
+    {"Concat", concatenate},
+    {"Dimshuffle", dimshuffle},
+    {"GetVarShapeV1", get_shape},
+    {"ReshapeV1", reshape_to},
+    {"Split", split},
+};
+
+}  // namespace
+
+Rules shape_rules() { return kRules; }
+
+}  // namespace wrenlite::formats::mge
