@@ -11,6 +11,8 @@ include(build_scripts/cmake/layer.cmake)
 add_subdirectory(third_party)
 add_subdirectory(dnn)
 add_subdirectory(src)
+add_subdirectory(lite)
+add_subdirectory(lite-c)
 
 if(WRENLITE_BUILD_TESTS)
   enable_testing()

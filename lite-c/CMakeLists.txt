@@ -1,0 +1,20 @@
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+wrenlite_layer(lite_c FOLDER . SOURCES ${sources} USES lite)
+target_include_directories(wrenlite_lite_c PUBLIC include)
+
+get_target_property(objects wrenlite_engine INTERFACE_LINK_LIBRARIES)
+list(FILTER objects INCLUDE REGEX "TARGET_OBJECTS")
+add_library(lite_shared SHARED ${objects})
+add_library(lite_static STATIC ${objects})
+add_library(wrenlite::lite ALIAS lite_shared)
+add_library(wrenlite::lite_static ALIAS lite_static)
+
+find_package(Threads REQUIRED)
+foreach(library lite_shared lite_static)
+  target_include_directories(${library} INTERFACE include ${PROJECT_SOURCE_DIR}/lite/include)
+  target_link_libraries(${library} PRIVATE Threads::Threads)
+endforeach()
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(lite_shared PRIVATE LINKER:--version-script=${exports})
+set_target_properties(lite_shared PROPERTIES LINK_DEPENDS ${exports})

@@ -1,0 +1,113 @@
+#include "lite-c/src/handles.h"
+
+#include <atomic>
+#include <bit>
+#include <unordered_map>
+
+#include "lite-c/src/guard.h"
+#include "lite/src/network_core.h"
+
+namespace wrenlite::c {
+namespace {
+
+/// One counter serves both kinds, so that a tensor cannot pass for a network.
+void* new_handle() {
+  static std::atomic<uintptr_t> next = 0x10000;
+  return std::bit_cast<void*>(next.fetch_add(16));
+}
+
+template <class Entry>
+class Table {
+ public:
+  /// Never destroyed, since the host may destroy handles from its own destructors.
+  static Table& instance() {
+    static auto* const table = new Table;
+    return *table;
+  }
+
+  void* add(Entry entry) {
+    void* handle = new_handle();
+    const std::lock_guard lock(mutex_);
+    entries_.emplace(handle, std::move(entry));
+    return handle;
+  }
+
+  /// An empty entry if there is none.
+  Entry find(void* handle) {
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(handle);
+    return found == entries_.end() ? Entry() : found->second;
+  }
+
+  void remove(void* handle) {
+    std::unique_lock lock(mutex_);
+    const auto removed = entries_.extract(handle);
+    // Destroying an entry can run the host's code, and remove other entries.
+    lock.unlock();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<void*, Entry> entries_;
+};
+
+struct TensorEntry {
+  std::shared_ptr<lite::Tensor> tensor;
+  bool is_lent = false;
+};
+
+using Networks = Table<NetworkEntry>;
+using Tensors = Table<TensorEntry>;
+
+}  // namespace
+
+Loans::~Loans() {
+  for (const auto& [tensor, handle] : tensors_) Tensors::instance().remove(handle);
+}
+
+LiteTensor Loans::lend(const std::shared_ptr<lite::Tensor>& tensor) {
+  const std::lock_guard lock(mutex_);
+  LiteTensor& handle = tensors_[tensor.get()];
+  if (handle == nullptr) handle = Tensors::instance().add({tensor, /*is_lent=*/true});
+  return handle;
+}
+
+const char* Loans::lend(const std::string& text) {
+  const std::lock_guard lock(mutex_);
+  return strings_.insert(text).first->c_str();
+}
+
+LiteNetwork add_network(std::shared_ptr<lite::Network> network) {
+  return Networks::instance().add({std::make_shared<Loans>(), std::move(network)});
+}
+
+NetworkEntry entry_of(LiteNetwork handle) {
+  NetworkEntry entry = Networks::instance().find(not_null(handle, "the network handle"));
+  require(entry.network != nullptr, "the handle is not a network's, or it has been destroyed");
+  return entry;
+}
+
+void destroy_network(LiteNetwork handle) {
+  const NetworkEntry entry = Networks::instance().find(not_null(handle, "the network handle"));
+  // The callbacks of a run in flight may still use the handle.
+  if (entry.network) NetworkCore::of(entry.network).settle();
+  Networks::instance().remove(handle);
+}
+
+LiteTensor add_tensor(std::shared_ptr<lite::Tensor> tensor) {
+  return Tensors::instance().add({std::move(tensor)});
+}
+
+std::shared_ptr<lite::Tensor> tensor_of(LiteTensor handle) {
+  TensorEntry entry = Tensors::instance().find(not_null(handle, "the tensor handle"));
+  require(entry.tensor != nullptr,
+          "the handle is not a tensor's, or it or its network has been destroyed");
+  return std::move(entry.tensor);
+}
+
+void destroy_tensor(LiteTensor handle) {
+  Tensors& tensors = Tensors::instance();
+  if (!tensors.find(not_null(handle, "the tensor handle")).is_lent) tensors.remove(handle);
+}
+
+}  // namespace wrenlite::c

@@ -1,0 +1,55 @@
+// A network's setters and getters.
+#include "lite-c/network_c.h"
+#include "lite-c/src/guard.h"
+#include "lite-c/src/handles.h"
+
+using namespace wrenlite::c;
+using lite::Runtime;
+
+int LITE_set_cpu_threads_number(LiteNetwork network, size_t threads) {
+  return guard([&] { Runtime::set_cpu_threads_number(network_of(network), threads); });
+}
+
+int LITE_get_cpu_threads_number(LiteNetwork network, size_t* threads) {
+  return guard_result(threads,
+                      [&] { return Runtime::get_cpu_threads_number(network_of(network)); });
+}
+
+int LITE_set_cpu_inplace_mode(LiteNetwork network) {
+  return guard([&] { Runtime::set_cpu_inplace_mode(network_of(network)); });
+}
+
+int LITE_is_cpu_inplace_mode(LiteNetwork network, int* is_inplace) {
+  return guard_result(is_inplace,
+                      [&] { return Runtime::is_cpu_inplace_mode(network_of(network)); });
+}
+
+int LITE_set_device_id(LiteNetwork network, int device_id) {
+  return guard([&] { network_of(network)->set_device_id(device_id); });
+}
+
+int LITE_get_device_id(LiteNetwork network, int* device_id) {
+  return guard_result(device_id, [&] { return network_of(network)->get_device_id(); });
+}
+
+int LITE_set_stream_id(LiteNetwork network, int stream_id) {
+  return guard([&] { network_of(network)->set_stream_id(stream_id); });
+}
+
+int LITE_get_stream_id(LiteNetwork network, int* stream_id) {
+  return guard_result(stream_id, [&] { return network_of(network)->get_stream_id(); });
+}
+
+int LITE_get_device_type(LiteNetwork network, LiteDeviceType* device_type) {
+  return guard_result(device_type, [&] { return network_of(network)->get_device_type(); });
+}
+
+int LITE_extra_configure(LiteNetwork network, LiteExtraConfig config) {
+  return guard(
+      [&] { network_of(network)->extra_configure({config.disable_configure_by_model_info != 0}); });
+}
+
+int LITE_share_runtime_memroy(LiteNetwork network, LiteNetwork source) {
+  return guard(
+      [&] { Runtime::share_runtime_memory_with(network_of(network), network_of(source)); });
+}

@@ -1,0 +1,81 @@
+#include "lite/src/loaded_model.h"
+
+#include <algorithm>
+#include <set>
+
+#include "dnn/cpu/isa.h"
+
+namespace wrenlite {
+namespace {
+
+struct LiveModels {
+  std::mutex mutex;
+  std::set<LoadedModel*> models;
+};
+
+LiveModels& live_models() {
+  // Never destroyed, since the host's own static objects may hold networks.
+  static auto* const instance = new LiveModels;
+  return *instance;
+}
+
+std::shared_ptr<const Graph> with_wanted_outputs(const std::shared_ptr<const Graph>& graph,
+                                                 const Settings& settings) {
+  const std::vector<lite::IO>& wanted = settings.io.outputs;
+  if (!settings.only_configured_outputs || wanted.empty()) return graph;
+  auto pruned = std::make_shared<Graph>(*graph);
+  std::erase_if(pruned->outputs, [&](const Port& port) {
+    return std::none_of(wanted.begin(), wanted.end(),
+                        [&](const lite::IO& io) { return io.name == port.name; });
+  });
+  pruned->remove_dead_code();
+  return pruned;
+}
+
+lite::TensorsByName by_name(const std::vector<Ports::Port>& ports) {
+  lite::TensorsByName result;
+  for (const Ports::Port& port : ports) result.try_emplace(port.io.name, port.io, port.tensor);
+  return result;
+}
+
+}  // namespace
+
+LoadedModel::LoadedModel(std::shared_ptr<const Graph> graph, const Settings& settings,
+                         std::shared_ptr<WorkingMemory> memory, const LoadedModel* earlier)
+    : graph_(std::move(graph)),
+      memory_(std::move(memory)),
+      // Threads that the caller has pinned stay pinned.
+      pool_(earlier != nullptr && earlier->pool_->threads() == settings.threads
+                ? earlier->pool_
+                : std::make_shared<dnn::ThreadPool>(settings.threads)),
+      session_(with_wanted_outputs(graph_, settings), {.kernels = &dnn::cpu_kernels(),
+                                                       .pool = pool_,
+                                                       .arena = memory_->arena,
+                                                       .optimize = settings.optimize()}),
+      ports_(session_, settings) {
+  if (earlier != nullptr) ports_.take_over_tensors(earlier->ports_);
+  inputs_by_name_ = by_name(ports_.inputs());
+  outputs_by_name_ = by_name(ports_.outputs());
+  const std::lock_guard lock(live_models().mutex);
+  live_models().models.insert(this);
+}
+
+LoadedModel::~LoadedModel() {
+  const std::lock_guard lock(live_models().mutex);
+  live_models().models.erase(this);
+}
+
+void LoadedModel::release_idle_memory() {
+  const std::lock_guard lock(live_models().mutex);
+  for (LoadedModel* model : live_models().models) {
+    const std::unique_lock turn(model->memory_->mutex, std::try_to_lock);
+    if (turn) model->session_.release_memory();
+  }
+}
+
+void LoadedModel::run(StepObserver* observer) {
+  const std::lock_guard turn(memory_->mutex);
+  ports_.run(session_, observer);
+}
+
+}  // namespace wrenlite

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "lite/src/ports.h"
+#include "lite/src/settings.h"
+#include "runtime/session.h"
+
+namespace wrenlite {
+
+/// An arena, and the lock that makes the networks which share it take turns.
+struct WorkingMemory {
+  explicit WorkingMemory(std::shared_ptr<Allocator> allocator)
+      : arena(std::make_shared<Arena>(std::move(allocator))) {}
+
+  std::mutex mutex;
+  const std::shared_ptr<Arena> arena;
+};
+
+/// What a network gains by loading: the graph, a session for it, its threads and its tensors.
+class LoadedModel {
+ public:
+  /// `earlier` is what the network had loaded before, if anything.
+  LoadedModel(std::shared_ptr<const Graph> graph, const Settings& settings,
+              std::shared_ptr<WorkingMemory> memory, const LoadedModel* earlier);
+  ~LoadedModel();
+
+  /// Frees the plans and arena of each model of the process that is not running.
+  static void release_idle_memory();
+
+  /// With all of the model's outputs, even if the session computes only some.
+  const std::shared_ptr<const Graph>& graph() const { return graph_; }
+  const std::shared_ptr<WorkingMemory>& memory() const { return memory_; }
+  dnn::ThreadPool& pool() const { return *pool_; }
+  Ports& ports() { return ports_; }
+  const lite::TensorsByName& inputs_by_name() const { return inputs_by_name_; }
+  const lite::TensorsByName& outputs_by_name() const { return outputs_by_name_; }
+
+  /// Runs on the inputs that the ports hold.
+  void run(StepObserver* observer);
+
+ private:
+  std::shared_ptr<const Graph> graph_;
+  std::shared_ptr<WorkingMemory> memory_;
+  std::shared_ptr<dnn::ThreadPool> pool_;
+  Session session_;
+  Ports ports_;
+  lite::TensorsByName inputs_by_name_;
+  lite::TensorsByName outputs_by_name_;
+};
+
+}  // namespace wrenlite

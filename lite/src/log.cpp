@@ -1,0 +1,48 @@
+#include "lite/src/log.h"
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include <atomic>
+
+#include "dnn/core/error.h"
+#include "lite/global.h"
+
+namespace wrenlite {
+namespace {
+
+std::atomic<LiteLogLevel> lowest_level = ERROR;
+
+/// Made for the first line that is printed, and kept out of spdlog's registry, which the host may
+/// use. It is never destroyed, since the host may call us from its own destructors.
+spdlog::logger& logger() {
+  static spdlog::logger* const instance = [] {
+    auto* made = new spdlog::logger("wrenlite", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made->set_level(spdlog::level::trace);
+    return made;
+  }();
+  return *instance;
+}
+
+}  // namespace
+
+void log_message(LiteLogLevel level, fmt::string_view message, fmt::format_args args) noexcept {
+  if (level < lowest_level) return;
+  constexpr spdlog::level::level_enum kLevels[] = {spdlog::level::debug, spdlog::level::info,
+                                                   spdlog::level::warn, spdlog::level::err};
+  try {
+    logger().log(kLevels[level], spdlog::string_view_t(fmt::vformat(message, args)));
+  } catch (const std::bad_alloc&) {
+    // The line is lost, but the call that wrote it goes on.
+  }
+}
+
+}  // namespace wrenlite
+
+void lite::set_log_level(LiteLogLevel level) {
+  wrenlite::require(static_cast<unsigned>(level) <= ERROR, "{} is not a LiteLogLevel",
+                    static_cast<int>(level));
+  wrenlite::lowest_level = level;
+}
+
+LiteLogLevel lite::get_log_level() { return wrenlite::lowest_level; }

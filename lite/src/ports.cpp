@@ -1,0 +1,221 @@
+#include "lite/src/ports.h"
+
+#include <algorithm>
+
+#include "lite/src/layout.h"
+#include "lite/src/log.h"
+#include "lite/src/shared_tensor.h"
+
+namespace wrenlite {
+namespace {
+
+using ApiPort = Ports::Port;
+
+// A model cannot make us create tensors without bound.
+constexpr int64_t kMaxPieces = 65536;
+
+std::string list_names(const std::vector<ApiPort>& ports) {
+  std::string text;
+  for (const ApiPort& port : ports)
+    text += fmt::format("{}'{}'", text.empty() ? "" : ", ", port.io.name);
+  return text.empty() ? "none" : text;
+}
+
+const ApiPort* find_in(const std::vector<ApiPort>& ports, const std::string& name) {
+  const auto found = std::find_if(ports.begin(), ports.end(),
+                                  [&](const ApiPort& port) { return port.io.name == name; });
+  return found == ports.end() ? nullptr : &*found;
+}
+
+std::shared_ptr<lite::Tensor> make_tensor(const TensorType& type, const Settings& settings) {
+  auto tensor = std::make_shared<lite::Tensor>(std::max(settings.config.device_id, 0), LITE_CPU);
+  SharedTensor::of(*tensor).replace(HostArray(type, settings.allocator));
+  return tensor;
+}
+
+ApiPort make_port(const Port& port, const std::vector<lite::IO>& configured,
+                  const Settings& settings) {
+  ApiPort result{.io = {port.name}, .staging = HostArray({}, settings.allocator)};
+  for (const lite::IO& io : configured) {
+    if (io.name == port.name) result.io = io;
+  }
+  result.io.is_host = true;
+  result.tensor = make_tensor({port.declared.dtype.value_or(DType::f32)}, settings);
+  return result;
+}
+
+/// Open extents start as 1. If even the rank is open, the input starts with no shape.
+TensorType initial_type(const Declaration& declared, const lite::Layout& configured) {
+  if (configured.ndim > 0) {
+    const TensorType type = from_lite(configured);
+    require(type.dtype == declared.dtype.value_or(type.dtype),
+            "it is configured as {}, but the model takes {}", type.dtype,
+            declared.dtype.value_or(type.dtype));
+    return type;
+  }
+  TensorType type{declared.dtype.value_or(DType::f32)};
+  if (!declared.shape) return type;
+  for (int64_t extent : *declared.shape) type.shape.push_back(extent < 0 ? 1 : extent);
+  return as_seen_by_caller(type);
+}
+
+ApiPort make_input(const Port& input, const Settings& settings) {
+  ApiPort port = make_port(input, settings.io.inputs, settings);
+  port.is_scalar = input.declared.shape == Shape();
+  TensorType type = initial_type(input.declared, port.io.config_layout);
+  port.tensor->set_layout(to_lite(type));
+  if (!input.name.empty() && input.name == settings.config.discrete_input_name) {
+    const int64_t batch = type.shape.rank() > 0 ? type.shape[0] : 0;
+    require(batch > 0 && batch <= kMaxPieces,
+            "a discrete input needs a batch size from 1 to {}, but its shape is {}", kMaxPieces,
+            type.shape);
+    type.shape[0] = 1;
+    for (int64_t i = 0; i < batch; ++i) port.pieces.push_back(make_tensor(type, settings));
+  }
+  return port;
+}
+
+TensorType type_for_engine(const ApiPort& input, TensorType type) {
+  if (input.is_scalar && type.shape == Shape{1}) type.shape = {};
+  return type;
+}
+
+HostArray hold(const lite::Tensor& tensor) {
+  return SharedTensor::of(tensor).with_array([](HostArray& array) {
+    array.require_not_outgrown();
+    array.data();
+    return array;
+  });
+}
+
+/// The input in dense memory that stays put until the next run.
+HostArray& gather(ApiPort& input) {
+  if (!input.pieces.empty()) {
+    std::vector<HostArray> pieces;
+    for (const auto& piece : input.pieces) pieces.push_back(hold(*piece));
+    concat(pieces, 0, input.staging);
+    return input.staging;
+  }
+  input.held = hold(*input.tensor);
+  if (input.held.layout().is_dense()) return input.held;
+  input.staging.set_type(input.held.layout());
+  input.staging.assign(input.held);
+  return input.staging;
+}
+
+}  // namespace
+
+Ports::Ports(const Session& session, const Settings& settings) {
+  for (const wrenlite::Port& input : session.graph().inputs) {
+    inputs_.push_back(with_context([&] { return fmt::format("input '{}'", input.name); },
+                                   [&] { return make_input(input, settings); }));
+  }
+  for (const wrenlite::Port& output : session.graph().outputs) {
+    outputs_.push_back(make_port(output, settings.io.outputs, settings));
+  }
+  for (const lite::IO& io : settings.io.inputs) find(io.name, LITE_INPUT);
+  for (const lite::IO& io : settings.io.outputs) find(io.name, LITE_OUTPUT);
+  if (const std::string& name = settings.config.discrete_input_name; !name.empty()) {
+    find(name, LITE_INPUT);
+  }
+  input_views_.resize(inputs_.size());
+  infer_output_layouts(session);
+}
+
+void Ports::infer_output_layouts(const Session& session) {
+  std::vector<TensorType> types;
+  for (const Port& input : inputs_) {
+    const TensorType type = from_lite(input.tensor->get_layout());
+    if (type.shape.rank() == 0) return;
+    types.push_back(type_for_engine(input, type));
+  }
+  try {
+    const std::vector<std::optional<TensorType>> inferred = session.infer_outputs(types);
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      const std::optional<TensorType>& type = inferred[i];
+      if (type) outputs_[i].tensor->set_layout(to_lite(as_seen_by_caller(*type)));
+    }
+  } catch (const Error& error) {
+    // Declared shapes are hints: the caller may yet give ones that work.
+    log(INFO, "the outputs have no layouts until the first run: {}", error.what());
+  }
+}
+
+void Ports::take_over_tensors(const Ports& earlier) {
+  const auto take_over = [](std::shared_ptr<lite::Tensor>& fresh,
+                            const std::shared_ptr<lite::Tensor>& old) {
+    SharedTensor::of(*fresh).with_array(
+        [&](HostArray& array) { SharedTensor::of(*old).replace(array); });
+    fresh = old;
+  };
+  const auto take_over_all = [&](std::vector<Port>& ports, const std::vector<Port>& old_ports) {
+    for (Port& port : ports) {
+      const Port* old = find_in(old_ports, port.io.name);
+      if (old == nullptr || find_in(ports, port.io.name) != &port) continue;
+      take_over(port.tensor, old->tensor);
+      for (size_t i = 0; i < std::min(port.pieces.size(), old->pieces.size()); ++i) {
+        take_over(port.pieces[i], old->pieces[i]);
+      }
+    }
+  };
+  take_over_all(inputs_, earlier.inputs_);
+  take_over_all(outputs_, earlier.outputs_);
+}
+
+const Ports::Port& Ports::find(const std::string& name, LiteTensorPhase phase) const {
+  require(phase == LITE_IO || phase == LITE_INPUT || phase == LITE_OUTPUT,
+          "{} is not a LiteTensorPhase", static_cast<int>(phase));
+  const Port* port = phase == LITE_OUTPUT ? nullptr : find_in(inputs_, name);
+  if (port == nullptr && phase != LITE_INPUT) port = find_in(outputs_, name);
+  if (port != nullptr) return *port;
+  constexpr const char* kKinds[] = {"input or output", "input", "output"};
+  fail("the model has no {} named '{}' (inputs: {}; outputs: {})", kKinds[phase], name,
+       list_names(inputs_), list_names(outputs_));
+}
+
+void Ports::hold_inputs() {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    Port& input = inputs_[i];
+    with_context([&] { return fmt::format("input '{}'", input.io.name); },
+                 [&] {
+                   HostArray& array = gather(input);
+                   input_views_[i] = {type_for_engine(input, array.layout()), array.data()};
+                 });
+  }
+}
+
+void* Ports::output_memory(Port& port, const TensorType& type) {
+  const bool wants_values = port.io.io_type != LITE_IO_SHAPE;
+  SharedTensor::of(*port.tensor).with_array([&](HostArray& array) {
+    array.require_not_outgrown();
+    array.make_room_for(type);
+    if (!wants_values) return;
+    array.data();
+    port.held = array;
+  });
+  if (wants_values && port.held.layout().is_dense()) return port.held.data();
+  port.staging.set_type(type);
+  return port.staging.data();
+}
+
+void Ports::run(Session& session, StepObserver* observer) {
+  const auto memory = [&](size_t index, const TensorType& type) {
+    Port& port = outputs_[index];
+    return with_context([&] { return fmt::format("output '{}'", port.io.name); },
+                        [&] { return output_memory(port, as_seen_by_caller(type)); });
+  };
+  session.run(input_views_, memory, observer);
+  for (Port& port : outputs_) {
+    if (!port.held.layout().is_dense()) port.held.assign(port.staging);
+  }
+}
+
+void Ports::invalidate_outputs() {
+  for (const Port& port : outputs_) {
+    SharedTensor::of(*port.tensor).with_array([](HostArray& array) {
+      if (array.layout().is_dense()) array.set_type({array.layout().dtype});
+    });
+  }
+}
+
+}  // namespace wrenlite

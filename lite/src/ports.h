@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "lite/src/host_array.h"
+#include "lite/src/settings.h"
+#include "runtime/session.h"
+
+namespace wrenlite {
+
+/// The caller's tensors for the inputs and outputs of a graph, and their way into and out of a run.
+class Ports {
+ public:
+  struct Port {
+    lite::IO io;
+    std::shared_ptr<lite::Tensor> tensor;
+    /// For the discrete input, which the caller gives as these and not as `tensor`.
+    std::vector<std::shared_ptr<lite::Tensor>> pieces;
+    /// An input of rank 0, which the caller sees as {1}.
+    bool is_scalar = false;
+    /// During a run: the tensor as it was, so that nothing the caller does can free its memory.
+    HostArray held;
+    /// Stands in for a tensor that the session cannot use directly, such as a strided one.
+    HostArray staging;
+  };
+
+  /// Gives each input its declared or configured layout, and each output the one that follows.
+  Ports(const Session& session, const Settings& settings);
+  /// Moves into the tensors that `earlier` has under the same names, which the caller may hold.
+  void take_over_tensors(const Ports& earlier);
+
+  /// Both are in the graph's order.
+  const std::vector<Port>& inputs() const { return inputs_; }
+  const std::vector<Port>& outputs() const { return outputs_; }
+  /// An Error that lists the names there are, if none is `name`.
+  const Port& find(const std::string& name, LiteTensorPhase phase) const;
+
+  /// Notes where the inputs are now. It comes before each run, on the caller's thread.
+  void hold_inputs();
+  void run(Session& session, StepObserver* observer);
+  /// Takes away the outputs' layouts, so that an earlier result cannot pass for a new one.
+  void invalidate_outputs();
+
+ private:
+  void infer_output_layouts(const Session& session);
+  void* output_memory(Port& port, const TensorType& type);
+
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
+  std::vector<TensorView> input_views_;
+};
+
+}  // namespace wrenlite

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "dnn/core/buffer.h"
+#include "lite/network.h"
+
+namespace wrenlite {
+
+/// What is fixed when a model is loaded: the caller's wishes, and then a packed model's.
+struct Settings {
+  lite::Config config;
+  lite::NetworkIO io;
+  lite::ExtraConfig extra;
+  size_t threads = 1;
+  bool inplace = false;
+  bool only_configured_outputs = false;
+  int stream_id = 0;
+  std::shared_ptr<Allocator> allocator;
+  std::string extra_info;
+
+  bool optimize() const { return config.options.graph_opt_level > 0; }
+};
+
+}  // namespace wrenlite

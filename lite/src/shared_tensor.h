@@ -1,0 +1,46 @@
+#pragma once
+
+#include <mutex>
+
+#include "lite/src/host_array.h"
+#include "lite/tensor.h"
+
+namespace wrenlite {
+
+/// The state behind a lite::Tensor. It has a lock because a run changes the layout of an output on
+/// another thread than the caller's.
+class SharedTensor {
+ public:
+  static SharedTensor& of(const lite::Tensor& tensor) { return *tensor.shared_; }
+
+  SharedTensor(int device_id, bool pinned) : device_id(device_id), pinned(pinned) {}
+
+  /// Calls `use` with the array, under the lock.
+  template <class Use>
+  auto with_array(const Use& use) {
+    const std::lock_guard lock(mutex_);
+    return use(array_);
+  }
+
+  /// The array as it is now, with its memory allocated.
+  HostArray snapshot() {
+    return with_array([](HostArray& array) {
+      array.data();
+      return array;
+    });
+  }
+
+  void replace(const HostArray& other) {
+    with_array([&](HostArray& array) { array = other; });
+  }
+
+  /// On a CPU these two are only reported back.
+  const int device_id;
+  const bool pinned;
+
+ private:
+  std::mutex mutex_;
+  HostArray array_;
+};
+
+}  // namespace wrenlite

@@ -1,0 +1,38 @@
+import os
+
+import pytest
+
+from support.abi import ROOT
+from support.lite import LiteError, Network
+
+
+def runnable_isas():
+    """The values of WRENLITE_ISA that this processor can run, as the library lists them."""
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(LiteError) as refusal:
+        patch.setenv("WRENLITE_ISA", "?")
+        Network(b"")
+    return str(refusal.value).split("can run only: ")[1].split(", ")
+
+
+def pytest_generate_tests(metafunc):
+    if "isa" in metafunc.fixturenames:
+        metafunc.parametrize("isa", runnable_isas(), indirect=True)
+
+
+@pytest.fixture
+def isa(request, monkeypatch):
+    """Repeats the test with each instruction set. It applies to models loaded in the test."""
+    monkeypatch.setenv("WRENLITE_ISA", request.param)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of published models and cases that lies beside the project."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        reason = "the test data in ../shared is missing"
+        if os.environ.get("WRENLITE_REQUIRE_SHARED") == "1":
+            pytest.fail(reason)
+        pytest.skip(reason)
+    return folder
