@@ -2,4 +2,29 @@ find_package(Threads REQUIRED)
 
 wrenlite_layer(dnn_core FOLDER core LINKS third_party::fmt Threads::Threads HOT)
 wrenlite_layer(dnn_reference FOLDER reference USES dnn_core HOT)
-wrenlite_layer(dnn_cpu FOLDER cpu USES dnn_reference HOT)
+
+file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
+wrenlite_layer(dnn_cpu FOLDER cpu SOURCES ${cpu_sources} USES dnn_reference HOT)
+
+# Compiles the inner loops for one instruction set. They are optimised in every build type, because
+# they rely on inlining to keep their instructions out of shared code (see cpu/micro/vector.h).
+file(GLOB micro_sources CONFIGURE_DEPENDS cpu/micro/*.cpp)
+function(add_instruction_set name)
+  add_library(wrenlite_${name} OBJECT ${micro_sources})
+  target_link_libraries(wrenlite_${name} PRIVATE wrenlite_dnn_reference third_party::highway)
+  target_compile_definitions(wrenlite_${name} PRIVATE WRENLITE_ISA=${name} HWY_COMPILE_ONLY_STATIC
+                                                      HWY_DISABLE_PCLMUL_AES)
+  target_compile_options(wrenlite_${name} PRIVATE -O2 ${ARGN})
+  wrenlite_add_to_engine(wrenlite_${name})
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mf16c)
+  add_instruction_set(baseline -mssse3)
+  add_instruction_set(avx2 ${avx2_flags})
+  add_instruction_set(avx512 ${avx2_flags} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  add_instruction_set(neon)
+else()
+  add_instruction_set(baseline)
+endif()

@@ -1,0 +1,103 @@
+#include "dnn/cpu/kernels.h"
+#include "dnn/cpu/work.h"
+
+namespace wrenlite::dnn::cpu {
+namespace {
+
+// The width of the strips into which threads cut the inner axis.
+constexpr int64_t kStripColumns = 256;
+
+/// Calls visit(first, end) on ranges of the outer axis.
+template <class Visit>
+void for_each_slab(const AxisSplit& split, const Frame& frame, const Visit& visit) {
+  frame.pool->parallel_ranges(split.outer, grain_for(split.length * split.inner), visit);
+}
+
+/// Calls visit(outer index, columns) on strips of the inner axis.
+template <class Visit>
+void for_each_strip(const AxisSplit& split, const Frame& frame, const Visit& visit) {
+  const int64_t strips = ceil_div(split.inner, kStripColumns);
+  const int64_t grain = grain_for(split.length * std::min(split.inner, kStripColumns));
+  frame.pool->parallel_ranges(split.outer * strips, grain, [&](int64_t begin, int64_t end) {
+    for (int64_t strip = begin; strip < end; ++strip) {
+      const int64_t first = strip % strips * kStripColumns;
+      visit(strip / strips, IndexRange{first, std::min(first + kStripColumns, split.inner)});
+    }
+  });
+}
+
+}  // namespace
+
+Kernel TunedKernels::reduce(const ReduceProblem& p) const {
+  if (p.dtype != DType::f32 || p.reduction == Reduction::product || p.split.length == 0)
+    return ReferenceKernels::reduce(p);
+  const auto run = [reduction = p.reduction, split = p.split, &micro = micro_](const Frame& frame) {
+    const float* x = frame.in<float>(0);
+    float* y = frame.out<float>(0);
+    if (split.inner == 1) {
+      return for_each_slab(split, frame, [&](int64_t begin, int64_t end) {
+        micro.reduce_rows(reduction, {x + begin * split.length, split.length}, y + begin,
+                          end - begin, split.length);
+      });
+    }
+    for_each_strip(split, frame, [&](int64_t outer, IndexRange columns) {
+      micro.reduce_columns(reduction,
+                           advanced(Source{x, split.inner}, outer * split.length, columns.begin),
+                           y + outer * split.inner + columns.begin, split.length, columns.size());
+    });
+  };
+  return {run, "vector"};
+}
+
+Kernel TunedKernels::softmax(const SoftmaxProblem& p) const {
+  if (p.logarithm) return ReferenceKernels::softmax(p);
+  const auto run = [split = p.split, &micro = micro_](const Frame& frame) {
+    const int64_t pitch = split.inner == 1 ? split.length : split.inner;
+    const Source x{frame.in<float>(0), pitch};
+    const Target y{frame.out<float>(0), pitch};
+    if (split.inner == 1) {
+      return for_each_slab(split, frame, [&](int64_t begin, int64_t end) {
+        micro.softmax_rows(advanced(x, begin), advanced(y, begin), end - begin, split.length, 1);
+      });
+    }
+    for_each_strip(split, frame, [&](int64_t outer, IndexRange columns) {
+      const int64_t row = outer * split.length;
+      micro.softmax_columns(advanced(x, row, columns.begin), advanced(y, row, columns.begin),
+                            split.length, columns.size());
+    });
+  };
+  return {run, "vector"};
+}
+
+Kernel TunedKernels::normalize(const NormalizeProblem& p) const {
+  const auto run = [p, &micro = micro_](const Frame& frame) {
+    for_each_slab({p.rows, p.length}, frame, [&](int64_t begin, int64_t end) {
+      micro.normalize({end - begin, p.length, p.epsilon, p.centre},
+                      frame.in<float>(0) + begin * p.length, frame.in<float>(1), frame.in<float>(2),
+                      frame.out<float>(0) + begin * p.length);
+    });
+  };
+  return {run, "vector"};
+}
+
+Kernel TunedKernels::resample(const ResampleProblem& p) const {
+  if (p.split.inner == 1) return ReferenceKernels::resample(p);
+  const auto run = [p, &micro = micro_](const Frame& frame) {
+    const int64_t inner = p.split.inner;
+    frame.pool->parallel_ranges(
+        p.split.outer * p.outputs, grain_for(inner), [&](int64_t begin, int64_t end) {
+          Source x =
+              advanced(Source{frame.in<float>(0), inner}, begin / p.outputs * p.split.length);
+          for (int64_t row = begin, i = begin % p.outputs; row < end; ++row) {
+            micro.blend_rows(x, frame.in<int64_t>(1) + i * p.taps, frame.in<float>(2) + i * p.taps,
+                             p.taps, frame.out<float>(0) + row * inner, inner);
+            if (++i < p.outputs) continue;
+            i = 0;
+            x = advanced(x, p.split.length);
+          }
+        });
+  };
+  return {run, "vector"};
+}
+
+}  // namespace wrenlite::dnn::cpu

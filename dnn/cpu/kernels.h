@@ -1,0 +1,33 @@
+#pragma once
+
+#include "dnn/cpu/micro_kernels.h"
+#include "dnn/reference/kernels.h"
+
+namespace wrenlite::dnn::cpu {
+
+/// The tuned kernels, over one instruction set's inner loops. What they do not cover, such as types
+/// other than float32, goes to the reference.
+class TunedKernels final : public ReferenceKernels {
+ public:
+  explicit TunedKernels(const MicroKernels& micro) : micro_(micro) {}
+
+  std::string_view name() const override { return micro_.name; }
+  const MicroKernels& micro() const { return micro_; }
+
+  Kernel conv(const ConvProblem& problem, int threads) const override;
+  Kernel conv_transpose(const ConvProblem& problem, int threads) const override;
+  Kernel matmul(const MatMulProblem& problem, int threads) const override;
+  Kernel pool(const PoolProblem& problem) const override;
+  Kernel unary(const UnaryProblem& problem) const override;
+  Kernel binary(const BinaryProblem& problem) const override;
+  Kernel copy(const CopyProblem& problem) const override;
+  Kernel reduce(const ReduceProblem& problem) const override;
+  Kernel softmax(const SoftmaxProblem& problem) const override;
+  Kernel normalize(const NormalizeProblem& problem) const override;
+  Kernel resample(const ResampleProblem& problem) const override;
+
+ private:
+  const MicroKernels& micro_;
+};
+
+}  // namespace wrenlite::dnn::cpu

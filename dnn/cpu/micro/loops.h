@@ -1,0 +1,56 @@
+#pragma once
+
+#include "dnn/cpu/micro/vector.h"
+
+/// The entries of MicroKernels, for one instruction set.
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+// A tile's accumulators leave registers for one row of the panel and a broadcast. SSE has no fused
+// multiply-add, and needs more for the products.
+inline constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
+inline constexpr int kAccumulators = kRegisters == 32 ? 24 : HWY_NATIVE_FMA ? 12 : 10;
+
+void gemm(const GemmArgs& args);
+void depthwise(const DepthwiseArgs& args);
+void max_pool(const LineArgs& args);
+void average_pool(const LineArgs& args, float scale, const float* scales);
+void winograd_input(const WinogradArgs& args, Source x, Target points);
+void winograd_output(const WinogradArgs& args, Source points, const Epilogue& epilogue, Target y);
+void unary(const Activation& activation, Source x, Target y, int64_t rows, int64_t columns);
+void binary(BinaryFunction function, BinarySource a, BinarySource b, Target y, int64_t rows,
+            int64_t columns);
+void transpose(Source x, Target y, int64_t rows, int64_t columns);
+void reduce_rows(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
+void reduce_columns(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
+void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, float scale);
+void softmax_columns(Source x, Target y, int64_t rows, int64_t columns);
+void normalize(const NormalizeProblem& problem, const float* x, const float* scale,
+               const float* bias, float* y);
+void blend_rows(Source x, const int64_t* indices, const float* weights, int64_t taps, float* y,
+                int64_t columns);
+
+/// An activation in two parts: a clamp, which costs nothing in registers, and anything else, which
+/// is applied to the stored results while they are still in the cache.
+struct SplitActivation {
+  HWY_INLINE explicit SplitActivation(const Activation& activation) : whole(activation) {
+    if (activation.function == UnaryFunction::relu) {
+      low = 0;
+    } else if (activation.function == UnaryFunction::clip) {
+      low = activation.alpha;
+      high = activation.beta;
+    } else {
+      has_rest = activation.function != UnaryFunction::identity;
+    }
+  }
+
+  HWY_INLINE void finish(Target y, int64_t rows, int64_t columns) const {
+    if (has_rest) unary(whole, {y.data, y.pitch}, y, rows, columns);
+  }
+
+  const Activation& whole;
+  float low = -kInfinity;
+  float high = kInfinity;
+  bool has_rest = false;
+};
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

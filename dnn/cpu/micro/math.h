@@ -1,0 +1,100 @@
+#pragma once
+
+// Vector forms of exp and its relatives, good to a few units in the last place. The polynomials are
+// minimax fits, with the constant term first.
+
+#include "dnn/cpu/micro/vector.h"
+
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+template <class... Rest>
+HWY_INLINE Vec polynomial(Vec x, float first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return splat(first);
+  } else {
+    return hn::MulAdd(polynomial(x, rest...), x, splat(first));
+  }
+}
+
+/// x * 2^n, for whole n of magnitude below 252.
+HWY_INLINE Vec times_power_of_two(Vec x, Vec n) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  return Vec{_mm512_scalef_ps(x.raw, n.raw)};
+#else
+  // In two halves, so that the result can overflow or underflow while neither factor does.
+  const hn::RebindToSigned<Tag> ints;
+  const auto power = [&](auto e) {
+    return hn::BitCast(kTag, hn::ShiftLeft<23>(e + hn::Set(ints, 127)));
+  };
+  const auto exponent = hn::NearestInt(n);
+  const auto half = hn::ShiftRight<1>(exponent);
+  return x * power(half) * power(exponent - half);
+#endif
+}
+
+/// exp(x) = (1 + fraction) * 2^exponent
+struct Exponential {
+  Vec exponent;
+  Vec fraction;
+};
+
+HWY_INLINE Exponential split_exp(Vec x) {
+  // Adding 1.5 * 2^23 rounds to a whole number. ln 2 comes in two parts, the first exact.
+  const Vec shift = splat(12582912.0F);
+  const Vec n = hn::MulAdd(x, splat(1.44269504F), shift) - shift;
+  const Vec r = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));
+  return {n, r * polynomial(r, 1.0F, 0.499999982F, 0.166665436F, 0.0416671998F, 0.00836652226F,
+                            0.00138825297F)};
+}
+
+/// For x from -104 to 104.
+HWY_INLINE Vec exp_in_range(Vec x) {
+  const Exponential e = split_exp(x);
+  return times_power_of_two(e.fraction + splat(1), e.exponent);
+}
+
+/// For x from -80 to 80.
+HWY_INLINE Vec expm1_in_range(Vec x) {
+  const Exponential e = split_exp(x);
+  const Vec power = times_power_of_two(splat(1), e.exponent);
+  return hn::MulAdd(power, e.fraction, power - splat(1));
+}
+
+// Past these bounds the result is 0 or infinity anyway.
+HWY_INLINE Vec exp(Vec x) { return exp_in_range(clamp(x, splat(-104), splat(104))); }
+HWY_INLINE Vec exp_of_negative(Vec x) { return exp_in_range(at_least(x, splat(-104))); }
+
+/// numerator * sigmoid(x)
+HWY_INLINE Vec times_sigmoid(Vec numerator, Vec x) {
+  return numerator / (splat(1) + exp(hn::Neg(x)));
+}
+
+HWY_INLINE Vec tanh(Vec x) {
+  const Vec magnitude = at_most(hn::Abs(x), splat(10));
+  const Vec e = expm1_in_range(magnitude + magnitude);
+  return hn::CopySignToAbs(e / (e + splat(2)), x);
+}
+
+/// log(erfc(t)), for t from 0 to 4. Past that, erf is 1 in float32.
+HWY_INLINE Vec log_erfc(Vec t) {
+  return t * polynomial(t, -1.12837921F, -0.636616491F, -0.10281445F, 0.0193218254F,
+                        -0.000205864575F, -0.00125164275F, 0.000380964949F, -4.07031823e-05F);
+}
+
+HWY_INLINE Vec erf(Vec x) {
+  return hn::CopySign(expm1_in_range(log_erfc(at_most(hn::Abs(x), splat(4)))), x);
+}
+
+/// max(x, 0) - t * erfc(t) / sqrt(2), where t = |x| / sqrt(2)
+HWY_INLINE Vec gelu(Vec x) {
+  const Vec root_half = splat(0.707106781F);
+  const Vec t = at_most(hn::Abs(x) * root_half, splat(5));
+  return hn::NegMulAdd(t * root_half, exp_in_range(log_erfc(t)), at_least(x, zero()));
+}
+
+/// (1 + tanh(u)) / 2 is sigmoid(2u).
+HWY_INLINE Vec gelu_tanh(Vec x) {
+  return times_sigmoid(x, x * polynomial(x * x, 1.59576912F, 0.0713548163F));
+}
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -1,0 +1,30 @@
+#include "dnn/cpu/micro/loops.h"
+
+#define WRENLITE_QUOTE(name) #name
+#define WRENLITE_NAME_OF(name) WRENLITE_QUOTE(name)
+
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+constinit const MicroKernels kMicroKernels = {
+    .name = WRENLITE_NAME_OF(WRENLITE_ISA),
+    .lanes = kLanes,
+    .panel_vectors = kPanelVectors,
+    .tile_rows = kAccumulators / kPanelVectors,
+    .gemm = gemm,
+    .depthwise = depthwise,
+    .max_pool = max_pool,
+    .average_pool = average_pool,
+    .winograd_input = winograd_input,
+    .winograd_output = winograd_output,
+    .unary = unary,
+    .binary = binary,
+    .transpose = transpose,
+    .reduce_rows = reduce_rows,
+    .reduce_columns = reduce_columns,
+    .softmax_rows = softmax_rows,
+    .softmax_columns = softmax_columns,
+    .normalize = normalize,
+    .blend_rows = blend_rows,
+};
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

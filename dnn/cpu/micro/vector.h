@@ -1,0 +1,101 @@
+#pragma once
+
+// The files in this folder are compiled once per instruction set, each time into the namespace
+// WRENLITE_ISA. They must not call inline functions from outside it, the standard library's
+// included: the linker could hand this copy, with its wider instructions, to baseline code.
+
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#include <cstring>
+
+#include "dnn/cpu/micro_kernels.h"
+
+#define WRENLITE_UNROLL _Pragma("GCC unroll 32")
+#define WRENLITE_INLINE_LAMBDA __attribute__((always_inline))
+
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::ScalableTag<float>;
+using Vec = hn::Vec<Tag>;
+inline constexpr Tag kTag;
+inline constexpr int64_t kLanes = hn::MaxLanes(kTag);
+inline constexpr int kRegisters = HWY_ARCH_X86 && kLanes < 16 ? 16 : 32;
+inline constexpr float kInfinity = __builtin_inff();
+
+HWY_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+HWY_INLINE int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
+
+HWY_INLINE Vec splat(float value) { return hn::Set(kTag, value); }
+HWY_INLINE Vec zero() { return hn::Zero(kTag); }
+
+/// Loads and stores of a whole vector. Loops are written once over this and Partial.
+struct Whole {
+  HWY_INLINE Vec load(const float* from) const { return hn::LoadU(kTag, from); }
+  HWY_INLINE Vec load_or(const float* from, Vec) const { return load(from); }
+  HWY_INLINE Vec keep(Vec v) const { return v; }
+  HWY_INLINE void store(Vec v, float* to) const { hn::StoreU(v, kTag, to); }
+};
+
+/// Loads and stores of the first lanes only. The others load as zero.
+class Partial {
+ public:
+  HWY_INLINE explicit Partial(int64_t count) : mask_(hn::FirstN(kTag, count)), count_(count) {}
+
+  HWY_INLINE Vec load(const float* from) const {
+    if constexpr (kHasMaskedMemory) return hn::MaskedLoad(mask_, kTag, from);
+    HWY_ALIGN float lanes[kLanes] = {};
+    WRENLITE_UNROLL for (int64_t i = 0; i < kLanes; ++i) {
+      if (i < count_) lanes[i] = from[i];
+    }
+    return hn::Load(kTag, lanes);
+  }
+
+  HWY_INLINE Vec load_or(const float* from, Vec rest) const {
+    return hn::IfThenElse(mask_, load(from), rest);
+  }
+  HWY_INLINE Vec keep(Vec v) const { return hn::IfThenElseZero(mask_, v); }
+
+  HWY_INLINE void store(Vec v, float* to) const {
+    if constexpr (kHasMaskedMemory) return hn::BlendedStore(v, mask_, kTag, to);
+    HWY_ALIGN float lanes[kLanes];
+    hn::Store(v, kTag, lanes);
+    WRENLITE_UNROLL for (int64_t i = 0; i < kLanes; ++i) {
+      if (i < count_) to[i] = lanes[i];
+    }
+  }
+
+ private:
+  // Narrower targets emulate masks by touching the whole vector.
+  static constexpr bool kHasMaskedMemory = HWY_ARCH_X86 && kLanes >= 8;
+
+  hn::Mask<Tag> mask_;
+  int64_t count_;
+};
+
+/// Calls body(index, lanes) for each vector of [0, count), with a Whole or a Partial.
+template <class Body>
+HWY_INLINE void for_each_vector(int64_t count, const Body& body) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) body(i, Whole());
+  if (i < count) body(i, Partial(count - i));
+}
+
+// A NaN in x stays. x86 returns its second operand if either is NaN; Highway's ARM forms drop it.
+HWY_INLINE Vec at_least(Vec x, Vec low) {
+  return HWY_ARCH_X86 ? hn::Max(low, x) : hn::IfThenElse(x < low, low, x);
+}
+HWY_INLINE Vec at_most(Vec x, Vec high) {
+  return HWY_ARCH_X86 ? hn::Min(high, x) : hn::IfThenElse(x > high, high, x);
+}
+HWY_INLINE Vec clamp(Vec x, Vec low, Vec high) { return at_most(at_least(x, low), high); }
+
+// A NaN in either stays.
+HWY_INLINE Vec maximum(Vec a, Vec b) { return hn::IfThenElse(hn::IsNaN(b), b, at_least(a, b)); }
+HWY_INLINE Vec minimum(Vec a, Vec b) { return hn::IfThenElse(hn::IsNaN(b), b, at_most(a, b)); }
+
+HWY_INLINE float sum_of_lanes(Vec v) { return hn::GetLane(hn::SumOfLanes(kTag, v)); }
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

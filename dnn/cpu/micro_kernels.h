@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cstdint>
+
+#include "dnn/core/along_axis.h"
+#include "dnn/core/window.h"
+
+/// The inner loops, on raw pointers and one thread. They are the only code that is compiled once
+/// per instruction set (from micro/); blocking, packing and threading are shared by all.
+///
+/// None of them reads or writes outside the elements that its arguments describe.
+namespace wrenlite::dnn::cpu {
+
+/// Rows of contiguous floats.
+template <class T>
+struct Rows {
+  T* data = nullptr;
+  int64_t pitch = 0;
+};
+using Source = Rows<const float>;
+using Target = Rows<float>;
+
+/// y = activation(sum + bias + addend). The addend may be the memory of y.
+struct Epilogue {
+  const float* bias = nullptr;
+  Source addend;
+  Activation activation;
+};
+
+/// The left operand of a product. Each row is `segments` runs of `depth` floats.
+struct GemmRows {
+  /// With one segment and no table: a plain matrix.
+  Source matrix;
+  /// Else run s of row r starts at table[s * table_pitch + r] + table_offset. That is how a
+  /// convolution sums over its taps without copying its input.
+  const float* const* table = nullptr;
+  int64_t table_pitch = 0;
+  int64_t table_offset = 0;
+  int64_t segments = 1;
+  int64_t depth = 0;
+};
+
+/// y {rows, columns} = epilogue(a * panel)
+struct GemmArgs {
+  GemmRows a;
+  /// {segments * depth, columns rounded up to whole vectors}, aligned.
+  const float* panel = nullptr;
+  int64_t rows = 0;
+  /// At most panel_vectors * lanes.
+  int64_t columns = 0;
+  Epilogue epilogue;
+  Target y;
+  /// The weights that come next, which are fetched into the cache along the way.
+  const float* upcoming = nullptr;
+  int64_t upcoming_count = 0;
+};
+
+/// One output line of a depthwise convolution or a pooling.
+struct LineArgs {
+  /// An input line under the window. Those in the padding are left out.
+  struct Input {
+    const float* pixels;
+    int64_t first_tap;
+  };
+
+  const Input* inputs = nullptr;
+  int64_t input_count = 0;
+  int64_t x_pitch = 0;
+  WindowAxis width;
+  int64_t channels = 0;
+  Target y;
+};
+
+struct DepthwiseArgs : LineArgs {
+  /// {channels / lanes rounded up, taps, lanes}, aligned.
+  const float* weights = nullptr;
+  int64_t taps = 0;
+  Epilogue epilogue;
+};
+
+/// The two transforms of one Winograd tile, for `channels` channels.
+struct WinogradArgs {
+  /// The side of the output tile: 2 or 4. The input tile is 2 larger.
+  int64_t tile = 0;
+  int64_t channels = 0;
+  /// The tile's rows and columns that lie inside the image.
+  IndexRange rows;
+  IndexRange columns;
+  /// The image's width, in pixels.
+  int64_t width = 0;
+};
+
+/// An operand of a binary function: rows whose elements are contiguous, or all the same.
+struct BinarySource : Source {
+  bool is_repeated = false;
+};
+
+struct MicroKernels {
+  const char* name;
+  int64_t lanes;
+  /// The widest register tile, in vectors, and its height.
+  int64_t panel_vectors;
+  int64_t tile_rows;
+
+  void (*gemm)(const GemmArgs& args);
+  void (*depthwise)(const DepthwiseArgs& args);
+  void (*max_pool)(const LineArgs& args);
+  /// Output pixel i is its window's sum times scale * scales[i].
+  void (*average_pool)(const LineArgs& args, float scale, const float* scales);
+
+  /// `x` is the tile's first pixel inside the image. Each of its points becomes a row of `points`,
+  /// padded to whole vectors.
+  void (*winograd_input)(const WinogradArgs& args, Source x, Target points);
+  void (*winograd_output)(const WinogradArgs& args, Source points, const Epilogue& epilogue,
+                          Target y);
+
+  /// Any function of floats. The identity moves any 4-byte elements.
+  void (*unary)(const Activation& activation, Source x, Target y, int64_t rows, int64_t columns);
+  /// The functions that has_vector_form().
+  void (*binary)(BinaryFunction function, BinarySource a, BinarySource b, Target y, int64_t rows,
+                 int64_t columns);
+  /// y {columns, rows} from x {rows, columns}.
+  void (*transpose)(Source x, Target y, int64_t rows, int64_t columns);
+
+  /// Along each row, giving {rows}, or down each column, giving {columns}.
+  void (*reduce_rows)(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
+  void (*reduce_columns)(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
+  /// The softmax of x * scale, for a positive scale.
+  void (*softmax_rows)(Source x, Target y, int64_t rows, int64_t columns, float scale);
+  void (*softmax_columns)(Source x, Target y, int64_t rows, int64_t columns);
+  void (*normalize)(const NormalizeProblem& problem, const float* x, const float* scale,
+                    const float* bias, float* y);
+  /// y = the sum over t of weights[t] * row indices[t] of x.
+  void (*blend_rows)(Source x, const int64_t* indices, const float* weights, int64_t taps, float* y,
+                     int64_t columns);
+};
+
+constexpr bool has_vector_form(BinaryFunction function) {
+  return function <= BinaryFunction::div ||
+         (function >= BinaryFunction::min && function <= BinaryFunction::prelu);
+}
+
+// Each is defined only in builds for its architecture. On 64-bit ARM the baseline is NEON.
+namespace baseline {
+extern const MicroKernels kMicroKernels;
+}
+namespace avx2 {
+extern const MicroKernels kMicroKernels;
+}
+namespace avx512 {
+extern const MicroKernels kMicroKernels;
+}
+namespace neon {
+extern const MicroKernels kMicroKernels;
+}
+
+}  // namespace wrenlite::dnn::cpu

@@ -1,0 +1,52 @@
+#include <vector>
+
+#include "dnn/cpu/kernels.h"
+#include "dnn/cpu/lines.h"
+#include "dnn/cpu/work.h"
+
+namespace wrenlite::dnn::cpu {
+namespace {
+
+// Taller windows are rare enough to leave to the reference.
+constexpr int64_t kMaxInputLines = 256;
+
+}  // namespace
+
+Kernel TunedKernels::pool(const PoolProblem& p) const {
+  const Window& w = p.window;
+  if (p.dtype != DType::f32 || w.depth.kernel * w.height.kernel > kMaxInputLines)
+    return ReferenceKernels::pool(p);
+  std::vector<float> scales(p.mode == PoolMode::max ? 0 : w.width.output);
+  for (int64_t x = 0; x < std::ssize(scales); ++x)
+    scales[x] = 1.0F / static_cast<float>(p.divisor(w.width, x));
+
+  const auto run = [p, scales, &micro = micro_](const Frame& frame) {
+    const Window& w = p.window;
+    const auto locate = [&](int64_t line) {
+      return frame.in<float>(0) + line * w.width.input * p.x_pitch;
+    };
+    const int64_t lines = p.batch * w.depth.output * w.height.output;
+    frame.pool->parallel_ranges(
+        lines, grain_for(w.width.input * p.channels), [&](int64_t begin, int64_t end) {
+          std::array<LineArgs::Input, kMaxInputLines> inputs;
+          LineArgs args{.inputs = inputs.data(),
+                        .x_pitch = p.x_pitch,
+                        .width = w.width,
+                        .channels = p.channels};
+          for (int64_t line = begin; line < end; ++line) {
+            args.input_count = find_input_lines(w, line, locate, inputs.data());
+            args.y = advanced(Target{frame.out<float>(0), p.y_pitch}, line * w.width.output);
+            if (p.mode == PoolMode::max) {
+              micro.max_pool(args);
+              continue;
+            }
+            const int64_t divisor = p.divisor(w.depth, line / w.height.output % w.depth.output) *
+                                    p.divisor(w.height, line % w.height.output);
+            micro.average_pool(args, 1.0F / static_cast<float>(divisor), scales.data());
+          }
+        });
+  };
+  return {run, "vector"};
+}
+
+}  // namespace wrenlite::dnn::cpu

@@ -1,0 +1,253 @@
+// 3x3 convolution by Winograd's minimal filtering. Tiles of the input and the filters are moved to
+// a basis in which they multiply point by point, which takes one matrix product per point and up to
+// four times fewer multiplications. A block of tiles goes through all three stages in the cache.
+
+#include <array>
+
+#include "dnn/cpu/conv.h"
+#include "dnn/cpu/gemm.h"
+#include "dnn/cpu/winograd_points.h"
+
+namespace wrenlite::dnn::cpu {
+namespace {
+
+// The transformed input and products of a block share the second-level cache with passing weights.
+constexpr int64_t kBlockFloats = 96 << 10;
+// Fewer tiles would wait for the weights.
+constexpr int64_t kMinTilesPerBlock = 24;
+// Keeps the points' planes from falling into the same cache sets.
+constexpr int64_t kPlaneSkew = 16;
+
+/// Row p gives the value at point p from the three taps.
+std::vector<std::array<float, 3>> filter_transform(int64_t tile) {
+  const std::vector<double> points = tile == 2 ? std::vector<double>{0, 1, -1}
+                                               : std::vector<double>{0, kNear, -kNear, kFar, -kFar};
+  std::vector<std::array<float, 3>> rows;
+  for (const double p : points) {
+    double norm = 1;
+    for (const double other : points) norm *= other == p ? 1 : p - other;
+    rows.push_back({float(1 / norm), float(p / norm), float(p * p / norm)});
+  }
+  rows.push_back({0, 0, 1});
+  return rows;
+}
+
+/// Packs as {panel, point, input, column}, the order in which a block reads them.
+void transform_filters(const MicroKernels& micro, const ConvJob& job, const Panels& panels,
+                       int64_t tile, const float* weights, float* packed) {
+  const auto transform = filter_transform(tile);
+  const int64_t side = tile + 2;
+  constexpr std::array<int64_t, 3> kRows = {0, 1, 2};
+  std::vector<float> taps(9 * panels.width());
+  std::vector<float> half(3 * panels.width());
+  for (int64_t panel = 0; panel < panels.count(); ++panel) {
+    const IndexRange outputs = panels.columns(panel);
+    const int64_t pitch = panels.pitch(panel);
+    std::fill(taps.begin(), taps.end(), 0.0F);
+    for (int64_t input = 0; input < job.in_channels; ++input) {
+      for (int64_t o = 0; o < outputs.size(); ++o) {
+        const float* filter =
+            weights + (outputs.begin + o) * job.output_stride + input * job.input_stride;
+        for (int64_t tap = 0; tap < 9; ++tap) taps[tap * pitch + o] = filter[job.taps[tap]];
+      }
+      float* first = packed + panels.offset(panel) * side * side + input * pitch;
+      for (int64_t i = 0; i < side; ++i) {
+        micro.blend_rows({taps.data(), 3 * pitch}, kRows.data(), transform[i].data(), 3,
+                         half.data(), 3 * pitch);
+        for (int64_t j = 0; j < side; ++j) {
+          float* point = first + (j * side + i) * job.in_channels * pitch;
+          micro.blend_rows({half.data(), pitch}, kRows.data(), transform[j].data(), 3, point,
+                           pitch);
+        }
+      }
+    }
+  }
+}
+
+class WinogradConv {
+ public:
+  WinogradConv(const MicroKernels& micro, const ConvJob& job, int64_t tile, int threads,
+               ScratchPlan& scratch)
+      : micro_(micro),
+        job_(job),
+        tile_(tile),
+        points_((tile + 2) * (tile + 2)),
+        tiles_across_(ceil_div(job.window.width.output, tile)),
+        tiles_down_(ceil_div(job.window.height.output, tile)),
+        tiles_(job.batch * tiles_across_ * tiles_down_),
+        padded_inputs_(round_up(job.in_channels, micro.lanes)),
+        panels_(micro, job.in_channels, job.out_channels) {
+    const int64_t cached_tiles = kBlockFloats / (points_ * (padded_inputs_ + panels_.width()));
+    blocks_ = std::max<int64_t>(1, tiles_ / std::max(cached_tiles, kMinTilesPerBlock));
+    team_ = useful_threads(double(tiles_ * points_) * double(panels_.size()), threads);
+    // Threads that share a block each transform all of its input, but read only their own weights.
+    if (blocks_ < team_ && panels_.count() >= team_) {
+      panel_parts_ = team_;
+    } else {
+      blocks_ = std::min(tiles_, round_up(blocks_, team_));
+    }
+
+    const int64_t block_tiles = ceil_div(tiles_, blocks_);
+    input_plane_ = block_tiles * padded_inputs_ + kPlaneSkew;
+    product_plane_ = block_tiles * panels_.width() + kPlaneSkew;
+    inputs_ = scratch.add<float>(points_ * input_plane_, threads);
+    products_ = scratch.add<float>(points_ * product_plane_, threads);
+    const auto pack = [&](const float* weights, float* packed) {
+      transform_filters(micro, job, panels_, tile, weights, packed);
+    };
+    weights_ = job.pack_weights(micro, tile == 2 ? "winograd 2" : "winograd 4",
+                                points_ * panels_.size(), pack, scratch);
+  }
+
+  void operator()(const Frame& frame) const {
+    const float* packed = weights_.get(frame, nullptr);
+    for_each_task(frame, team_ > 1, blocks_ * panel_parts_, [&](int64_t task, int thread) {
+      const IndexRange tiles = part_of(tiles_, blocks_, task % blocks_);
+      const IndexRange panels = part_of(panels_.count(), panel_parts_, task / blocks_);
+      float* inputs = inputs_.in(frame, thread);
+      float* products = products_.in(frame, thread);
+      transform_input(frame, tiles, inputs);
+      for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+        multiply(inputs, tiles.size(), packed, panel, products);
+        transform_output(frame, tiles, panels_.columns(panel), products);
+      }
+    });
+  }
+
+ private:
+  /// Calls visit(index in the block, image, first output row, first output column) for each tile.
+  template <class Visit>
+  void for_each_tile(IndexRange tiles, const Visit& visit) const {
+    int64_t across = tiles.begin % tiles_across_;
+    int64_t down = tiles.begin / tiles_across_ % tiles_down_;
+    int64_t image = tiles.begin / tiles_across_ / tiles_down_;
+    for (int64_t index = 0; index < tiles.size(); ++index) {
+      visit(index, image, down * tile_, across * tile_);
+      if (++across < tiles_across_) continue;
+      across = 0;
+      if (++down < tiles_down_) continue;
+      down = 0;
+      ++image;
+    }
+  }
+
+  void transform_input(const Frame& frame, IndexRange tiles, float* inputs) const {
+    const Window& w = job_.window;
+    const auto inside = [&](int64_t first, int64_t extent) {
+      return IndexRange{std::max<int64_t>(-first, 0), std::min(tile_ + 2, extent - first)};
+    };
+    for_each_tile(tiles, [&](int64_t index, int64_t image, int64_t row, int64_t column) {
+      const int64_t y = w.height.source(row, 0);
+      const int64_t x = w.width.source(column, 0);
+      const WinogradArgs args{tile_, job_.in_channels, inside(y, w.height.input),
+                              inside(x, w.width.input), w.width.input};
+      const int64_t pixel =
+          (image * w.height.input + y + args.rows.begin) * w.width.input + x + args.columns.begin;
+      micro_.winograd_input(args, advanced(Source{frame.in<float>(0), job_.x_pitch}, pixel),
+                            {inputs + index * padded_inputs_, input_plane_});
+    });
+  }
+
+  void multiply(const float* inputs, int64_t tiles, const float* packed, int64_t panel,
+                float* products) const {
+    const int64_t floats = job_.in_channels * panels_.pitch(panel);
+    GemmArgs args{.a = {.matrix = {inputs, padded_inputs_}, .depth = job_.in_channels},
+                  .panel = packed + panels_.offset(panel) * points_,
+                  .rows = tiles,
+                  .columns = panels_.pitch(panel),
+                  .y = {products, panels_.width()},
+                  .upcoming_count = floats};
+    for (int64_t point = 0; point < points_; ++point) {
+      args.upcoming = args.panel + floats;
+      micro_.gemm(args);
+      args.a.matrix.data += input_plane_;
+      args.y.data += product_plane_;
+      args.panel += floats;
+    }
+  }
+
+  void transform_output(const Frame& frame, IndexRange tiles, IndexRange channels,
+                        const float* products) const {
+    const Window& w = job_.window;
+    const Target y = job_.line_target(frame, 0);
+    const Epilogue epilogue = job_.line_epilogue(frame, 0);
+    for_each_tile(tiles, [&](int64_t index, int64_t image, int64_t row, int64_t column) {
+      const WinogradArgs args{tile_,
+                              channels.size(),
+                              {0, std::min(tile_, w.height.output - row)},
+                              {0, std::min(tile_, w.width.output - column)},
+                              w.width.output};
+      const int64_t pixel = (image * w.height.output + row) * w.width.output + column;
+      micro_.winograd_output(args, {products + index * panels_.width(), product_plane_},
+                             advanced(epilogue, pixel, channels.begin),
+                             advanced(y, pixel, channels.begin));
+    });
+  }
+
+  const MicroKernels& micro_;
+  ConvJob job_;
+  int64_t tile_;
+  int64_t points_;
+  int64_t tiles_across_;
+  int64_t tiles_down_;
+  int64_t tiles_;
+  int64_t padded_inputs_;
+  Panels panels_;
+  int64_t blocks_ = 1;
+  int64_t panel_parts_ = 1;
+  int64_t team_ = 1;
+  int64_t input_plane_ = 0;
+  int64_t product_plane_ = 0;
+  ScratchArray<float> inputs_;
+  ScratchArray<float> products_;
+  PackedWeights weights_;
+};
+
+bool suits_winograd(const WindowAxis& axis) {
+  // With more padding, a tile could lie wholly outside the image.
+  return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1 && axis.pad_begin >= 0 &&
+         axis.pad_begin <= 2 && axis.source(axis.output - 1, 0) < axis.input;
+}
+
+}  // namespace
+
+int64_t best_winograd_tile(const MicroKernels& micro, const ConvJob& job) {
+  const Window& w = job.window;
+  if (!job.constant_weights || job.groups != 1 || !job.has_dense_output() ||
+      !suits_winograd(w.height) || !suits_winograd(w.width) || w.depth.kernel != 1 ||
+      w.depth.input != 1 || w.depth.output != 1) {
+    return 0;
+  }
+  // Costs are in vector multiply-adds, of which a core does two in a cycle.
+  constexpr double kWeightByteCost = 0.2;     // memory sends a core some 10 bytes a cycle
+  constexpr double kTransformPointCost = 12;  // to move one vector of one point in or out
+  const auto input_vectors = double(ceil_div(job.in_channels, micro.lanes));
+  const auto output_vectors = double(ceil_div(job.out_channels, micro.lanes));
+  const auto cost = [&](int64_t rows, int64_t points) {
+    const double weight_vectors = double(points * job.in_channels) * output_vectors;
+    return weight_vectors *
+           std::max(double(rows), kWeightByteCost * double(micro.lanes * sizeof(float)));
+  };
+
+  int64_t best_tile = 0;
+  double best_cost = cost(job.batch * w.output_pixels(), 9);
+  for (const int64_t tile : {2, 4}) {
+    const int64_t tiles =
+        job.batch * ceil_div(w.height.output, tile) * ceil_div(w.width.output, tile);
+    const int64_t points = (tile + 2) * (tile + 2);
+    const double total = cost(tiles, points) + kTransformPointCost * double(tiles * points) *
+                                                   (input_vectors + output_vectors);
+    if (total >= best_cost) continue;
+    best_tile = tile;
+    best_cost = total;
+  }
+  return best_tile;
+}
+
+Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, int64_t tile, int threads) {
+  ScratchPlan scratch;
+  WinogradConv conv(micro, job, tile, threads, scratch);
+  return {std::move(conv), tile == 2 ? "winograd 2x2" : "winograd 4x4", scratch.bytes()};
+}
+
+}  // namespace wrenlite::dnn::cpu

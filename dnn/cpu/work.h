@@ -1,0 +1,79 @@
+#pragma once
+
+#include <algorithm>
+
+#include "dnn/core/arithmetic.h"
+#include "dnn/core/kernel.h"
+#include "dnn/cpu/micro_kernels.h"
+
+/// How kernels share out their work and their scratch memory.
+namespace wrenlite::dnn::cpu {
+
+// Handing work to another thread costs about a microsecond, and moves the data to another cache.
+// Each thread should get at least this many elements to pass over, or multiply-adds to do.
+inline constexpr int64_t kElementsPerThread = 1 << 14;
+inline constexpr int64_t kMultiplyAddsPerThread = 1 << 17;
+
+/// The least number of items of `size` elements that is worth a thread.
+inline int64_t grain_for(int64_t size) {
+  return ceil_div(kElementsPerThread, std::max<int64_t>(size, 1));
+}
+
+/// How many of `threads` are worth using.
+inline int64_t useful_threads(double multiply_adds, int threads) {
+  return static_cast<int64_t>(
+      std::clamp<double>(multiply_adds / kMultiplyAddsPerThread, 1, threads));
+}
+
+/// Part `index` of [0, count) cut into `parts` nearly equal ones.
+inline IndexRange part_of(int64_t count, int64_t parts, int64_t index) {
+  if (parts == 1) return {0, count};
+  const int64_t size = count / parts;
+  const int64_t longer = count % parts;
+  return {index * size + std::min(index, longer), (index + 1) * size + std::min(index + 1, longer)};
+}
+
+/// As ThreadPool::parallel_for(), but on the calling thread alone unless `is_parallel`.
+template <class Task>
+void for_each_task(const Frame& frame, bool is_parallel, int64_t count, const Task& task) {
+  if (is_parallel) return frame.pool->parallel_for(count, task);
+  for (int64_t index = 0; index < count; ++index) task(index, 0);
+}
+
+template <class T>
+Rows<T> advanced(Rows<T> rows, int64_t down, int64_t across = 0) {
+  return {rows.data == nullptr ? nullptr : rows.data + down * rows.pitch + across, rows.pitch};
+}
+
+inline Epilogue advanced(const Epilogue& epilogue, int64_t down, int64_t across) {
+  return {epilogue.bias == nullptr ? nullptr : epilogue.bias + across,
+          advanced(epilogue.addend, down, across), epilogue.activation};
+}
+
+/// An array in a kernel's scratch memory, with a copy for each thread.
+template <class T>
+struct ScratchArray {
+  int64_t offset = 0;
+  int64_t thread_stride = 0;
+
+  T* in(const Frame& frame, int thread = 0) const {
+    return reinterpret_cast<T*>(frame.scratch + offset + thread * thread_stride);
+  }
+};
+
+class ScratchPlan {
+ public:
+  template <class T>
+  ScratchArray<T> add(int64_t count, int threads = 1) {
+    const ScratchArray<T> array{bytes_, round_up(checked_mul(count, sizeof(T)), kBufferAlignment)};
+    bytes_ = checked_add(bytes_, checked_mul(array.thread_stride, threads));
+    return array;
+  }
+
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  int64_t bytes_ = 0;
+};
+
+}  // namespace wrenlite::dnn::cpu
