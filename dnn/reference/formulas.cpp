@@ -46,7 +46,8 @@ double activate(const Activation& activation, double x) {
     case UnaryFunction::hard_sigmoid: return hard_sigmoid();
     case UnaryFunction::hard_swish: return x * hard_sigmoid();
     case UnaryFunction::silu: return x / (1 + std::exp(-x));
-    case UnaryFunction::gelu: return 0.5 * x * std::erfc(-x / std::numbers::sqrt2);
+    case UnaryFunction::gelu:
+      return std::isinf(x) ? maximum(x, 0.0) : 0.5 * x * std::erfc(-x / std::numbers::sqrt2);
     case UnaryFunction::gelu_tanh:
       return 0.5 * x *
              (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));

@@ -1,0 +1,121 @@
+#include "test/dnn/kernel_check.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <cmath>
+#include <cstring>
+#include <list>
+
+#include "dnn/core/arithmetic.h"
+#include "dnn/cpu/isa.h"
+
+namespace wrenlite::test {
+namespace {
+
+constexpr float kUnwritten = -12345.678F;
+
+/// Memory that begins just after an unmapped page, or ends just before one. It starts as NaN.
+class Guarded {
+ public:
+  Guarded(int64_t bytes, bool guards_end) : mapped_(round_up(bytes, page()) + 2 * page()) {
+    mapping_ =
+        static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    REQUIRE(mprotect(mapping_ + page(), mapped_ - 2 * page(), PROT_READ | PROT_WRITE) == 0);
+    std::memset(mapping_ + page(), 0xff, mapped_ - 2 * page());
+    data_ = guards_end ? mapping_ + mapped_ - page() - bytes : mapping_ + page();
+  }
+  Guarded(const Guarded&) = delete;
+  Guarded& operator=(const Guarded&) = delete;
+  ~Guarded() { munmap(mapping_, mapped_); }
+
+  void* data() const { return data_; }
+
+ private:
+  static int64_t page() { return sysconf(_SC_PAGESIZE); }
+
+  int64_t mapped_;
+  char* mapping_;
+  char* data_;
+};
+
+std::vector<float> run_guarded(const dnn::Kernel& kernel, const KernelCase& test_case,
+                               dnn::ThreadPool& pool, bool guards_end) {
+  std::list<Guarded> memory;
+  const auto allocate = [&](int64_t bytes) {
+    return memory.emplace_back(bytes, guards_end).data();
+  };
+  std::vector<void*> inputs(8);
+  for (size_t i = 0; i < test_case.inputs.size(); ++i) {
+    const Tensor& input = test_case.inputs[i];
+    if (input)
+      inputs[i] = std::memcpy(allocate(input.type().bytes()), input.data(), input.type().bytes());
+  }
+  void* output = allocate(test_case.output_extent * int64_t{sizeof(float)});
+  std::fill_n(static_cast<float*>(output), test_case.output_extent, kUnwritten);
+  if (test_case.overwritten_input) output = inputs[*test_case.overwritten_input];
+  auto* scratch =
+      static_cast<std::byte*>(allocate(round_up(kernel.scratch_bytes, kBufferAlignment)));
+
+  kernel.run({inputs.data(), &output, scratch, &pool});
+  return {static_cast<float*>(output), static_cast<float*>(output) + test_case.output_extent};
+}
+
+}  // namespace
+
+std::string_view check_against_reference(Random& random, const KernelCase& test_case,
+                                         MakeKernel make) {
+  static std::array<dnn::ThreadPool, 3> pools{dnn::ThreadPool(1), dnn::ThreadPool(2),
+                                              dnn::ThreadPool(3)};
+  const auto tables = dnn::runnable_cpu_kernels();
+  const std::vector<float> expected = run_guarded(make(*tables[0], 1), test_case, pools[0], true);
+
+  std::string_view algorithm;
+  for (const dnn::Kernels* kernels : tables.subspan(1)) {
+    dnn::ThreadPool& pool = pools[random.between(0, 2)];
+    const dnn::Kernel kernel = make(*kernels, pool.threads());
+    algorithm = kernel.algorithm;
+    const std::vector<float> actual = run_guarded(kernel, test_case, pool, !random.one_in(4));
+    const auto agree = [&](float got, float wanted) {
+      if (!std::isfinite(wanted)) return got == wanted || (std::isnan(got) && std::isnan(wanted));
+      return std::fabs(got - wanted) <=
+             test_case.absolute_error + test_case.relative_error * std::fabs(wanted);
+    };
+    const auto [got, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin(), agree);
+    if (got == actual.end()) continue;
+    FAIL(fmt::format("{} ({}, {} threads): element {} is {}, not {}", kernels->name(), algorithm,
+                     pool.threads(), got - actual.begin(), *got, *wanted));
+  }
+  return algorithm;
+}
+
+int64_t extent_of(const Layout& layout) {
+  int64_t last = 0;
+  for (int axis = 0; axis < layout.shape.rank(); ++axis)
+    last += (layout.shape[axis] - 1) * layout.strides[axis];
+  return last + 1;
+}
+
+Layout random_layout(Random& random, const Shape& shape, const AxisOrder& order) {
+  Shape roomy = shape;
+  for (int64_t& extent : roomy) extent += random.one_in(4) ? random.between(1, 3) : 0;
+  return {{DType::f32, shape}, Layout::dense({DType::f32, roomy}, order).strides};
+}
+
+dnn::Activation random_activation(Random& random) {
+  using enum dnn::UnaryFunction;
+  return random.pick<dnn::Activation>(
+      {{}, {}, {relu}, {clip, -0.5F, 2}, {silu}, {leaky_relu, 0.1F}, {sin}});
+}
+
+Tensor with_special_values(Random& random, const Tensor& tensor) {
+  const std::span<float> elements = tensor.elements<float>();
+  for (int64_t n = random.between(0, 3); n > 0; --n) {
+    elements[random.between(0, std::ssize(elements) - 1)] =
+        random.pick({NAN, INFINITY, -INFINITY, 0.0F});
+  }
+  return tensor;
+}
+
+}  // namespace wrenlite::test

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "dnn/core/kernels.h"
+#include "test/support/random.h"
+
+namespace wrenlite::test {
+
+inline constexpr float kEpsilon = std::numeric_limits<float>::epsilon();
+
+/// One problem, to be run by every kernel table.
+struct KernelCase {
+  /// The whole memory of each input, gaps included; null if the input is absent.
+  std::vector<Tensor> inputs;
+  /// The floats from the output's first element to its last.
+  int64_t output_extent = 0;
+  /// An input whose memory the output is to share.
+  std::optional<size_t> overwritten_input;
+  float absolute_error = 0;
+  float relative_error = 0;
+};
+
+using MakeKernel = FunctionRef<dnn::Kernel(const dnn::Kernels& kernels, int threads)>;
+
+/// Compares each tuned table that this processor can run with the reference, on 1 to 3 threads.
+/// Every operand and the scratch memory touch an unmapped page, and gaps in the output must stay
+/// as they were. Returns the algorithm of the fastest table.
+std::string_view check_against_reference(Random& random, const KernelCase& test_case,
+                                         MakeKernel make);
+
+/// The floats that a layout with positive strides spans.
+int64_t extent_of(const Layout& layout);
+/// Dense in `order`, or with gaps after some axes.
+Layout random_layout(Random& random, const Shape& shape, const AxisOrder& order);
+dnn::Activation random_activation(Random& random);
+/// Replaces a few elements with NaN, infinities and zeros.
+Tensor with_special_values(Random& random, const Tensor& tensor);
+
+}  // namespace wrenlite::test

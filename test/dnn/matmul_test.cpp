@@ -1,0 +1,62 @@
+#include <catch2/catch.hpp>
+
+#include "test/dnn/kernel_check.h"
+
+namespace wrenlite::test {
+namespace {
+
+void check_matmul(Random& random, const Shape& batch, int64_t m, int64_t k, int64_t n) {
+  // Rows are contiguous, but the batch axes can lie anywhere outside them.
+  const auto matrices = [&](Shape shape, int64_t rows, int64_t columns) {
+    shape.append({rows, columns});
+    AxisOrder order =
+        random.one_in(2) ? row_major(shape.rank() - 1) : random.permutation(shape.rank() - 1);
+    order.push_back(order.rank());
+    return random_layout(random, shape, order);
+  };
+  Shape a_batch = batch;
+  Shape b_batch = batch;
+  for (int axis = 0; axis < batch.rank(); ++axis) {
+    if (random.one_in(2)) (random.one_in(3) ? a_batch : b_batch)[axis] = 1;
+  }
+  b_batch.append({k, n});
+  dnn::MatMulProblem p{.a = matrices(a_batch, m, k),
+                       .b = random_layout(random, b_batch, random.permutation(b_batch.rank())),
+                       .y = matrices(batch, m, n)};
+  const bool has_residual = random.one_in(2);
+  const bool is_in_place = has_residual && random.one_in(2);
+  p.residual = has_residual && !is_in_place ? matrices(batch, m, n) : p.y;
+  p.activation = random_activation(random);
+
+  KernelCase test_case{.inputs = {random.floats({extent_of(p.a)}), random.floats({extent_of(p.b)}),
+                                  random.one_in(2) ? random.floats({n}) : Tensor(),
+                                  has_residual ? random.floats({extent_of(p.residual)}) : Tensor()},
+                       .output_extent = extent_of(p.y),
+                       .absolute_error = kEpsilon * static_cast<float>(k + 8)};
+  if (is_in_place) test_case.overwritten_input = 3;
+  if (random.one_in(2)) p.constant_b = test_case.inputs[1];
+  const auto make = [&](const dnn::Kernels& kernels, int threads) {
+    return kernels.matmul(p, threads);
+  };
+  CHECK(check_against_reference(random, test_case, make) != "reference");
+}
+
+TEST_CASE("batched and strided matrix products match the reference") {
+  for_random_cases(500, [](Random& random) {
+    Shape batch = Dims::filled(random.between(0, 2), 1);
+    for (int64_t& extent : batch) extent = random.between(1, 3);
+    const Dims sizes = {random.extent(random.pick({2, 30})), random.extent(50), random.extent(150)};
+    check_matmul(random, batch, sizes[0], sizes[1], sizes[2]);
+  });
+}
+
+TEST_CASE("matrix products that are cut into blocks match the reference") {
+  for_random_cases(30, [](Random& random) {
+    Dims sizes = {random.extent(60), random.extent(60), random.extent(140)};
+    sizes[random.between(0, 2)] = random.between(500, 4500);
+    check_matmul(random, {}, sizes[0], sizes[1], sizes[2]);
+  });
+}
+
+}  // namespace
+}  // namespace wrenlite::test

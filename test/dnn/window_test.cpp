@@ -1,0 +1,174 @@
+#include <catch2/catch.hpp>
+#include <map>
+
+#include "dnn/cpu/conv.h"
+#include "dnn/cpu/kernels.h"
+#include "test/dnn/kernel_check.h"
+
+namespace wrenlite::test {
+namespace {
+
+using dnn::ConvProblem;
+using dnn::Kernels;
+using dnn::Window;
+using dnn::WindowAxis;
+
+WindowAxis axis_for(Random& random, int64_t outputs, int64_t kernel, int64_t stride,
+                    int64_t dilation) {
+  WindowAxis axis{.output = outputs, .kernel = kernel, .stride = stride, .dilation = dilation};
+  const int64_t reach = (kernel - 1) * dilation + 1;
+  const int64_t padded = (outputs - 1) * stride + reach + random.between(0, stride - 1);
+  axis.pad_begin = random.between(0, reach - 1);
+  axis.pad_end = random.between(0, std::min(reach, padded - axis.pad_begin) - 1);
+  axis.input = padded - axis.pad_begin - axis.pad_end;
+  return axis;
+}
+
+WindowAxis random_axis(Random& random, int64_t most_outputs) {
+  const int64_t outputs = random.between(1, most_outputs);
+  const int64_t kernel = random.pick({1, 2, 3, 3, 5, 7});
+  const int64_t stride = random.pick({1, 1, 2, 2, 3});
+  return axis_for(random, outputs, kernel, stride, random.pick({1, 1, 1, 2}));
+}
+
+Window random_window(Random& random) {
+  if (random.one_in(10))
+    return {random_axis(random, 2), random_axis(random, 2), random_axis(random, 4)};
+  if (random.one_in(10)) return {.width = random_axis(random, 70)};
+  return {.height = random_axis(random, 6), .width = random_axis(random, 19)};
+}
+
+int64_t random_pitch(Random& random, int64_t channels) {
+  return channels + (random.one_in(3) ? random.between(1, 9) : 0);
+}
+
+int64_t image_extent(int64_t pixels, int64_t pitch, int64_t channels) {
+  return (pixels - 1) * pitch + channels;
+}
+
+/// Chooses the pitches and the epilogue of `p`, and makes its operands.
+KernelCase complete(Random& random, ConvProblem& p) {
+  const int64_t outputs = p.batch * p.window.output_pixels();
+  const int64_t terms = p.group_inputs() * p.window.taps();
+  p.x_pitch = random_pitch(random, p.in_channels);
+  p.y_pitch = random_pitch(random, p.out_channels);
+  const bool has_residual = random.one_in(2);
+  const bool is_in_place = has_residual && random.one_in(2);
+  p.residual_pitch = is_in_place ? p.y_pitch : random_pitch(random, p.out_channels);
+  p.activation = random_activation(random);
+
+  KernelCase test_case{
+      .inputs = {random.floats(
+                     {image_extent(p.batch * p.window.input_pixels(), p.x_pitch, p.in_channels)}),
+                 random.floats({p.out_channels * terms}),
+                 random.one_in(3) ? Tensor() : random.floats({p.out_channels}),
+                 has_residual
+                     ? random.floats({image_extent(outputs, p.residual_pitch, p.out_channels)})
+                     : Tensor()},
+      .output_extent = image_extent(outputs, p.y_pitch, p.out_channels),
+      .absolute_error = kEpsilon * static_cast<float>(terms + 8)};
+  if (is_in_place) test_case.overwritten_input = 3;
+  if (!random.one_in(5)) p.constant_weights = test_case.inputs[1];
+  return test_case;
+}
+
+std::string_view check_conv(Random& random, ConvProblem p) {
+  const KernelCase test_case = complete(random, p);
+  return check_against_reference(random, test_case,
+                                 [&](const Kernels& k, int threads) { return k.conv(p, threads); });
+}
+
+TEST_CASE("dense and grouped convolutions match the reference") {
+  for_random_cases(300, [](Random& random) {
+    const int64_t groups = random.pick({1, 1, 1, 2, 3});
+    CHECK(check_conv(random, {.batch = random.between(1, 2),
+                              .in_channels = groups * random.extent(random.pick({4, 40})),
+                              .out_channels = groups * random.extent(70 / groups),
+                              .groups = groups,
+                              .window = random_window(random)}) != "reference");
+  });
+}
+
+TEST_CASE("convolutions with more weights than one cache block match the reference") {
+  for_random_cases(30, [](Random& random) {
+    const int64_t kernel = random.pick({1, 2, 3});
+    const auto axis = [&] { return axis_for(random, random.between(1, 8), kernel, 1, 1); };
+    CHECK(check_conv(random, {.in_channels = random.between(600, 5000) / kernel / kernel,
+                              .out_channels = random.extent(140),
+                              .window = {.height = axis(), .width = axis()}}) != "reference");
+  });
+}
+
+TEST_CASE("depthwise convolutions match the reference") {
+  for_random_cases(400, [](Random& random) {
+    const int64_t channels = 1 + random.extent(random.pick({40, 40, 300}));
+    CHECK(check_conv(random, {.batch = random.between(1, 2),
+                              .in_channels = channels,
+                              .out_channels = channels,
+                              .groups = channels,
+                              .window = random_window(random)}) == "depthwise");
+  });
+}
+
+TEST_CASE("both Winograd tiles match the reference") {
+  for_random_cases(120, [](Random& random) {
+    const auto axis = [&] { return axis_for(random, random.between(1, 26), 3, 1, 1); };
+    ConvProblem p{.batch = random.between(1, 2),
+                  .in_channels = random.extent(40),
+                  .out_channels = random.extent(random.pick({20, 20, 140})),
+                  .window = {.height = axis(), .width = axis()}};
+    KernelCase test_case = complete(random, p);
+    p.constant_weights = test_case.inputs[1];
+    const int64_t tile = random.pick({2, 4});
+    // The transforms scale rounding errors up by about the tile's area.
+    test_case.absolute_error *= static_cast<float>(tile * tile) / 2;
+    check_against_reference(random, test_case, [&](const Kernels& kernels, int threads) {
+      const auto* tuned = dynamic_cast<const dnn::cpu::TunedKernels*>(&kernels);
+      return tuned ? winograd_conv(tuned->micro(), dnn::cpu::ConvJob(p), tile, threads)
+                   : kernels.conv(p, threads);
+    });
+  });
+}
+
+TEST_CASE("transposed convolutions match the reference") {
+  std::map<std::string_view, int> algorithms;
+  for_random_cases(300, [&](Random& random) {
+    const int64_t groups = random.pick({1, 1, 2, 19});
+    const int64_t most = groups > 2 ? 1 : 24;
+    ConvProblem p{.batch = random.between(1, 2),
+                  .in_channels = groups * random.extent(most),
+                  .out_channels = groups * random.extent(most),
+                  .groups = groups,
+                  .window = random_window(random)};
+    for (WindowAxis* axis : {&p.window.depth, &p.window.height, &p.window.width})
+      std::swap(axis->input, axis->output);
+    const KernelCase test_case = complete(random, p);
+    ++algorithms[check_against_reference(random, test_case, [&](const Kernels& k, int threads) {
+      return k.conv_transpose(p, threads);
+    })];
+  });
+  CHECK(algorithms["phases"] > 100);
+}
+
+TEST_CASE("pooling matches the reference") {
+  for_random_cases(400, [](Random& random) {
+    using enum dnn::PoolMode;
+    dnn::PoolProblem p{.mode = random.pick({max, average, average_with_padding}),
+                       .batch = random.between(1, 2),
+                       .channels = random.extent(random.pick({20, 150})),
+                       .window = random_window(random)};
+    p.x_pitch = random_pitch(random, p.channels);
+    p.y_pitch = random_pitch(random, p.channels);
+    const Tensor x =
+        random.floats({image_extent(p.batch * p.window.input_pixels(), p.x_pitch, p.channels)});
+    const KernelCase test_case{
+        .inputs = {with_special_values(random, x)},
+        .output_extent = image_extent(p.batch * p.window.output_pixels(), p.y_pitch, p.channels),
+        .absolute_error = p.mode == max ? 0 : 4 * kEpsilon};
+    CHECK(check_against_reference(random, test_case,
+                                  [&](const Kernels& k, int) { return k.pool(p); }) == "vector");
+  });
+}
+
+}  // namespace
+}  // namespace wrenlite::test

@@ -1,0 +1,238 @@
+#include "test/passes/random_graph.h"
+
+#include <cmath>
+
+#include "ops/conv.h"
+#include "ops/expr.h"
+#include "ops/normalization.h"
+#include "ops/pool.h"
+#include "ops/reshape.h"
+
+namespace wrenlite::test {
+namespace {
+
+struct Image {
+  Var var;
+  int64_t channels = 0;
+  /// Images of one level have the same height and width.
+  int level = 0;
+};
+
+class Generator {
+ public:
+  Generator(Random& random, int64_t channels)
+      : random_(random), images_{{b_.input("x"), channels}} {}
+
+  Graph generate() {
+    for (int64_t n = random_.between(2, 14); n > 0; --n) {
+      const Image x = random_.one_in(4) ? any_image() : images_.back();
+      images_.push_back(random_block(x));
+    }
+    b_.output("last", images_.back().var);
+    for (int64_t n = random_.between(0, 2); n > 0; --n) b_.output("inner", any_image().var);
+    return b_.finish();
+  }
+
+ private:
+  Image random_block(const Image& x) {
+    switch (random_.between(0, 15)) {
+      case 0: return conv(x, random_.extent(40), random_.pick({1, 3}), random_.pick({1, 1, 2}), 1);
+      case 1: return activate(conv(x, random_.extent(40), 1, 1, 1));
+      case 2: return depthwise(x);
+      case 3: return inverted_residual(x);
+      case 4: return batch_norm(conv(x, x.channels, 3, 1, 1));
+      case 5: return activate(x);
+      case 6: return with_constant(random_.one_in(2) ? x : conv(x, x.channels, 1, 1, 1));
+      case 7: return add_residual(x);
+      case 8: return join(x);
+      case 9: return slice_channels(x);
+      case 10: return shuffle(join(x));
+      case 11: return pool(x);
+      case 12: return squeeze_and_excite(x);
+      case 13: return token_mixer(x);
+      case 14: return attention(x);
+      default: return like(x, softmax(x.var, random_.between(1, 3)));
+    }
+  }
+
+  Image any_image() { return images_[random_.between(0, std::ssize(images_) - 1)]; }
+
+  Image partner(const Image& x) {
+    const Image other = any_image();
+    return other.level == x.level ? other : x;
+  }
+
+  static Image like(const Image& x, Var var) { return {var, x.channels, x.level}; }
+  Var weights(const Shape& shape, int64_t terms) {
+    return b_.constant(random_.floats(shape, std::sqrt(3.0F / terms)));
+  }
+
+  /// Now and then, makes a value inside a block available to later ones.
+  Image expose(const Image& x) {
+    if (random_.one_in(8)) images_.push_back(x);
+    return x;
+  }
+
+  Image conv(const Image& x, int64_t channels, int64_t kernel, int64_t stride, int64_t groups) {
+    const ops::Conv op{
+        .window = {.strides = {stride, stride}, .auto_pad = ops::AutoPad::same_lower},
+        .groups = groups};
+    const Var filter = weights({channels, x.channels / groups, kernel, kernel},
+                               x.channels / groups * kernel * kernel);
+    const Var bias = random_.one_in(3) ? Var() : weights({channels}, 9);
+    return expose(
+        {b_.add(op, {x.var, filter, bias}), channels, x.level + static_cast<int>(stride) - 1});
+  }
+
+  Image depthwise(const Image& x) {
+    const int64_t kernel = random_.pick({3, 5});
+    return conv(x, x.channels, kernel, random_.pick({1, 1, 2}), x.channels);
+  }
+
+  Image inverted_residual(const Image& x) {
+    const Image wide =
+        activate(depthwise(activate(conv(x, random_.extent(90), random_.pick({1, 1, 3}), 1, 1))));
+    const Image y = conv(wide, x.channels, 1, 1, 1);
+    return y.level == x.level && random_.one_in(2) ? like(y, y.var + x.var) : y;
+  }
+
+  Image batch_norm(const Image& x) {
+    const auto parameter = [&] { return weights({x.channels}, 9); };
+    return like(x, b_.add(ops::BatchNorm{0.25F},
+                          {x.var, parameter(), parameter(), parameter(), parameter() + 1.0}));
+  }
+
+  Image activate(const Image& image) {
+    const Var x = image.var;
+    const auto clip = [](Var v, double low, double high) {
+      return binary(BinaryFunction::min, binary(BinaryFunction::max, v, scalar_like(v, low)),
+                    scalar_like(v, high));
+    };
+    const bool is_near_miss = random_.one_in(4);
+    const Var gate = is_near_miss ? -x : x;
+    switch (random_.between(0, 7)) {
+      case 0: return like(image, x * unary(UnaryFunction::sigmoid, gate));
+      case 1: return like(image, x * clip(gate + 3.0, 0, 6) / 6.0);
+      case 2: return like(image, clip(x + 3.0, 0, 6) * (is_near_miss ? 0.2 : 1.0 / 6));
+      case 3:
+        return like(image, x * 0.5 * (unary(UnaryFunction::erf, gate / std::sqrt(2.0)) + 1.0));
+      case 4:
+        return like(
+            image,
+            (unary(UnaryFunction::tanh, (x + gate * x * x * 0.044715) * 0.7978845608) + 1.0) * x *
+                0.5);
+      case 5: return like(image, is_near_miss ? clip(clip(x, -1, 0.5), 0.75, 2) : clip(x, 0, 1.5));
+      default: return expose(like(image, unary(UnaryFunction::relu, x)));
+    }
+  }
+
+  Image with_constant(const Image& x) {
+    const Var constant =
+        weights(random_.pick<Shape>({{}, {x.channels, 1, 1}, {1, x.channels, 1, 1}}), 9) + 1.5;
+    const auto function = random_.pick(
+        {BinaryFunction::add, BinaryFunction::sub, BinaryFunction::mul, BinaryFunction::div});
+    if (function != BinaryFunction::div && random_.one_in(2))
+      return like(x, binary(function, constant, x.var));
+    return like(x, binary(function, x.var, constant));
+  }
+
+  Image add_residual(const Image& x) {
+    const Image other = partner(x);
+    const Var y = conv(x, other.channels, random_.pick({1, 3}), 1, 1).var;
+    return activate(like(other, random_.one_in(2) ? y + other.var : other.var + y));
+  }
+
+  Image join(const Image& x) {
+    const Image other = random_.one_in(2) ? partner(x) : conv(x, x.channels, 1, 1, 1);
+    return {concat({x.var, other.var}, 1), x.channels + other.channels, x.level};
+  }
+
+  Image slice_channels(const Image& x) {
+    if (random_.one_in(4)) return like(x, slice(x.var, random_.between(1, 3), -1, INT64_MIN, -1));
+    const int64_t begin = random_.between(0, x.channels - 1);
+    const int64_t end = random_.between(begin + 1, x.channels);
+    return {slice(x.var, 1, begin, end), end - begin, x.level};
+  }
+
+  Var reshape_keeping_batch(Var x, const Shape& shape) {
+    return b_.add(ops::Reshape{true}, {x, ints(b_, shape)});
+  }
+  Image restore(const Image& x, Var flat) {
+    return like(x, b_.add(ops::Reshape{}, {flat, shape_of(x.var)}));
+  }
+
+  Image shuffle(const Image& x) {
+    const int64_t groups = x.channels % 2 == 0 ? 2 : x.channels % 3 == 0 ? 3 : 1;
+    return restore(x, transpose(reshape_keeping_batch(x.var, {0, groups, x.channels / groups, -1}),
+                                {0, 2, 1, 3}));
+  }
+
+  Image pool(const Image& x) {
+    const int64_t stride = random_.pick({1, 2});
+    const ops::Pool op{random_.pick({dnn::PoolMode::max, dnn::PoolMode::average}),
+                       {3, 3},
+                       {.strides = {stride, stride}, .auto_pad = ops::AutoPad::same_upper}};
+    return {b_.add(op, {x.var}), x.channels, x.level + static_cast<int>(stride) - 1};
+  }
+
+  Image squeeze_and_excite(const Image& x) {
+    const Var means = reduce(Reduction::mean, x.var, {2, 3});
+    const Var gate =
+        b_.add(ops::Conv{}, {means, weights({x.channels, x.channels, 1, 1}, x.channels)});
+    return conv(expose(like(x, x.var * unary(UnaryFunction::sigmoid, gate))), random_.extent(40), 1,
+                1, 1);
+  }
+
+  Var to_tokens(const Image& x) {
+    return transpose(reshape_keeping_batch(x.var, {0, x.channels, -1}), {0, 2, 1});
+  }
+  Image from_tokens(const Image& x, Var tokens) { return restore(x, transpose(tokens, {0, 2, 1})); }
+  Var linear(Var x, int64_t inputs, int64_t outputs) {
+    return matmul(x, weights({inputs, outputs}, inputs)) + weights({outputs}, 9);
+  }
+
+  Image token_mixer(const Image& x) {
+    const Var tokens = to_tokens(x);
+    const Dims axes = {random_.one_in(4) ? 1 : -1};
+    const Var centred = tokens - reduce(Reduction::mean, tokens, axes);
+    const Var variance =
+        reduce(Reduction::mean, binary(BinaryFunction::pow, centred, scalar_like(tokens, 2)), axes);
+    const Var normal =
+        centred / unary(UnaryFunction::sqrt, variance + 0.1) * weights({x.channels}, 3) +
+        weights({x.channels}, 9);
+    return from_tokens(x, linear(normal, x.channels, x.channels) + tokens);
+  }
+
+  Image attention(const Image& x) {
+    const Var tokens = to_tokens(x);
+    const int64_t heads = random_.between(1, 3);
+    const int64_t width = random_.extent(20);
+    const auto project = [&](const Dims& order) {
+      return transpose(
+          reshape_keeping_batch(linear(tokens, x.channels, heads * width), {0, 0, heads, width}),
+          order);
+    };
+    const Var queries = project({0, 2, 1, 3});
+    Var scores = matmul(random_.one_in(2) ? queries : queries * 0.5, project({0, 2, 3, 1}));
+    if (random_.one_in(2)) scores = scores / random_.pick({4.0, -4.0});
+    if (random_.one_in(2))
+      scores = scores +
+               unsqueeze(reduce(Reduction::max, tokens, {2}, false), {1, random_.between(2, 3)});
+    const Var shares = softmax(scores, random_.one_in(5) ? 2 : 3);
+    const Var mixed = transpose(matmul(shares, project({0, 2, 1, 3})), {0, 2, 1, 3});
+    return from_tokens(x,
+                       linear(reshape_keeping_batch(mixed, {0, 0, -1}), heads * width, x.channels));
+  }
+
+  Random& random_;
+  Builder b_;
+  std::vector<Image> images_;
+};
+
+}  // namespace
+
+Graph random_graph(Random& random, int64_t channels) {
+  return Generator(random, channels).generate();
+}
+
+}  // namespace wrenlite::test

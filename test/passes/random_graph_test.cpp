@@ -1,0 +1,71 @@
+#include "test/passes/random_graph.h"
+
+#include <catch2/catch.hpp>
+#include <cmath>
+
+#include "dnn/cpu/isa.h"
+#include "dnn/reference/kernels.h"
+#include "graph/builder.h"
+#include "passes/passes.h"
+#include "runtime/session.h"
+
+namespace wrenlite::test {
+namespace {
+
+/// With a constant for its input the graph is folded node by node, on row-major tensors and the
+/// reference kernels. So no pass, view or memory plan has a part in the expected values.
+std::vector<Tensor> evaluate_plainly(const Graph& graph, const Tensor& input) {
+  Builder builder;
+  for (const Var output : builder.inline_graph(graph, {builder.constant(input)}))
+    builder.output("", output);
+  const SessionOptions options{.kernels = &dnn::reference_kernels(), .optimize = false};
+  return Session(std::make_shared<const Graph>(builder.finish()), options).run({});
+}
+
+void check_close(const Tensor& actual, const Tensor& expected) {
+  REQUIRE(actual.type() == expected.type());
+  const std::span<float> got = actual.elements<float>();
+  const std::span<float> wanted = expected.elements<float>();
+  float largest = 1;
+  float error = 0;
+  for (size_t i = 0; i < got.size(); ++i) {
+    largest = std::max(largest, std::fabs(wanted[i]));
+    const float difference = std::fabs(got[i] - wanted[i]);
+    error = std::isnan(difference) ? INFINITY : std::max(error, difference);
+  }
+  REQUIRE(error <= 2e-5F * largest);
+}
+
+TEST_CASE("optimised and tuned runs of random graphs match plain evaluation as shapes change") {
+  for_random_cases(250, [](Random& random) {
+    const int64_t channels = random.extent(24);
+    const Graph plain = random_graph(random, channels);
+    Graph optimized = plain;
+    passes::optimize_model(optimized);
+    const auto shared = std::make_shared<const Graph>(std::move(optimized));
+
+    std::vector<Tensor> inputs;
+    std::vector<std::vector<Tensor>> expected;
+    for (const int64_t most : {5, 18}) {
+      inputs.push_back(random.floats(
+          {random.between(1, 2), channels, random.between(1, most), random.between(1, most)}));
+      expected.push_back(evaluate_plainly(plain, inputs.back()));
+    }
+
+    for (const dnn::Kernels* kernels : dnn::runnable_cpu_kernels().subspan(1)) {
+      const auto threads = static_cast<int>(random.between(1, 3));
+      Session session(shared,
+                      {.kernels = kernels, .pool = std::make_shared<dnn::ThreadPool>(threads)});
+      for (const size_t run : {0, 1, 0}) {
+        const std::vector<Tensor> outputs = session.run({inputs[run]});
+        for (size_t i = 0; i < outputs.size(); ++i) {
+          CAPTURE(kernels->name(), threads, run, i);
+          check_close(outputs[i], expected[run][i]);
+        }
+      }
+    }
+  });
+}
+
+}  // namespace
+}  // namespace wrenlite::test
