@@ -7,12 +7,6 @@
 namespace wrenlite::ops {
 namespace {
 
-int64_t checked_index(int64_t index, int64_t extent) {
-  require(index >= -extent && index < extent, "index {} is outside an axis of extent {}", index,
-          extent);
-  return index < 0 ? index + extent : index;
-}
-
 /// For operators that keep the rank and change one extent, in whatever order the input has.
 void keep_order(LayoutContext& context) {
   context.produce(0, LayoutRule::dense(context.accept_dense(0)));

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "dnn/core/kernels.h"
+
+namespace wrenlite::dnn {
+
+/// The gates lie side by side: input, output, forget and candidate for an LSTM; update, reset and
+/// candidate for a GRU. The equations are ONNX's.
+enum class Cell : uint8_t { rnn, gru, lstm };
+
+constexpr int64_t gate_count(Cell cell) {
+  return cell == Cell::lstm ? 4 : cell == Cell::gru ? 3 : 1;
+}
+
+struct CellSpec {
+  Cell cell = Cell::rnn;
+  /// Not used by Cell::rnn.
+  Activation gate{UnaryFunction::sigmoid};
+  Activation candidate{UnaryFunction::tanh};
+  /// What an LSTM applies to its cell state.
+  Activation output{UnaryFunction::tanh};
+  /// If positive, the bound on the magnitude of what the gates and the candidate are given.
+  float clip = 0;
+  /// Whether a GRU's reset gate scales the product with the weights, not the state that enters it.
+  bool reset_after_product = false;
+  /// Whether an LSTM forgets as much as it lets in, whatever its forget gate says.
+  bool coupled = false;
+};
+
+/// The operands of a recurrent layer. All but the first two may be absent.
+enum RecurrentInput {
+  kProjected,      ///< {steps, batch, gates * hidden}: the inputs times their weights, plus a bias
+  kHiddenWeights,  ///< {gates * hidden, hidden}
+  kHiddenBias,     ///< {gates * hidden}
+  kLengths,        ///< int64 {batch}. Later steps leave the state alone and give zeros.
+  kInitialHidden,  ///< {batch, hidden}
+  kInitialCell,    ///< {batch, hidden}
+  kPeepholes,      ///< {3 * hidden}, for an LSTM's input, output and forget gates
+};
+
+/// Frame: RecurrentInput -> every step's state {steps, batch, hidden}, the last state or null, the
+/// last cell state or null. All dense float32.
+struct RecurrentProblem {
+  CellSpec spec;
+  bool reverse = false;
+  int64_t steps = 0;
+  int64_t batch = 1;
+  int64_t hidden = 1;
+  /// Set if the weights are the same in every call, so that they can be packed ahead.
+  Tensor constant_weights;
+};
+
+/// The products and the gates' functions are those of `kernels`.
+Kernel recurrent(const RecurrentProblem& problem, const Kernels& kernels, int threads);
+
+}  // namespace wrenlite::dnn

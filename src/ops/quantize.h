@@ -1,0 +1,43 @@
+#pragma once
+
+#include "dnn/reference/quantized.h"
+#include "graph/operator.h"
+
+/// Between floats and quantised integers. A scale or zero point is a single value, a vector along
+/// `axis`, or has x's rank and one entry for every `block_size` elements along `axis`.
+namespace wrenlite::ops {
+
+/// saturate(round(x / scale) + zero point), divided in float32.
+/// Inputs: x, scale, zero point. The last gives the result its type: an integer of up to 32 bits.
+struct Quantize {
+  static constexpr std::string_view name = "Quantize";
+  int64_t axis = 1;
+  int64_t block_size = 0;
+  dnn::Ties ties = dnn::Ties::to_even;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// (x - zero point) * scale, in the scale's type. Inputs: x, scale, optional zero point.
+struct Dequantize {
+  static constexpr std::string_view name = "Dequantize";
+  int64_t axis = 1;
+  int64_t block_size = 0;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// Inputs: x. Gives it as uint8, with the scale and zero point that just cover its values and 0.
+struct DynamicQuantize {
+  static constexpr std::string_view name = "DynamicQuantize";
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+};
+
+}  // namespace wrenlite::ops

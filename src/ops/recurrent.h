@@ -1,0 +1,22 @@
+#pragma once
+
+#include "dnn/reference/recurrent.h"
+#include "graph/operator.h"
+
+namespace wrenlite::ops {
+
+/// One direction of an RNN, GRU or LSTM layer. The inputs of all steps have been multiplied by
+/// their weights already, in one ordinary MatMul.
+/// Inputs: see dnn::RecurrentInput. Gives every step's state, the last state, the last cell state.
+struct Recurrent {
+  static constexpr std::string_view name = "Recurrent";
+  dnn::CellSpec spec;
+  /// Whether time runs backwards.
+  bool reverse = false;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+}  // namespace wrenlite::ops
