@@ -23,6 +23,8 @@ void require_single(const Tensor& tensor) {
 
 struct Tensor::Storage {
   Buffer buffer;
+  /// Set in place of the buffer.
+  std::shared_ptr<const void> borrowed;
   std::mutex mutex;
   std::map<std::string, std::shared_ptr<const Buffer>> derived;
 };
@@ -37,7 +39,17 @@ Tensor Tensor::copy_of(const TensorView& view) {
   return tensor;
 }
 
-void* Tensor::data() const { return storage_->buffer.data(); }
+Tensor Tensor::borrow(const TensorView& view, std::shared_ptr<const void> owner) {
+  Tensor tensor;
+  tensor.type_ = view.type;
+  tensor.storage_ = std::make_shared<Storage>();
+  tensor.storage_->borrowed = {std::move(owner), view.data};
+  return tensor;
+}
+
+void* Tensor::data() const {
+  return storage_->borrowed ? const_cast<void*>(storage_->borrowed.get()) : storage_->buffer.data();
+}
 
 std::vector<int64_t> Tensor::to_ints() const {
   require(!is_float(dtype()), "expected integers, got {}", dtype());

@@ -26,6 +26,8 @@ class Tensor {
   explicit Tensor(const TensorType& type);
   /// `view.data` need not be aligned.
   static Tensor copy_of(const TensorView& view);
+  /// Read-only elements that stay where they are, aligned, for as long as `owner` lives.
+  static Tensor borrow(const TensorView& view, std::shared_ptr<const void> owner);
 
   template <class T>
   static Tensor of(const Shape& shape, const std::vector<T>& values) {

@@ -49,15 +49,26 @@ class NodeOperands {
 /// What an operator prepares its kernel from. The frame will hold the node's operands, in order.
 class BindContext : public NodeOperands {
  public:
-  BindContext(NodeOperands operands, const dnn::Kernels& kernels, int threads)
-      : NodeOperands(std::move(operands)), kernels_(kernels), threads_(threads) {}
+  BindContext(NodeOperands operands, const dnn::Kernels& kernels, int threads,
+              std::shared_ptr<void>* state = nullptr)
+      : NodeOperands(std::move(operands)), kernels_(kernels), threads_(threads), state_(state) {}
 
   const dnn::Kernels& kernels() const { return kernels_; }
   int threads() const { return threads_; }
 
+  /// A random operator's generator. It is made from `arguments` once per session, so that its
+  /// numbers go on where they left off when the node is planned again.
+  template <class State, class... Arguments>
+  std::shared_ptr<State> state(const Arguments&... arguments) const {
+    if (state_ == nullptr) return std::make_shared<State>(arguments...);
+    if (!*state_) *state_ = std::make_shared<State>(arguments...);
+    return std::static_pointer_cast<State>(*state_);
+  }
+
  private:
   const dnn::Kernels& kernels_;
   int threads_;
+  std::shared_ptr<void>* state_;
 };
 
 inline bool NodeOperands::has_work() const {

@@ -33,6 +33,7 @@ class Builder {
   const Graph& graph() const { return graph_; }
   /// The builder and its Vars cannot be used afterwards.
   Graph finish() { return std::move(graph_); }
+  Subgraph finish_shared() { return std::make_shared<const Graph>(finish()); }
 
  protected:
   /// Appends `node`, which has no outputs yet, and gives it some.

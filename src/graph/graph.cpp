@@ -4,6 +4,14 @@
 
 namespace wrenlite {
 
+bool Operator::is_random() const {
+  bool found = model_->is_random();
+  model_->with_subgraphs([&](Subgraph& subgraph) {
+    for (const Node& node : subgraph->nodes) found = found || node.op.is_random();
+  });
+  return found;
+}
+
 void Node::set_input(size_t index, ValueId value) {
   if (index >= inputs.size()) inputs.resize(index + 1, kNoValue);
   inputs[index] = value;

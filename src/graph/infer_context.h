@@ -4,12 +4,27 @@
 
 namespace wrenlite {
 
+/// An input of a subgraph, during static inference of the node that holds it.
+struct SubgraphInput {
+  TensorType type;
+  /// The value outside that it always equals, if there is one.
+  Var source;
+  /// Whether it stays an input even if its source is a constant, unless its value is asked for.
+  bool is_opaque = false;
+};
+
+/// The builder that static inference runs in. Operators reach it through their contexts.
+class InferringBuilder : public Builder {
+ public:
+  virtual Tensor value_of(ValueId value) = 0;
+  virtual Graph specialize_subgraph(const Graph& graph, std::span<const SubgraphInput> inputs) = 0;
+};
+
 /// A node's inputs during static inference. Errors thrown from here gain the node's name.
 class NodeInputs {
  public:
-  NodeInputs(Builder& builder, const Node& node, size_t output_count,
-             FunctionRef<Tensor(ValueId)> resolve)
-      : builder_(builder), node_(node), output_count_(output_count), resolve_(resolve) {}
+  NodeInputs(InferringBuilder& builder, const Node& node, size_t output_count)
+      : builder_(builder), node_(node), output_count_(output_count) {}
 
   size_t input_count() const { return node_.inputs.size(); }
   size_t output_count() const { return output_count_; }
@@ -17,22 +32,27 @@ class NodeInputs {
 
   /// The elements of an input that a shape depends on. If they come from data, this call does not
   /// return: the node and all that follows from it are planned later, when they have been computed.
-  Tensor value(size_t index) const { return resolve_(var(index).id()); }
+  Tensor value(size_t index) const { return builder_.value_of(var(index).id()); }
   std::vector<int64_t> ints(size_t index) const { return value(index).to_ints(); }
   Dims dims(size_t index) const { return Dims(ints(index)); }
 
- protected:
+  /// A subgraph after static inference. Its inputs whose values were used have become constants.
+  /// Nodes whose shapes depend on data are left as they were, and their outputs have no types.
+  Graph specialize(const Graph& subgraph, std::span<const SubgraphInput> inputs) const {
+    return builder_.specialize_subgraph(subgraph, inputs);
+  }
+
   Var var(size_t index) const {
     require(has_input(index), "input {} is missing", index);
     return {builder_, node_.inputs[index]};
   }
 
-  Builder& builder_;
+ protected:
+  InferringBuilder& builder_;
 
  private:
   const Node& node_;
   size_t output_count_;
-  FunctionRef<Tensor(ValueId)> resolve_;
 };
 
 /// What a composite operator builds its replacement from. The inputs' types are known, and so is

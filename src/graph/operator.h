@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstring>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -36,7 +37,7 @@ concept CompositeOperator = requires(const Op& op, const ExpandContext& context)
 
 /// Any operator, as an immutable value. An operator is a plain struct of attributes with a static
 /// `name` and the member functions above. It may also have:
-/// - `static constexpr bool is_random = true`, so that it is never folded into a constant;
+/// - `static constexpr bool is_random = true`, so that it is never folded or moved out of a loop;
 /// - `void for_each_subgraph(FunctionRef<void(Subgraph&)>)`, so that passes reach inside it.
 class Operator {
  public:
@@ -52,7 +53,15 @@ class Operator {
   }
 
   std::string_view name() const { return model_->name(); }
-  bool is_random() const { return model_->is_random(); }
+  /// Also true if a subgraph holds a random operator.
+  bool is_random() const;
+  bool has_subgraphs() const { return model_->has_subgraphs(); }
+  /// Shared by this operator's copies, and by nothing else.
+  std::shared_ptr<const void> identity() const { return model_; }
+  /// False unless both are sure to have the same attributes. Those with floats or padding among
+  /// them can be compared only if they declare an operator==.
+  bool is_same_as(const Operator& other) const { return model_->is_same_as(other); }
+
   std::vector<Var> expand(const ExpandContext& context) const { return model_->expand(context); }
   void infer(InferContext& context) const { model_->infer(context); }
   void layout(LayoutContext& context) const { model_->layout(context); }
@@ -67,6 +76,8 @@ class Operator {
     virtual ~Interface() = default;
     virtual std::string_view name() const = 0;
     virtual bool is_random() const = 0;
+    virtual bool has_subgraphs() const = 0;
+    virtual bool is_same_as(const Operator&) const = 0;
     virtual std::vector<Var> expand(const ExpandContext&) const = 0;
     virtual void infer(InferContext&) const = 0;
     virtual void layout(LayoutContext&) const = 0;
@@ -82,6 +93,22 @@ class Operator {
 
     bool is_random() const override {
       return requires { requires Op::is_random; };
+    }
+
+    bool has_subgraphs() const override {
+      return requires { &Op::for_each_subgraph; };
+    }
+
+    bool is_same_as(const Operator& other) const override {
+      if (other.model_.get() == this) return true;
+      if constexpr (std::is_empty_v<Op>) {
+        return other.as<Op>() != nullptr;
+      } else if constexpr (std::has_unique_object_representations_v<Op>) {
+        return other.as<Op>() != nullptr && std::memcmp(other.as<Op>(), &op, sizeof op) == 0;
+      } else if constexpr (std::equality_comparable<Op>) {
+        return other.as<Op>() != nullptr && *other.as<Op>() == op;
+      }
+      return false;
     }
 
     std::vector<Var> expand(const ExpandContext& context) const override {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/evaluate.h"
+#include "graph/inference_cache.h"
 
 namespace wrenlite {
 namespace {
@@ -12,7 +13,10 @@ constexpr int64_t kFoldingAllowance = int64_t{4} << 20;
 constexpr int64_t kFoldingGrowth = 8;
 
 /// Unwinds an operator that asked for a value which only a run can give.
-struct ValueComesFromData {};
+struct ValueComesFromData {
+  /// The graph that computes it. Its node is postponed, even if a subgraph's node asked.
+  const Builder* graph;
+};
 
 /// An Error that already names its node, so that the composites around it add nothing.
 class NodeError : public Error {
@@ -22,16 +26,24 @@ class NodeError : public Error {
 
 /// A builder that infers each node as it is added. Nodes that it cannot infer yet stay as they
 /// are, with outputs of unknown type.
-class Specializer final : public Builder {
+class Specializer final : public InferringBuilder {
  public:
-  explicit Specializer(const dnn::Kernels& kernels) : kernels_(kernels) {}
+  Specializer(const dnn::Kernels& kernels, InferenceCache* cache, Specializer* outer = nullptr)
+      : kernels_(kernels), cache_(cache), outer_(outer) {}
 
   /// Inputs come before all other values, so their ids are their indices.
-  Var typed_input(const Port& port, const TensorView& view) {
-    const Var var = input(port.name, port.declared);
-    graph_.values[var.id()].type = view.type;
-    inputs_.push_back(view);
-    return var;
+  void add_input(const Port& port, const TensorView& view, Var source = {}) {
+    graph_.values[input(port.name, port.declared).id()].type = view.type;
+    inputs_.push_back({view.data, source});
+  }
+
+  /// Infers the nodes of `graph`, whose inputs have been added.
+  void add_nodes(const Graph& graph) {
+    graph_.values.reserve(graph.values.size());
+    std::vector<Var> arguments;
+    for (const Port& port : graph_.inputs) arguments.emplace_back(*this, port.value);
+    const std::vector<Var> results = inline_graph(graph, arguments);
+    for (size_t i = 0; i < results.size(); ++i) output(graph.outputs[i].name, results[i]);
   }
 
   Specialization split() {
@@ -54,13 +66,18 @@ class Specializer final : public Builder {
   }
 
  private:
+  struct Input {
+    const void* data;
+    Var source;
+  };
+
   std::vector<Var> append(Node node, size_t output_count) override {
     const auto is_typed = [&](ValueId id) { return id == kNoValue || graph_.values[id].type; };
     if (std::all_of(node.inputs.begin(), node.inputs.end(), is_typed)) {
       try {
-        return infer(node, output_count);
-      } catch (const ValueComesFromData&) {
-        // Falls through to be postponed.
+        return infer_or_recall(node, output_count);
+      } catch (const ValueComesFromData& missing) {
+        if (missing.graph != this) throw;
       } catch (const NodeError&) {
         throw;
       } catch (const Error& error) {
@@ -73,9 +90,31 @@ class Specializer final : public Builder {
     return outputs;
   }
 
+  /// The unit of caching is a node of the source, with all that it expands to. The nodes of a
+  /// subgraph are units of their own.
+  std::vector<Var> infer_or_recall(const Node& node, size_t output_count) {
+    if (cache_ == nullptr || recording_ != nullptr || node.op.has_subgraphs()) {
+      return infer(node, output_count);
+    }
+    InferenceCache::Entry& entry = cache_->entry_for(node.op);
+    if (entry.suits(graph_, node, output_count)) return entry.replay(*this, graph_, node);
+
+    const InferenceCache::Mark start{graph_.values.size(), graph_.nodes.size()};
+    const size_t postponed = postponed_.size();
+    const std::unique_ptr<Specializer, StopRecording> guard(this);
+    recording_ = &entry;
+    entry.start_recording();
+    std::vector<Var> outputs = infer(node, output_count);
+    if (postponed_.size() == postponed) entry.record(graph_, start, node, outputs);
+    return outputs;
+  }
+
+  struct StopRecording {
+    void operator()(Specializer* specializer) const { specializer->recording_ = nullptr; }
+  };
+
   std::vector<Var> infer(const Node& node, size_t output_count) {
-    const auto resolve = [this](ValueId id) { return value_of(id); };
-    std::vector<Var> outputs = node.op.expand(ExpandContext(*this, node, output_count, resolve));
+    std::vector<Var> outputs = node.op.expand(ExpandContext(*this, node, output_count));
     if (!outputs.empty()) {
       require(outputs.size() >= output_count, "it has {} outputs, not {}", outputs.size(),
               output_count);
@@ -83,7 +122,7 @@ class Specializer final : public Builder {
       return outputs;
     }
 
-    InferContext context(*this, node, output_count, resolve);
+    InferContext context(*this, node, output_count);
     node.op.infer(context);
     for (size_t i = 0; i < output_count; ++i) {
       require(context.outputs()[i].is_set, "it has no output {}", i);
@@ -91,7 +130,9 @@ class Specializer final : public Builder {
     if (is_worth_folding(node, context)) {
       std::vector<Tensor> inputs;
       for (const ValueId id : node.inputs) inputs.push_back(graph_.constant(id));
-      for (const Tensor& result : evaluate(node.op, inputs, context.outputs(), kernels_)) {
+      const auto compute = [&] { return evaluate(node.op, inputs, context.outputs(), kernels_); };
+      for (const Tensor& result :
+           recording_ ? recording_->fold(node.op, inputs, output_count, compute) : compute()) {
         outputs.push_back(constant(result));
       }
       return outputs;
@@ -103,18 +144,38 @@ class Specializer final : public Builder {
     return outputs;
   }
 
-  Tensor value_of(ValueId id) {
+  Tensor value_of(ValueId id) override {
     Value& value = graph_.values[id];
-    if (!value.constant && id < inputs_.size() &&
-        (inputs_[id].data != nullptr || inputs_[id].type.bytes() == 0)) {
-      value.constant = Tensor::copy_of(inputs_[id]);
+    if (!value.constant && id < inputs_.size()) {
+      const auto& [data, source] = inputs_[id];
+      if (source) {
+        value.constant = outer_->value_of(source.id());
+      } else if (data != nullptr || value.type->bytes() == 0) {
+        value.constant = Tensor::copy_of({*value.type, data});
+      }
     }
-    if (!value.constant) throw ValueComesFromData();
+    if (!value.constant) throw ValueComesFromData{this};
     return value.constant;
   }
 
+  Graph specialize_subgraph(const Graph& graph, std::span<const SubgraphInput> inputs) override {
+    require(inputs.size() == graph.inputs.size(), "the subgraph takes {} inputs, not {}",
+            graph.inputs.size(), inputs.size());
+    Specializer inner(kernels_, cache_, this);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      inner.add_input(graph.inputs[i], {inputs[i].type}, inputs[i].source);
+      if (!inputs[i].is_opaque) inner.graph_.values[i].constant = inputs[i].source.constant();
+    }
+    inner.add_nodes(graph);
+    Graph result = inner.finish();
+    result.nodes.insert(result.nodes.end(), inner.postponed_.begin(), inner.postponed_.end());
+    result.remove_dead_code();
+    return result;
+  }
+
   bool is_worth_folding(const Node& node, const InferContext& context) const {
-    if (node.op.is_random()) return false;
+    // Only a plan can run a loop, and it may take any time.
+    if (node.op.has_subgraphs() || node.op.is_random()) return false;
     int64_t budget = kFoldingAllowance;
     for (const ValueId id : node.inputs) {
       if (id == kNoValue) continue;
@@ -149,26 +210,26 @@ class Specializer final : public Builder {
   }
 
   const dnn::Kernels& kernels_;
-  std::vector<TensorView> inputs_;
+  InferenceCache* cache_;
+  InferenceCache::Entry* recording_ = nullptr;
+  Specializer* outer_;
+  std::vector<Input> inputs_;
   std::vector<Node> postponed_;
 };
 
 }  // namespace
 
 Specialization specialize(const Graph& graph, std::span<const TensorView> inputs,
-                          const dnn::Kernels& kernels) {
-  Specializer specializer(kernels);
-  std::vector<Var> arguments;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    arguments.push_back(specializer.typed_input(graph.inputs.at(i), inputs[i]));
-  }
-  const std::vector<Var> results = specializer.inline_graph(graph, arguments);
-  for (size_t i = 0; i < results.size(); ++i) specializer.output(graph.outputs[i].name, results[i]);
+                          const dnn::Kernels& kernels, InferenceCache* cache) {
+  Specializer specializer(kernels, cache);
+  for (size_t i = 0; i < inputs.size(); ++i) specializer.add_input(graph.inputs.at(i), inputs[i]);
+  specializer.add_nodes(graph);
+  if (cache != nullptr) cache->forget_unused();
   return specializer.split();
 }
 
 std::vector<Tensor> fold(const Graph& graph, const Node& node, const dnn::Kernels& kernels) {
-  Specializer specializer(kernels);
+  Specializer specializer(kernels, nullptr);
   std::vector<Var> arguments;
   for (const ValueId id : node.inputs) {
     arguments.push_back(id == kNoValue ? Var() : specializer.constant(graph.constant(id)));

@@ -7,6 +7,8 @@
 
 namespace wrenlite {
 
+class InferenceCache;
+
 /// A graph after static inference for one set of inputs: composite operators are expanded, and
 /// whatever follows from constants and shapes alone has been computed.
 struct Specialization {
@@ -22,9 +24,10 @@ struct Specialization {
   std::vector<std::optional<TensorType>> output_types;
 };
 
-/// An input's data may be null; whatever needs it is then left for later.
+/// An input's data may be null; whatever needs it is then left for later. With the cache of an
+/// earlier call, only the nodes whose inputs have changed are inferred again.
 Specialization specialize(const Graph& graph, std::span<const TensorView> inputs,
-                          const dnn::Kernels& kernels);
+                          const dnn::Kernels& kernels, InferenceCache* cache = nullptr);
 
 /// The outputs of a node whose inputs are all constants. Returns nothing if they must be computed
 /// at run time, because they are random or would be very large.

@@ -62,7 +62,7 @@ void Dropout::infer(InferContext& context) const {
 dnn::Kernel Dropout::bind(const BindContext& context) const {
   const Layout& x = context.input(0);
   const auto run = visit_dtype(x.dtype, []<class T>() { return &drop<T>; });
-  const auto random = std::make_shared<Xoroshiro>(seed);
+  const auto random = context.state<Xoroshiro>(seed);
   return {[run, random, count = x.shape.product(), chance = probability](const dnn::Frame& frame) {
     run(frame, count, chance, *random);
   }};

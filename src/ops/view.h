@@ -9,6 +9,7 @@ struct Transpose {
   static constexpr std::string_view name = "Transpose";
   Dims permutation;
 
+  bool operator==(const Transpose&) const = default;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
 };

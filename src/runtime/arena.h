@@ -22,6 +22,9 @@ class Arena {
     return memory_.data();
   }
 
+  /// An empty arena with the same allocator.
+  Arena sibling() const { return Arena(allocator_); }
+
   void release() { memory_ = Buffer(); }
   int64_t size() const { return memory_.size(); }
 

@@ -28,19 +28,19 @@ bool can_overwrite(const Node& node, size_t input, const std::vector<size_t>& ov
 
 }  // namespace
 
-Plan::Plan(Graph graph, const dnn::Kernels& kernels, int threads)
+Plan::Plan(Graph graph, Binder bind)
     : graph_(std::move(graph)), layouts_(passes::assign_layouts(graph_)) {
-  bind_kernels(kernels, threads);
+  bind_kernels(bind);
   link_operands(find_homes());
 }
 
-void Plan::bind_kernels(const dnn::Kernels& kernels, int threads) {
+void Plan::bind_kernels(Binder bind) {
   for (size_t index = 0; index < graph_.nodes.size(); ++index) {
     const Node& node = graph_.nodes[index];
-    const BindContext context(layouts_.operands(graph_, node), kernels, threads);
-    if (!context.has_work()) continue;
-    const auto bind = [&] { return node.op.bind(context); };
-    steps_.push_back({with_context([&] { return describe(node); }, bind), {}, index});
+    NodeOperands operands = layouts_.operands(graph_, node);
+    if (!operands.has_work()) continue;
+    const auto make = [&] { return bind(node.op, std::move(operands)); };
+    steps_.push_back({with_context([&] { return describe(node); }, make), {}, index});
   }
 }
 

@@ -13,7 +13,9 @@ namespace wrenlite {
 /// A specialised graph as a flat list of kernels, with every operand's place decided.
 class Plan {
  public:
-  Plan(Graph graph, const dnn::Kernels& kernels, int threads);
+  using Binder = FunctionRef<dnn::Kernel(const Operator& op, NodeOperands operands)>;
+
+  Plan(Graph graph, Binder bind);
   Plan(const Plan&) = delete;
   Plan& operator=(const Plan&) = delete;
 
@@ -53,7 +55,7 @@ class Plan {
     Home home;
   };
 
-  void bind_kernels(const dnn::Kernels& kernels, int threads);
+  void bind_kernels(Binder bind);
   std::vector<Home> find_homes();
   void link_operands(const std::vector<Home>& homes);
   void run_step(Step& step, dnn::ThreadPool& pool);

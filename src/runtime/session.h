@@ -5,29 +5,20 @@
 #include <span>
 #include <vector>
 
-#include "dnn/core/kernels.h"
 #include "graph/graph.h"
-#include "runtime/arena.h"
 #include "runtime/observer.h"
+#include "runtime/options.h"
 
 namespace wrenlite {
 
-struct SessionOptions {
-  /// The device and instruction set. The table must outlive the session.
-  const dnn::Kernels* kernels = nullptr;
-  std::shared_ptr<dnn::ThreadPool> pool = std::make_shared<dnn::ThreadPool>();
-  std::shared_ptr<Arena> arena = std::make_shared<Arena>();
-  /// Whether plans get passes::optimize_plan().
-  bool optimize = true;
-};
+class RandomStates;
+class Stage;
 
 /// Runs a graph, planning again whenever its inputs change shape. Any number of sessions can share
 /// one graph and its packed weights; each is used by one thread at a time.
 class Session {
  public:
-  /// Returns the memory for an output, at any alignment. It is called once per output and run, as
-  /// soon as the types are known, and may throw.
-  using OutputMemory = FunctionRef<void*(size_t index, const TensorType& type)>;
+  using OutputMemory = wrenlite::OutputMemory;
 
   Session(std::shared_ptr<const Graph> graph, SessionOptions options);
   ~Session();
@@ -47,9 +38,8 @@ class Session {
   void release_memory();
 
  private:
-  class Stage;
-
   SessionOptions options_;
+  std::unique_ptr<RandomStates> random_states_;
   std::unique_ptr<Stage> first_stage_;
 };
 

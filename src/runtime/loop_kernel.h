@@ -1,0 +1,14 @@
+#pragma once
+
+#include "graph/bind_context.h"
+#include "ops/loop.h"
+#include "runtime/options.h"
+#include "runtime/random_states.h"
+
+namespace wrenlite {
+
+/// The kernel of a Loop. It lives here and not with its operator because it plans the body.
+dnn::Kernel bind_loop(const ops::Loop& loop, const NodeOperands& operands,
+                      const SessionOptions& options, RandomStates& random_states);
+
+}  // namespace wrenlite

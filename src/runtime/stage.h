@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+
+#include "graph/specialize.h"
+#include "runtime/options.h"
+#include "runtime/plan.h"
+#include "runtime/random_states.h"
+
+namespace wrenlite {
+
+/// As specialize(), but it first checks the inputs against what the graph declares.
+Specialization specialize_checked(const Graph& graph, std::span<const TensorView> inputs,
+                                  const dnn::Kernels& kernels, InferenceCache* cache = nullptr);
+
+/// A graph and its recent plans. A plan covers as much of the graph as has known shapes; the rest
+/// is a stage of its own, which is planned when the data that it waits for has been computed.
+class Stage {
+ public:
+  struct Run {
+    const SessionOptions& options;
+    RandomStates& random_states;
+    OutputMemory outputs;
+    StepObserver* observer = nullptr;
+    Plan::Numbering numbering;
+  };
+
+  explicit Stage(std::shared_ptr<const Graph> graph, int depth = 0);
+  ~Stage();
+
+  const Graph& graph() const { return *graph_; }
+  void forget_plans();
+  void run(std::span<const TensorView> inputs, Run& run);
+
+  /// The plan of the last run, if it covers the whole graph and holds whatever the elements of the
+  /// first `varying` inputs are. It is valid until the next call of run().
+  Plan* repeatable_plan(size_t varying) const;
+
+ private:
+  struct Entry;
+
+  Entry& entry_for(std::span<const TensorView> inputs, const Run& run);
+  Entry make_entry(std::span<const TensorView> inputs, const Run& run);
+
+  std::shared_ptr<const Graph> graph_;
+  int depth_;
+  /// The most recently used comes first.
+  std::list<Entry> entries_;
+  /// Made for the second plan, so that a model of fixed shapes pays nothing for it.
+  std::unique_ptr<InferenceCache> inference_cache_;
+};
+
+}  // namespace wrenlite
