@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "graph/builder.h"
 #include "passes/hoist_invariants.h"
 #include "runtime/recorder.h"
 #include "runtime/stage.h"

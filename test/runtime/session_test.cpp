@@ -3,25 +3,15 @@
 #include <catch2/catch.hpp>
 #include <cstring>
 
-#include "dnn/cpu/isa.h"
-#include "ops/expr.h"
 #include "ops/if.h"
 #include "ops/nonzero.h"
+#include "test/support/graphs.h"
 
 namespace wrenlite {
 namespace {
 
 using Catch::Contains;
-using Floats = std::vector<float>;
-
-Session session_of(Builder& builder) {
-  return {std::make_shared<const Graph>(builder.finish()), {.kernels = &dnn::cpu_kernels()}};
-}
-
-Floats floats(const Tensor& tensor) {
-  const std::span<float> elements = tensor.elements<float>();
-  return {elements.begin(), elements.end()};
-}
+using namespace test;
 
 TEST_CASE("a session plans again when an input changes shape") {
   Builder b;

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <random>
+
+#include "dnn/cpu/isa.h"
+#include "ops/expr.h"
+#include "runtime/session.h"
+
+/// Shorthands for tests that build a graph and run it.
+namespace wrenlite::test {
+
+using Floats = std::vector<float>;
+using Ints = std::vector<int64_t>;
+
+inline Session session_of(Graph graph) {
+  return {std::make_shared<const Graph>(std::move(graph)), {.kernels = &dnn::cpu_kernels()}};
+}
+
+inline Session session_of(Builder& builder) { return session_of(builder.finish()); }
+
+inline void add_outputs(Builder& builder, const std::vector<Var>& values) {
+  for (const Var value : values) builder.output("", value);
+}
+
+inline Floats floats(const Tensor& tensor) {
+  const std::span<float> elements = tensor.elements<float>();
+  return {elements.begin(), elements.end()};
+}
+
+inline Tensor random_floats(std::mt19937& random, const Shape& shape, float low = -1,
+                            float high = 1) {
+  Tensor tensor({DType::f32, shape});
+  std::uniform_real_distribution<float> uniform(low, high);
+  for (float& element : tensor.elements<float>()) element = uniform(random);
+  return tensor;
+}
+
+}  // namespace wrenlite::test
