@@ -14,7 +14,7 @@ function(add_instruction_set name)
   target_link_libraries(wrenlite_${name} PRIVATE wrenlite_dnn_reference third_party::highway)
   target_compile_definitions(wrenlite_${name} PRIVATE WRENLITE_ISA=${name} HWY_COMPILE_ONLY_STATIC
                                                       HWY_DISABLE_PCLMUL_AES)
-  target_compile_options(wrenlite_${name} PRIVATE -O2 ${ARGN})
+  target_compile_options(wrenlite_${name} PRIVATE -O2 -fno-tree-vectorize ${ARGN})
   wrenlite_add_to_engine(wrenlite_${name})
 endfunction()
 

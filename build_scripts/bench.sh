@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Times Wrenlite beside other runtimes; see docs/performance.md, or pass --help.
+source "$(dirname "$0")/common.sh"
+
+need_build_packages
+need_packages catch2
+use_python bench test/bench/requirements.txt
+build_preset release build -DWRENLITE_BUILD_TESTS=ON >&2
+PYTHONPATH=test python -m bench.compare "$@"

@@ -1,0 +1,137 @@
+"""The benchmark's models: exported from their published definitions, or taken from ../shared."""
+
+import os
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnx import numpy_helper
+
+FOLDER = Path(os.environ["WRENLITE_CACHE"]) / "bench-models"
+SHARED = Path(__file__).resolve().parents[3] / "shared/models/onnx"
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    path: Path
+    inputs: dict[str, np.ndarray]
+
+
+def calibrated(network, shape):
+    """Gives untrained batch normalisation real statistics, so that activations do not vanish."""
+    import torch
+
+    for module in network.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 1.0
+            torch.nn.init.uniform_(module.weight, 0.5, 1.0)
+            torch.nn.init.uniform_(module.bias, 0.0, 0.5)
+    with torch.no_grad():
+        network.train()(torch.randn(4, *shape[1:]))
+    return network.eval()
+
+
+def export(name, make_network, inputs):
+    """Exports once. Speed does not depend on the weights, so most networks keep seeded ones."""
+    path = FOLDER / f"{name}.onnx"
+    if not path.exists():
+        import torch
+
+        print(f"Exporting {name}", flush=True)
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        torch.manual_seed(0)
+        arguments = tuple(map(torch.from_numpy, inputs.values()))
+        partial = path.with_suffix(".partial")
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                make_network(), arguments, partial, input_names=list(inputs), opset_version=17, dynamo=False
+            )
+        partial.rename(path)
+    return Model(name, path, inputs)
+
+
+def image_model(source, architecture, shape=(1, 3, 224, 224), pretrained=False):
+    def make_network():
+        if source == "torchvision":
+            import torchvision
+
+            return calibrated(torchvision.models.get_model(architecture), shape)
+        import timm
+
+        network = timm.create_model(architecture, pretrained=pretrained)
+        return network.eval() if pretrained else calibrated(network, shape)
+
+    pixels = np.random.default_rng(0).standard_normal(shape, np.float32)
+    return lambda name: export(name, make_network, {"data": pixels})
+
+
+def minilm(name):
+    def make_network():
+        import torch
+        import transformers
+
+        class Encoder(torch.nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.bert = transformers.AutoModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
+
+            def forward(self, input_ids, attention_mask):
+                return self.bert(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+
+        return Encoder().eval()
+
+    tokens = np.random.default_rng(0).integers(1000, 20000, (1, 128))
+    return export(name, make_network, {"input_ids": tokens, "attention_mask": np.ones_like(tokens)})
+
+
+def shared_model(image_shape=None, scale=1):
+    """With the inputs of its first data set, or with a picture of a size that people use."""
+
+    def load(name):
+        files = sorted((SHARED / name / "test_data_set_0").glob("input_*.pb"))
+        if not files:
+            raise FileNotFoundError(f"{name} needs ../shared")
+        inputs = {t.name: numpy_helper.to_array(t) for t in map(onnx.load_tensor, files)}
+        if image_shape:
+            pixels = np.random.default_rng(0).random(image_shape, np.float32) * scale
+            inputs = dict.fromkeys(inputs, pixels)
+        return Model(name, SHARED / name / "model.onnx", inputs)
+
+    return load
+
+
+SUITE: dict[str, Callable[[str], Model]] = {
+    "resnet18": image_model("timm", "resnet18.a1_in1k", pretrained=True),
+    "resnet50": image_model("timm", "resnet50.a1_in1k", pretrained=True),
+    "mobilenet_v2": image_model("torchvision", "mobilenet_v2"),
+    "shufflenet_v2": image_model("torchvision", "shufflenet_v2_x1_0"),
+    "efficientnet_b0": image_model("timm", "efficientnet_b0"),
+    "vit_s16": image_model("timm", "vit_small_patch16_224"),
+    "minilm_l6": minilm,
+    "yunet_dynamic": shared_model((1, 3, 320, 320), scale=255),
+    "ppocr_v3_det": shared_model((1, 3, 480, 640)),
+    "silero_vad": shared_model(),
+    "gtcrn_stream": shared_model(),
+}
+
+# Other architectures, odd sizes and channel counts, and batches: a check that the tuning is general.
+OTHERS: dict[str, Callable[[str], Model]] = {
+    "densenet121": image_model("torchvision", "densenet121"),
+    "squeezenet_227x301": image_model("torchvision", "squeezenet1_1", (1, 3, 227, 301)),
+    "resnext50_161": image_model("torchvision", "resnext50_32x4d", (1, 3, 161, 161)),
+    "regnet_y_400mf": image_model("torchvision", "regnet_y_400mf"),
+    "mobilenet_v3_b8": image_model("torchvision", "mobilenet_v3_small", (8, 3, 224, 224)),
+    "resnet18_b8_113": image_model("timm", "resnet18", (8, 3, 113, 113)),
+    "rexnet_100": image_model("timm", "rexnet_100"),
+    "convnext_atto": image_model("timm", "convnext_atto"),
+    "inception_v3": image_model("timm", "inception_v3", (1, 3, 299, 299)),
+    "mobilevit_xxs": image_model("timm", "mobilevit_xxs", (1, 3, 256, 256)),
+}
+
+
+def load(name):
+    return (SUITE | OTHERS)[name](name)
