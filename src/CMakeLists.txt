@@ -6,3 +6,4 @@ wrenlite_layer(formats FOLDER formats USES ops
                LINKS third_party::flatbuffers third_party::protozero third_party::xxhash)
 wrenlite_flatbuffers_schema(wrenlite_formats formats/mge/mge_graph.fbs)
 wrenlite_flatbuffers_schema(wrenlite_formats formats/mge/mge_params.fbs)
+wrenlite_flatbuffers_schema(wrenlite_formats formats/wren/wren.fbs)

@@ -5,6 +5,7 @@
 
 #include "formats/mge/import.h"
 #include "formats/onnx/import.h"
+#include "formats/wren/import.h"
 
 namespace wrenlite::formats {
 namespace {
@@ -60,6 +61,7 @@ std::string_view explain_foreign_file(std::string_view file) {
 
 Graph import_model(Bytes bytes, const ImportOptions& options) {
   require(!bytes.empty(), "the model is empty");
+  if (wren::recognizes(bytes)) return wren::import_model(bytes, options);
   // A .mge file of version 2 starts with its length, which can look like the start of any other.
   if (mge::recognizes(bytes)) return mge::import_model(bytes, options);
   const std::string_view explanation =
@@ -67,8 +69,16 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   require(explanation.empty(), "this file is {}", explanation);
   if (onnx::recognizes(bytes)) return onnx::import_model(bytes, options);
   fail(
-      "this is not an ONNX or .mge model; if it is encrypted, name its cipher in the "
+      "this is not an ONNX, .mge or .wren model; if it is encrypted, name its cipher in the "
       "configuration");
+}
+
+Graph load_model(const std::filesystem::path& path, ImportOptions options) {
+  const auto file = std::make_shared<const MappedFile>(path);
+  options.path = path;
+  options.owner = file;
+  return with_context([&] { return fmt::format("cannot load '{}'", path.string()); },
+                      [&] { return import_model(file->bytes(), options); });
 }
 
 }  // namespace wrenlite::formats

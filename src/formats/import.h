@@ -1,25 +1,28 @@
 #pragma once
 
-#include <cstddef>
 #include <filesystem>
+#include <memory>
 #include <optional>
-#include <span>
 
+#include "formats/file.h"
 #include "graph/graph.h"
 
 namespace wrenlite::formats {
-
-using Bytes = std::span<const std::byte>;
 
 struct ImportOptions {
   /// The file that the bytes came from, if any. ONNX's external data is looked for beside it.
   std::optional<std::filesystem::path> path;
   /// Whether the tensors of a .mge file are compressed, which the file itself does not say.
   bool compressed_weights = false;
+  /// If set, it keeps the bytes alive and unchanged, and the weights of a .wren file stay in them.
+  std::shared_ptr<const void> owner;
 };
 
 /// Tells the format from the bytes and reads the graph, with its inputs in the order that the API
-/// lists them. The graph keeps no pointer into `bytes`, which need not be aligned.
+/// lists them. Without an owner, the graph keeps no pointer into `bytes`. They need not be aligned.
 Graph import_model(Bytes bytes, const ImportOptions& options = {});
+
+/// As import_model(), from a file that is mapped into memory.
+Graph load_model(const std::filesystem::path& path, ImportOptions options = {});
 
 }  // namespace wrenlite::formats

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <random>
-
 #include "dnn/cpu/isa.h"
 #include "ops/expr.h"
 #include "runtime/session.h"
@@ -25,14 +23,6 @@ inline void add_outputs(Builder& builder, const std::vector<Var>& values) {
 inline Floats floats(const Tensor& tensor) {
   const std::span<float> elements = tensor.elements<float>();
   return {elements.begin(), elements.end()};
-}
-
-inline Tensor random_floats(std::mt19937& random, const Shape& shape, float low = -1,
-                            float high = 1) {
-  Tensor tensor({DType::f32, shape});
-  std::uniform_real_distribution<float> uniform(low, high);
-  for (float& element : tensor.elements<float>()) element = uniform(random);
-  return tensor;
 }
 
 }  // namespace wrenlite::test

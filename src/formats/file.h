@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <span>
+
+namespace wrenlite::formats {
+
+using Bytes = std::span<const std::byte>;
+
+/// A file in memory, read-only. It must not be cut short or written over while it is mapped;
+/// replace_file() does neither.
+class MappedFile {
+ public:
+  explicit MappedFile(const std::filesystem::path& path);
+  ~MappedFile();
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+
+  Bytes bytes() const { return bytes_; }
+
+ private:
+  Bytes bytes_;
+};
+
+/// Writes `parts`, one after the other, as the file at `path`. Whatever happens, that path holds
+/// either the old file or all of the new one.
+void replace_file(const std::filesystem::path& path, std::span<const Bytes> parts);
+
+}  // namespace wrenlite::formats

@@ -1,0 +1,236 @@
+#include "formats/wren/import.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "dnn/core/arithmetic.h"
+#include "formats/wren/archive.h"
+#include "formats/wren/header.h"
+#include "wren_generated.h"
+
+namespace wrenlite::formats::wren {
+namespace {
+
+void require_sound(bool condition, std::string_view fault) {
+  require(condition, "the .wren file is damaged: {}", fault);
+}
+
+Header read_header(Bytes bytes) {
+  Header header;
+  require(bytes.size() >= sizeof header, "the .wren file is cut short");
+  std::memcpy(&header, bytes.data(), sizeof header);
+  require(header.version <= kVersion,
+          "the .wren file has format version {}, and this build reads up to {}: it needs a newer "
+          "version of Wrenlite",
+          header.version, kVersion);
+  require(header.file_bytes <= bytes.size(), "the .wren file is cut short: it has {} of {} bytes",
+          bytes.size(), header.file_bytes);
+  require_sound(
+      header.version > 0 && header.structure_bytes < FLATBUFFERS_MAX_BUFFER_SIZE &&
+          round_up(sizeof header + header.structure_bytes, kAlignment) <= header.file_bytes,
+      "its header makes no sense");
+  return header;
+}
+
+/// Every value must be written once, before it is read.
+void verify_order(const Graph& graph) {
+  std::vector<bool> is_written;
+  for (const Value& value : graph.values) is_written.push_back(static_cast<bool>(value.constant));
+  const auto write = [&](ValueId id) {
+    require_sound(id < is_written.size() && !is_written[id], "a value is written twice");
+    is_written[id] = true;
+  };
+  const auto read = [&](ValueId id) {
+    require_sound(id < is_written.size() && is_written[id], "a value is read before it is written");
+  };
+  for (const Port& port : graph.inputs) write(port.value);
+  for (const Node& node : graph.nodes) {
+    require_sound(!node.outputs.empty(), "a node has no outputs");
+    for (const ValueId id : node.inputs) {
+      if (id != kNoValue) read(id);
+    }
+    for (const ValueId id : node.outputs) write(id);
+  }
+  for (const Port& port : graph.outputs) read(port.value);
+}
+
+class Reader final : public Archive {
+ public:
+  Reader(const schema::Model& model, size_t structure_bytes)
+      : model_(model), allowance_(structure_bytes) {}
+
+  void read_tensors(Bytes weights, const std::shared_ptr<const void>& owner) {
+    uint64_t end = 0;
+    for (const schema::Tensor* stored : *model_.tensors()) {
+      const TensorType type{dtype(stored->dtype()), Dims(copy(*stored->shape()))};
+      const uint64_t offset = stored->offset();
+      require_sound(offset >= end && offset <= weights.size() && offset % kAlignment == 0 &&
+                        type.bytes() <= weights.size() - offset,
+                    "a tensor is out of place");
+      end = offset + type.bytes();
+      const Bytes data = weights.subspan(offset, type.bytes());
+      require_sound(
+          type.dtype != DType::boolean ||
+              std::all_of(data.begin(), data.end(), [](auto b) { return b <= std::byte{1}; }),
+          "a bool is neither 0 nor 1");
+      const bool in_place =
+          owner && reinterpret_cast<uintptr_t>(data.data()) % sizeof(int64_t) == 0;
+      tensors_.push_back(in_place ? Tensor::borrow({type, data.data()}, owner)
+                                  : Tensor::copy_of({type, data.data()}));
+    }
+  }
+
+  Graph read_graphs() {
+    require_sound(model_.graphs()->size() > 0, "it has no graph");
+    for (const schema::Graph* stored : *model_.graphs()) {
+      depth_ = 0;
+      auto graph = std::make_shared<Graph>(read_graph(*stored));
+      graphs_.push_back({std::move(graph), depth_});
+    }
+    return std::move(*graphs_.back().graph);
+  }
+
+ private:
+  struct Nested {
+    /// Null once a node holds it.
+    std::shared_ptr<Graph> graph;
+    int depth;
+  };
+
+  void word(int64_t& value) override {
+    require_sound(!words_.empty(), "an attribute is missing");
+    value = words_.front();
+    words_ = words_.subspan(1);
+  }
+
+  /// The next word, which must be below `bound`.
+  size_t index(size_t bound) {
+    int64_t value = 0;
+    word(value);
+    require_sound(static_cast<uint64_t>(value) < bound, "an attribute is out of range");
+    return value;
+  }
+
+  void length(size_t& count) override { count = index(words_.size()); }
+  void tensor(Tensor& value) override { value = tensors_[index(tensors_.size())]; }
+
+  void text(std::string& value) override {
+    const std::string_view found = name(index(model_.names()->size()));
+    if (found.size() > kLongestSharedName) spend(found.size());
+    value = found;
+  }
+
+  void subgraph(Subgraph& value) override {
+    Nested& nested = graphs_[index(graphs_.size())];
+    require_sound(nested.graph != nullptr, "two nodes hold one subgraph");
+    require(nested.depth < kMaxNesting, "subgraphs nest more than {} deep", kMaxNesting);
+    depth_ = std::max(depth_, nested.depth + 1);
+    value = std::move(nested.graph);
+  }
+
+  /// A FlatBuffer can point at one list many times. This keeps what is read in proportion to the
+  /// file.
+  void spend(size_t bytes) {
+    require_sound(bytes <= allowance_, "its parts overlap");
+    allowance_ -= bytes;
+  }
+
+  template <class T>
+  std::vector<T> copy(const flatbuffers::Vector<T>& stored) {
+    spend(stored.size() * sizeof(T));
+    std::vector<T> items(stored.size());
+    // The verifier does not check that a list of 64-bit items is aligned.
+    if (!items.empty()) std::memcpy(items.data(), stored.Data(), items.size() * sizeof(T));
+    return items;
+  }
+
+  std::string label(const flatbuffers::String* stored) {
+    if (stored == nullptr) return {};
+    spend(stored->size());
+    return stored->str();
+  }
+
+  std::string_view name(uint32_t index) const {
+    require_sound(index < model_.names()->size(), "a name is out of range");
+    return model_.names()->Get(index)->string_view();
+  }
+
+  DType dtype(uint32_t index) const {
+    return static_cast<DType>(enumerator_value(name(index), enumerator_names<DType>()));
+  }
+
+  std::vector<Port> read_ports(
+      const flatbuffers::Vector<flatbuffers::Offset<schema::Port>>& stored) {
+    std::vector<Port> ports;
+    for (const schema::Port* port : stored) {
+      Declaration declared;
+      if (port->dtype() != -1) declared.dtype = dtype(port->dtype());
+      if (port->shape() != nullptr) declared.shape = Dims(copy(*port->shape()));
+      for (const int64_t extent : declared.shape.value_or(Shape())) {
+        require_sound(extent >= -1, "a declared extent is negative");
+      }
+      ports.push_back({label(port->name()), port->value(), declared});
+    }
+    return ports;
+  }
+
+  Node read_node(const schema::Node& stored) {
+    const std::string node_name = label(stored.name());
+    const std::string_view op_name = name(stored.op());
+    const std::vector<int64_t> attributes = copy(*stored.attributes());
+    words_ = attributes;
+    Operator op = with_context([&] { return fmt::format("node '{}' ({})", node_name, op_name); },
+                               [&] { return read_operator(*this, op_name); });
+    require_sound(words_.empty(), "a node has words to spare");
+    return {std::move(op), copy(*stored.inputs()), copy(*stored.outputs()), node_name};
+  }
+
+  Graph read_graph(const schema::Graph& stored) {
+    Graph graph{.inputs = read_ports(*stored.inputs()), .outputs = read_ports(*stored.outputs())};
+    graph.values.reserve(stored.values()->size());
+    for (const schema::Value* value : *stored.values()) {
+      const int32_t constant = value->tensor();
+      require_sound(constant == -1 || constant < tensors_.size(), "a tensor is missing");
+      const ValueId id =
+          constant == -1 ? graph.add_value({}) : graph.add_constant(tensors_[constant]);
+      graph.values[id].name = label(value->name());
+    }
+    for (const schema::Node* node : *stored.nodes()) graph.nodes.push_back(read_node(*node));
+    verify_order(graph);
+    return graph;
+  }
+
+  const schema::Model& model_;
+  size_t allowance_;
+  std::vector<Tensor> tensors_;
+  std::vector<Nested> graphs_;
+  /// How deep the subgraphs of the graph being read go.
+  int depth_ = 0;
+  /// What is left of the attributes of the node being read.
+  std::span<const int64_t> words_;
+};
+
+}  // namespace
+
+bool recognizes(Bytes bytes) {
+  return bytes.size() >= kMagic.size() &&
+         std::memcmp(bytes.data(), kMagic.data(), kMagic.size()) == 0;
+}
+
+Graph import_model(Bytes bytes, const ImportOptions& options) {
+  const Header header = read_header(bytes);
+  // A copy, because FlatBuffers must be aligned and must not change once verified.
+  const Buffer structure(header.structure_bytes);
+  std::memcpy(structure.data(), bytes.data() + sizeof header, structure.size());
+  flatbuffers::Verifier verifier(structure.as<uint8_t>(), structure.size(), /*max_depth=*/8,
+                                 /*max_tables=*/structure.size() / sizeof(flatbuffers::uoffset_t));
+  require_sound(schema::VerifyModelBuffer(verifier), "its structure is not valid");
+
+  Reader reader(*schema::GetModel(structure.data()), structure.size());
+  reader.read_tensors(bytes.first(header.file_bytes)
+                          .subspan(round_up(sizeof header + structure.size(), kAlignment)),
+                      options.owner);
+  return reader.read_graphs();
+}
+
+}  // namespace wrenlite::formats::wren

@@ -1,0 +1,45 @@
+#include "formats/wren/archive.h"
+#include "ops/operator_list.h"
+
+namespace wrenlite::formats::wren {
+namespace {
+
+struct StoredOperator {
+  std::string_view name;
+  /// Walks the attributes of `source`, or default ones if that is null, and returns the result.
+  Operator (*transfer)(Archive& archive, const Operator* source);
+};
+
+template <class Op>
+Operator transfer_operator(Archive& archive, const Operator* source) {
+  const Op* given = source != nullptr ? source->as<Op>() : nullptr;
+  require(source == nullptr || given != nullptr, "another operator has the same name");
+  Op op = given != nullptr ? *given : Op{};
+  transfer(archive, op);
+  return op;
+}
+
+template <class... Ops>
+const StoredOperator* find(std::string_view name, ops::OperatorList<Ops...>) {
+  static constexpr StoredOperator kTable[] = {{Ops::name, &transfer_operator<Ops>}...};
+  for (const StoredOperator& entry : kTable) {
+    if (entry.name == name) return &entry;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void write_attributes(Archive& writer, const Operator& op) {
+  const StoredOperator* entry = find(op.name(), ops::AllOperators());
+  require(entry != nullptr, "it cannot be stored, because it is not in the operator list");
+  entry->transfer(writer, &op);
+}
+
+Operator read_operator(Archive& reader, std::string_view name) {
+  const StoredOperator* entry = find(name, ops::AllOperators());
+  if (entry == nullptr) fail_as_newer("operator", name);
+  return entry->transfer(reader, nullptr);
+}
+
+}  // namespace wrenlite::formats::wren

@@ -1,0 +1,165 @@
+#include "formats/wren/save.h"
+
+#include <unordered_map>
+#include <utility>
+
+#include "dnn/core/arithmetic.h"
+#include "formats/file.h"
+#include "formats/wren/archive.h"
+#include "formats/wren/header.h"
+#include "wren_generated.h"
+
+namespace wrenlite::formats::wren {
+namespace {
+
+template <class Table>
+using Offsets = std::vector<flatbuffers::Offset<Table>>;
+
+/// Lays a model out as the parts of its file, without copying the weights.
+class Writer final : public Archive {
+ public:
+  explicit Writer(const Graph& graph) {
+    add_graph(graph);
+    const auto names = flat_.CreateVectorOfStrings(names_);
+    const auto tensors = flat_.CreateVector(stored_tensors_);
+    flat_.Finish(schema::CreateModel(flat_, names, tensors, flat_.CreateVector(graphs_)));
+    header_.structure_bytes = flat_.GetSize();
+
+    append({reinterpret_cast<const std::byte*>(&header_), sizeof header_});
+    append_padded(flat_.GetBufferPointer(), flat_.GetSize());
+    for (const Tensor& tensor : tensors_) append_padded(tensor.data(), tensor.type().bytes());
+  }
+
+  std::span<const Bytes> parts() const { return parts_; }
+
+ private:
+  void word(int64_t& value) override { words_.push_back(value); }
+  void length(size_t& count) override { words_.push_back(static_cast<int64_t>(count)); }
+  void text(std::string& value) override { words_.push_back(add_name(value)); }
+  void tensor(Tensor& value) override { words_.push_back(add_tensor(value)); }
+
+  void subgraph(Subgraph& value) override {
+    require(value != nullptr, "a subgraph is missing");
+    require(++depth_ <= kMaxNesting, "subgraphs nest more than {} deep", kMaxNesting);
+    std::vector<int64_t> earlier_words = std::move(words_);
+    add_graph(*value);
+    words_ = std::move(earlier_words);
+    words_.push_back(std::ssize(graphs_) - 1);
+    --depth_;
+  }
+
+  void append(Bytes part) {
+    parts_.push_back(part);
+    header_.file_bytes += part.size();
+  }
+
+  void append_padded(const void* data, size_t bytes) {
+    static constexpr std::array<std::byte, kAlignment> kZeros{};
+    append({static_cast<const std::byte*>(data), bytes});
+    append({kZeros.data(), round_up(header_.file_bytes, kAlignment) - header_.file_bytes});
+  }
+
+  int32_t add_name(std::string_view name) {
+    const auto [entry, is_new] = name_indices_.try_emplace(std::string(name), names_.size());
+    if (!is_new && name.size() <= kLongestSharedName) return entry->second;
+    names_.emplace_back(name);
+    return static_cast<int32_t>(names_.size() - 1);
+  }
+
+  int32_t add_dtype(DType dtype) {
+    return add_name(enumerator_name(static_cast<size_t>(dtype), enumerator_names<DType>()));
+  }
+
+  flatbuffers::Offset<flatbuffers::Vector<int64_t>> add_dims(const Dims& dims) {
+    return flat_.CreateVector(dims.begin(), dims.rank());
+  }
+
+  flatbuffers::Offset<flatbuffers::String> add_label(const std::string& text) {
+    // FlatBuffers would abort past 2 GB.
+    require(flat_.GetSize() + text.size() < size_t{1} << 30, "the graph is too large to store");
+    if (text.empty()) return {};
+    return flat_.CreateString(text);
+  }
+
+  /// Constants that share their elements are stored once.
+  int32_t add_tensor(const Tensor& tensor) {
+    require(static_cast<bool>(tensor), "a tensor is missing");
+    const auto [entry, is_new] = tensor_indices_.try_emplace(
+        fmt::format("{} {}", tensor.data(), tensor.type()), tensors_.size());
+    if (is_new) {
+      const int32_t dtype = add_dtype(tensor.dtype());
+      stored_tensors_.push_back(
+          schema::CreateTensor(flat_, dtype, add_dims(tensor.shape()), weight_bytes_));
+      tensors_.push_back(tensor);
+      weight_bytes_ += round_up(tensor.type().bytes(), kAlignment);
+    }
+    return entry->second;
+  }
+
+  auto add_ports(const std::vector<Port>& ports) {
+    Offsets<schema::Port> stored;
+    for (const auto& [name, value, declared] : ports) {
+      const auto label = add_label(name);
+      const auto shape = declared.shape ? add_dims(*declared.shape) : 0;
+      const int32_t dtype = declared.dtype ? add_dtype(*declared.dtype) : -1;
+      stored.push_back(schema::CreatePort(flat_, label, value, dtype, shape));
+    }
+    return flat_.CreateVector(stored);
+  }
+
+  flatbuffers::Offset<schema::Node> add_node(const Node& node) {
+    words_.clear();
+    with_context([&] { return describe(node); }, [&] { write_attributes(*this, node.op); });
+    const auto label = add_label(node.name);
+    const auto attributes = flat_.CreateVector(words_);
+    const auto inputs = flat_.CreateVector(node.inputs);
+    const auto outputs = flat_.CreateVector(node.outputs);
+    return schema::CreateNode(flat_, label, add_name(node.op.name()), attributes, inputs, outputs);
+  }
+
+  void add_graph(Graph graph) {
+    graph.remove_dead_code();
+    Offsets<schema::Node> nodes;
+    for (const Node& node : graph.nodes) nodes.push_back(add_node(node));
+    Offsets<schema::Value> values;
+    for (const Value& value : graph.values) {
+      const int32_t tensor = value.constant ? add_tensor(value.constant) : -1;
+      values.push_back(schema::CreateValue(flat_, add_label(value.name), tensor));
+    }
+    // One by one, because the order of arguments is the compiler's choice, and the bytes are not.
+    const auto stored_values = flat_.CreateVector(values);
+    const auto stored_nodes = flat_.CreateVector(nodes);
+    const auto inputs = add_ports(graph.inputs);
+    const auto outputs = add_ports(graph.outputs);
+    graphs_.push_back(schema::CreateGraph(flat_, stored_values, stored_nodes, inputs, outputs));
+  }
+
+  flatbuffers::FlatBufferBuilder flat_;
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, int32_t> name_indices_;
+  std::vector<Tensor> tensors_;
+  std::unordered_map<std::string, int32_t> tensor_indices_;
+  Offsets<schema::Tensor> stored_tensors_;
+  uint64_t weight_bytes_ = 0;
+  Offsets<schema::Graph> graphs_;
+  /// The attributes of the node being written.
+  std::vector<int64_t> words_;
+  int depth_ = 0;
+  Header header_;
+  std::vector<Bytes> parts_;
+};
+
+}  // namespace
+
+void save(const Graph& graph, const std::filesystem::path& path) {
+  replace_file(path, Writer(graph).parts());
+}
+
+std::vector<std::byte> to_bytes(const Graph& graph) {
+  const Writer writer(graph);
+  std::vector<std::byte> bytes;
+  for (const Bytes part : writer.parts()) bytes.insert(bytes.end(), part.begin(), part.end());
+  return bytes;
+}
+
+}  // namespace wrenlite::formats::wren
