@@ -39,6 +39,8 @@ struct Resize {
   bool antialias = false;
   /// The result where a region reaches outside the input.
   float extrapolation = 0;
+  /// Whether Coordinates::align_corners refuses a scale that does not give a whole extent.
+  bool needs_whole_extents = false;
 
   std::vector<Var> expand(const ExpandContext& context) const;
 };

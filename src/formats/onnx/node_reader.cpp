@@ -41,6 +41,8 @@ std::vector<Operand> NodeReader::lower() {
   require(opset_ > 0, "the model imports no version of the domain '{}'", node_.domain);
   require(opset_ >= rule->oldest_opset, "it is supported from opset {}, but the model has opset {}",
           rule->oldest_opset, opset_);
+  require(opset_ <= kNewestOpset, "opset {} is newer than the newest that is supported, {}", opset_,
+          kNewestOpset);
   rule->lower(*this);
   for (const Given& attribute : attributes_) {
     require(attribute.is_read, "attribute '{}' is not supported in opset {}", attribute.name,

@@ -6,9 +6,21 @@ std::span<const RuleFamily> rule_families() {
   static const RuleFamily kFamilies[] = {
       {"Element-wise", "", elementwise_rules()},
       {"Shapes", "", shape_rules()},
-      {"Layers", "", layer_rules()},
+      {"Indexing", "", indexing_rules()},
       {"Reductions", "", reduction_rules()},
+      {"Layers", "", layer_rules()},
+      {"Normalisation", "", normalization_rules()},
+      {"Recurrent layers", "", recurrent_rules()},
+      {"Transformers", "", transformer_rules()},
       {"Images", "", image_rules()},
+      {"Signals", "", signal_rules()},
+      {"Generators", "", generator_rules()},
+      {"Losses", "", loss_rules()},
+      {"Quantisation", "", quantized_rules()},
+      {"Control flow", "", control_flow_rules()},
+      {"Sequences and optionals", "", sequence_rules()},
+      {"Fused", "com.microsoft", microsoft_fused_rules()},
+      {"Quantised", "com.microsoft", microsoft_quantized_rules()},
   };
   return kFamilies;
 }

@@ -6,6 +6,9 @@
 
 namespace wrenlite::formats::onnx {
 
+/// A newer one could change what an operator means.
+inline constexpr int64_t kNewestOpset = 29;
+
 /// How one ONNX operator is lowered to ours.
 struct Rule {
   const char* op_type;
@@ -32,6 +35,18 @@ Rules elementwise_rules();
 Rules shape_rules();
 Rules layer_rules();
 Rules reduction_rules();
+Rules normalization_rules();
+Rules indexing_rules();
+Rules generator_rules();
 Rules image_rules();
+Rules recurrent_rules();
+Rules transformer_rules();
+Rules signal_rules();
+Rules loss_rules();
+Rules quantized_rules();
+Rules control_flow_rules();
+Rules sequence_rules();
+Rules microsoft_fused_rules();
+Rules microsoft_quantized_rules();
 
 }  // namespace wrenlite::formats::onnx

@@ -4,6 +4,7 @@
 
 #include "ops/arithmetic.h"
 #include "ops/matmul.h"
+#include "ops/range.h"
 #include "ops/reshape.h"
 #include "ops/view.h"
 
@@ -21,9 +22,22 @@ Var extent_of(Var x, int64_t axis) {
   return gather(shape_of(x), x.builder().constant(Tensor::scalar(axis)), 0);
 }
 
+Var count_to(Var count) {
+  return count.builder().add(ops::Range{}, {scalar_like(count, 0), count, scalar_like(count, 1)});
+}
+
+Var diagonals_of(Var x) {
+  return count_to(extent_of(x, -1)) - unsqueeze(count_to(extent_of(x, -2)), {1});
+}
+
 Var to_float(Var x) { return x.builder().add(ops::ToFloat{}, {x}); }
 
 Var scaled(Var x, float factor) { return factor == 1 ? x : cast_like(to_float(x) * factor, x); }
+
+Var apply_like_softmax(Var (*function)(Var, int64_t), Var x, int64_t axis, int64_t opset) {
+  if (opset >= 13 || axis == -1) return function(x, axis);
+  return reshape_to(function(x.builder().add(ops::Flatten{axis}, {x}), 1), shape_of(x));
+}
 
 ops::WindowSpec read_window(NodeReader& n) {
   ops::WindowSpec window{.strides = n.dims("strides"), .dilations = n.dims("dilations")};

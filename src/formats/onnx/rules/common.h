@@ -13,6 +13,11 @@ Var scalar(NodeReader& n, T value) {
   return n.builder().constant(Tensor::scalar(value));
 }
 
+template <class T>
+Var vector_of(NodeReader& n, const std::vector<T>& values) {
+  return n.builder().constant(Tensor::of({std::ssize(values)}, values));
+}
+
 /// As reshape(), to a shape that is computed.
 Var reshape_to(Var x, Var shape);
 /// As reshape(), but an extent of 0 keeps the input's.
@@ -20,10 +25,17 @@ Var reshape_keeping(Var x, const Shape& shape);
 Var expand_to(Var x, Var shape);
 /// The extent of one axis, as an int64 scalar.
 Var extent_of(Var x, int64_t axis);
+/// 0, 1, ..., count - 1, for an int64 count.
+Var count_to(Var count);
+/// For the matrices in x, each element's column less its row.
+Var diagonals_of(Var x);
 /// See ops::ToFloat.
 Var to_float(Var x);
 /// x * factor, which need not be whole if x holds integers.
 Var scaled(Var x, float factor);
+
+/// Applies `function` along the axis or, before opset 13, to all axes from that one on together.
+Var apply_like_softmax(Var (*function)(Var, int64_t), Var x, int64_t axis, int64_t opset);
 
 /// Reads strides, dilations, pads and auto_pad.
 ops::WindowSpec read_window(NodeReader& n);

@@ -66,8 +66,9 @@ void clip(NodeReader& n) {
   apply(n, U::clip, n.real("min", -FLT_MAX), n.real("max", FLT_MAX));
 }
 
-void gelu(NodeReader& n) {
-  apply(n, n.choice("approximate", false, {"none", "tanh"}) ? U::gelu_tanh : U::gelu);
+Var gelu(NodeReader& n) {
+  return unary(n.choice("approximate", false, {"none", "tanh"}) ? U::gelu_tanh : U::gelu,
+               n.input(0));
 }
 
 void is_inf(NodeReader& n) {
@@ -94,8 +95,8 @@ void shrink(NodeReader& n) {
   n.gives(cast_like(where(is_below(x, -bound), x + bias, high), n.input(0)));
 }
 
-void swish(NodeReader& n) {
-  n.gives(n.input(0) * unary(U::sigmoid, scaled(n.input(0), n.real("alpha", 1))));
+Var swish(NodeReader& n) {
+  return n.input(0) * unary(U::sigmoid, scaled(n.input(0), n.real("alpha", 1)));
 }
 
 void thresholded_relu(NodeReader& n) {
@@ -131,8 +132,10 @@ constexpr Rule kRules[] = {
     {"Equal", plain<B::equal>},
     {"Erf", plain<U::erf>},
     {"Exp", plain<U::exp>},
+    {"Expm1", plain<U::expm1>},
     {"Floor", plain<U::floor>},
-    {"Gelu", gelu},
+    {"GeGLU", [](NodeReader& n) { n.gives(gelu(n) * n.input(1)); }},
+    {"Gelu", [](NodeReader& n) { n.gives(gelu(n)); }},
     {"Greater", [](NodeReader& n) { apply(n, B::less, 1); }},
     {"GreaterOrEqual", [](NodeReader& n) { apply(n, B::less_equal, 1); }},
     {"HardSigmoid",
@@ -144,6 +147,7 @@ constexpr Rule kRules[] = {
     {"Less", plain<B::less>},
     {"LessOrEqual", plain<B::less_equal>},
     {"Log", plain<U::log>},
+    {"Log1p", plain<U::log1p>},
     {"Max", [](NodeReader& n) { n.gives(fold_inputs(n, B::max)); }},
     {"Mean", [](NodeReader& n) { n.gives(fold_inputs(n, B::add) / n.input_count()); }},
     {"Min", [](NodeReader& n) { n.gives(fold_inputs(n, B::min)); }},
@@ -169,7 +173,8 @@ constexpr Rule kRules[] = {
     {"Sqrt", plain<U::sqrt>},
     {"Sub", plain<B::sub>},
     {"Sum", [](NodeReader& n) { n.gives(fold_inputs(n, B::add)); }},
-    {"Swish", swish},
+    {"SwiGLU", [](NodeReader& n) { n.gives(swish(n) * n.input(1)); }},
+    {"Swish", [](NodeReader& n) { n.gives(swish(n)); }},
     {"Tan", plain<U::tan>},
     {"Tanh", plain<U::tanh>},
     {"ThresholdedRelu", thresholded_relu},

@@ -1,5 +1,9 @@
 #include "formats/onnx/rules/common.h"
+#include "ops/grid_sample.h"
+#include "ops/non_max_suppression.h"
 #include "ops/resize.h"
+#include "ops/roi_align.h"
+#include "ops/unpool.h"
 
 namespace wrenlite::formats::onnx {
 namespace {
@@ -19,8 +23,7 @@ void resize_by_scales(NodeReader& n, Var scales) {
 
 void upsample(NodeReader& n) {
   if (n.opset() >= 9) return resize_by_scales(n, n.input(1));
-  const std::vector<float> scales = n.reals("scales");
-  resize_by_scales(n, n.builder().constant(Tensor::of({std::ssize(scales)}, scales)));
+  resize_by_scales(n, vector_of(n, n.reals("scales")));
 }
 
 void resize(NodeReader& n) {
@@ -40,11 +43,51 @@ void resize(NodeReader& n) {
   op.exclude_outside = n.flag("exclude_outside");
   op.antialias = n.flag("antialias");
   op.extrapolation = n.real("extrapolation_value", 0);
+  // From here on, ONNX's tests divide by the unrounded extent, and ONNX Runtime and PyTorch do not.
+  op.needs_whole_extents = n.opset() >= 19;
   n.becomes(op, 4);
 }
 
+void grid_sample(NodeReader& n) {
+  ops::GridSample op;
+  op.interpolation = n.opset() >= 20
+                         ? n.choice("mode", op.interpolation, {"nearest", "linear", "cubic"})
+                         : n.choice("mode", op.interpolation, {"nearest", "bilinear", "bicubic"});
+  op.border = n.choice("padding_mode", op.border, {"zeros", "border", "reflection"});
+  if (n.flag("align_corners")) op.coordinates = ops::GridSample::Coordinates::corners;
+  n.becomes(op, 2);
+}
+
+void non_max_suppression(NodeReader& n) {
+  const Var limit = n.optional_input(2);
+  const Var overlap = n.optional_input(3);
+  n.becomes(ops::NonMaxSuppression{n.flag("center_point_box")},
+            {n.input(0), n.input(1), limit ? limit : scalar(n, int64_t{0}),
+             overlap ? overlap : scalar(n, 0.0F), n.optional_input(4)});
+}
+
+void roi_align(NodeReader& n) {
+  ops::RoiAlign op{.height = n.integer("output_height", 1),
+                   .width = n.integer("output_width", 1),
+                   .scale = n.real("spatial_scale", 1)};
+  op.vertical_samples = op.horizontal_samples = n.integer("sampling_ratio", 0);
+  if (n.choice("mode", false, {"avg", "max"})) op.pooling = ops::RoiAlign::Pooling::max_of_terms;
+  if (n.choice("coordinate_transformation_mode", n.opset() >= 16,
+               {"output_half_pixel", "half_pixel"})) {
+    op.offset = 0.5F;
+  } else {
+    op.least_size = 1;
+  }
+  n.becomes(op, 3);
+}
+
 constexpr Rule kRules[] = {
+    {"AffineGrid", [](NodeReader& n) { n.becomes(ops::AffineGrid{n.flag("align_corners")}, 2); }},
+    {"Col2Im", [](NodeReader& n) { n.becomes(ops::Col2Im{read_window(n)}, 3); }},
+    {"GridSample", grid_sample},
+    {"NonMaxSuppression", non_max_suppression},
     {"Resize", resize},
+    {"RoiAlign", roi_align},
     {"Upsample", upsample, 7},
 };
 

@@ -1,6 +1,10 @@
 #include <cmath>
 
 #include "formats/onnx/rules/common.h"
+#include "ops/cumprod.h"
+#include "ops/cumsum.h"
+#include "ops/determinant.h"
+#include "ops/ranking.h"
 #include "ops/reduce.h"
 
 namespace wrenlite::formats::onnx {
@@ -59,7 +63,29 @@ void log_sum_exp(NodeReader& n) {
   n.gives(cast_like(unary(U::log, sum) + reshape_to(shift, shape_of(sum)), n.input(0)));
 }
 
+void arg_extreme(NodeReader& n, bool largest) {
+  const bool last = n.flag("select_last_index");
+  n.becomes(ops::ArgExtreme{n.integer("axis", 0), largest, n.flag("keepdims", true), last, last},
+            1);
+}
+
+template <class Op>
+void running(NodeReader& n) {
+  n.becomes(Op{n.flag("exclusive"), n.flag("reverse")}, 2);
+}
+
+void top_k(NodeReader& n) {
+  n.disregard("sorted");  // A sorted result serves either way.
+  const Var k = n.opset() >= 10 ? n.input(1) : scalar(n, n.integer("k"));
+  n.becomes(ops::TopK{n.integer("axis", -1), n.flag("largest", true)}, {n.input(0), k});
+}
+
 constexpr Rule kRules[] = {
+    {"ArgMax", [](NodeReader& n) { arg_extreme(n, true); }},
+    {"ArgMin", [](NodeReader& n) { arg_extreme(n, false); }},
+    {"CumProd", running<ops::CumProd>},
+    {"CumSum", running<ops::CumSum>},
+    {"Det", [](NodeReader& n) { n.becomes(ops::Determinant{}, 1); }},
     {"ReduceL1", [](NodeReader& n) { sum_of(n, U::abs); }},
     {"ReduceL2",
      [](NodeReader& n) { function_of_sum(n, U::sqrt, unary(U::square, to_float(n.input(0)))); }},
@@ -71,6 +97,7 @@ constexpr Rule kRules[] = {
     {"ReduceProd", plain<Reduction::product>},
     {"ReduceSum", plain<Reduction::sum>},
     {"ReduceSumSquare", [](NodeReader& n) { sum_of(n, U::square); }},
+    {"TopK", top_k},
 };
 
 }  // namespace

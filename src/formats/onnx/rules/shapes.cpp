@@ -1,32 +1,18 @@
 #include "formats/onnx/rules/common.h"
 #include "ops/concat.h"
-#include "ops/gather.h"
+#include "ops/depth_to_space.h"
 #include "ops/pad.h"
 #include "ops/reshape.h"
+#include "ops/tile.h"
 #include "ops/view.h"
 
 namespace wrenlite::formats::onnx {
 namespace {
 
-template <class T>
-Tensor vector_of(const std::vector<T>& values) {
-  return Tensor::of({std::ssize(values)}, values);
-}
-
-Tensor constant_value(NodeReader& n) {
-  if (n.has("value_float")) return Tensor::scalar(n.real("value_float"));
-  if (n.has("value_int")) return Tensor::scalar(n.integer("value_int"));
-  if (n.has("value_floats")) return vector_of(n.reals("value_floats"));
-  if (n.has("value_ints")) return vector_of(n.integers("value_ints"));
-  for (const char* name : {"value_string", "value_strings", "sparse_value"}) {
-    require(!n.has(name), "attribute '{}' is not supported", name);
-  }
-  return n.tensor("value");
-}
-
-void constant_of_shape(NodeReader& n) {
-  const Tensor value = n.has("value") ? n.tensor("value").reshaped({}) : Tensor::scalar(0.0F);
-  n.gives(expand_to(n.builder().constant(value), n.input(0)));
+void move_depth(NodeReader& n, bool reverse) {
+  n.becomes(
+      ops::DepthToSpace{n.integer("blocksize"), n.choice("mode", false, {"DCR", "CRD"}), reverse},
+      1);
 }
 
 void pad(NodeReader& n) {
@@ -70,20 +56,21 @@ void unsqueeze_rule(NodeReader& n) {
 }
 
 constexpr Rule kRules[] = {
+    {"CenterCropPad", [](NodeReader& n) { n.becomes(ops::CenterCropPad{n.dims("axes")}, 2); }},
     {"Concat", [](NodeReader& n) { n.becomes(ops::Concat{n.integer("axis")}, n.inputs()); }},
-    {"Constant", [](NodeReader& n) { n.gives(n.builder().constant(constant_value(n))); }},
-    {"ConstantOfShape", constant_of_shape},
+    {"DepthToSpace", [](NodeReader& n) { move_depth(n, false); }},
     {"Expand", [](NodeReader& n) { n.becomes(ops::Expand{}, 2); }},
     {"Flatten", [](NodeReader& n) { n.becomes(ops::Flatten{n.integer("axis", 1)}, 1); }},
-    {"Gather", [](NodeReader& n) { n.becomes(ops::Gather{n.integer("axis", 0)}, 2); }},
     {"Identity", [](NodeReader& n) { n.gives(n.operand(0)); }},
     {"Pad", pad},
     {"Reshape", [](NodeReader& n) { n.becomes(ops::Reshape{!n.flag("allowzero")}, 2); }},
     {"Shape", shape},
     {"Size", size},
     {"Slice", slice_rule},
+    {"SpaceToDepth", [](NodeReader& n) { move_depth(n, true); }},
     {"Split", split},
     {"Squeeze", squeeze_rule},
+    {"Tile", [](NodeReader& n) { n.becomes(ops::Tile{}, 2); }},
     {"Transpose", [](NodeReader& n) { n.becomes(ops::Transpose{n.dims("perm")}, 1); }},
     {"Unsqueeze", unsqueeze_rule},
 };

@@ -1,0 +1,87 @@
+#include "formats/onnx/rules/common.h"
+#include "ops/elementwise.h"
+#include "ops/layer_norm.h"
+#include "ops/matmul.h"
+
+namespace wrenlite::formats::onnx {
+namespace {
+
+Var activated(Var x, const Activation& activation) {
+  return x.builder().add(ops::Unary{activation}, {x});
+}
+
+Var plus_input(NodeReader& n, Var x, size_t index) {
+  const Var addend = n.optional_input(index);
+  return addend ? x + addend : x;
+}
+
+void fused_conv(NodeReader& n) {
+  const Var conv =
+      n.builder().add(read_conv(n, n.input(1)), {n.input(0), n.input(1), n.optional_input(2)});
+  const Var y = plus_input(n, conv, 3);
+  if (!n.has("activation")) return n.gives(y);
+  const std::vector<float> given = n.reals("activation_params");
+  n.gives(activated(y, named_activation(n.text("activation"), [&](int index, float fallback) {
+                      return index < std::ssize(given) ? given[index] : fallback;
+                    })));
+}
+
+void fused_gemm(NodeReader& n) {
+  n.gives(activated(read_gemm(n),
+                    named_activation(n.text("activation"), [&](int index, float fallback) {
+                      return n.real(index == 0 ? "activation_alpha" : "activation_beta", fallback);
+                    })));
+}
+
+void fused_matmul(NodeReader& n) {
+  const auto operand = [&](size_t index, std::string_view attribute) {
+    const Var x = n.input(index);
+    if (!n.flag(attribute)) return x;
+    // The first axis moves to just before the last.
+    const Var shape = shape_of(x);
+    const Var first = slice(shape, 0, 0, 1);
+    const Var last = slice(shape, 0, -1, kMaxRank);
+    const Var moved =
+        transpose(reshape_to(x, concat({first, ints(n.builder(), {-1}), last}, 0)), {1, 0, 2});
+    return reshape_to(moved, concat({slice(shape, 0, 1, -1), first, last}, 0));
+  };
+  const ops::MatMul op{.transpose_a = n.flag("transA"), .transpose_b = n.flag("transB")};
+  n.gives(scaled(n.builder().add(op, {operand(0, "transBatchA"), operand(1, "transBatchB")}),
+                 n.real("alpha", 1)));
+}
+
+template <UnaryFunction function>
+void biased(NodeReader& n) {
+  n.gives(unary(function, plus_input(n, n.input(0), 1)));
+}
+
+void quick_gelu(NodeReader& n) {
+  n.gives(n.input(0) * unary(UnaryFunction::sigmoid, scaled(n.input(0), n.real("alpha", 1.702F))));
+}
+
+void skip_layer_norm(NodeReader& n, bool centre) {
+  const Var sum = plus_input(n, n.input(0), centre ? 4 : 3) + n.input(1);
+  const ops::LayerNorm op{.epsilon = n.real("epsilon", 1e-12F), .centre = centre};
+  for (const Var result :
+       n.builder().add(op, {sum, n.input(2), centre ? n.optional_input(3) : Var()}, 3))
+    n.gives(result);
+  n.gives(sum);
+}
+
+constexpr Rule kRules[] = {
+    {"BiasGelu", biased<UnaryFunction::gelu>},
+    {"FastGelu", biased<UnaryFunction::gelu_tanh>},
+    {"FusedConv", fused_conv},
+    {"FusedGemm", fused_gemm},
+    {"FusedMatMul", fused_matmul},
+    {"Gelu", [](NodeReader& n) { n.gives(unary(UnaryFunction::gelu, n.input(0))); }},
+    {"QuickGelu", quick_gelu},
+    {"SkipLayerNormalization", [](NodeReader& n) { skip_layer_norm(n, true); }},
+    {"SkipSimplifiedLayerNormalization", [](NodeReader& n) { skip_layer_norm(n, false); }},
+};
+
+}  // namespace
+
+Rules microsoft_fused_rules() { return kRules; }
+
+}  // namespace wrenlite::formats::onnx
