@@ -7,20 +7,6 @@
 #include "formats/onnx/tensors.h"
 
 namespace wrenlite::formats::onnx {
-namespace {
-
-Declaration declaration(std::string_view role, const proto::ValueInfo& info) {
-  const auto name = [&] { return fmt::format("{} '{}'", role, info.name); };
-  return with_context(name, [&] {
-    require(info.container.empty(), "only tensors are supported, not the type {}", info.container);
-    Declaration declared;
-    if (info.element_type != 0) declared.dtype = element_type(info.element_type);
-    if (info.shape) declared.shape = Shape(*info.shape);
-    return declared;
-  });
-}
-
-}  // namespace
 
 bool recognizes(Bytes bytes) {
   // ONNX has no magic number, but writers put fields in order, and the first is ir_version.

@@ -115,6 +115,17 @@ DType element_type(int64_t data_type) {
   fail("the type {} is not supported", kNarrowTypes[data_type - kFirstNarrowType]);
 }
 
+Declaration declaration(std::string_view role, const proto::ValueInfo& info) {
+  const auto name = [&] { return fmt::format("{} '{}'", role, info.name); };
+  return with_context(name, [&] {
+    require(info.container.empty(), "only tensors are supported, not the type {}", info.container);
+    Declaration declared;
+    if (info.element_type != 0) declared.dtype = element_type(info.element_type);
+    if (info.shape) declared.shape = Shape(*info.shape);
+    return declared;
+  });
+}
+
 Tensor load_tensor(const proto::Tensor& stored, const ImportOptions& options) {
   const auto name = [&] { return fmt::format("tensor '{}'", stored.name); };
   return with_context(name, [&] {

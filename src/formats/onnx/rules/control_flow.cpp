@@ -1,6 +1,8 @@
 #include "formats/onnx/rules/common.h"
+#include "formats/onnx/tensors.h"
 #include "ops/if.h"
 #include "ops/loop.h"
+#include "ops/scan.h"
 
 namespace wrenlite::formats::onnx {
 namespace {
@@ -26,16 +28,24 @@ class Body {
     return scope_.lower(source_);
   }
 
+  /// `results` stand for the outputs that lower() returned.
+  Subgraph finish(const std::vector<Operand>& results) {
+    for (size_t i = 0; i < results.size(); ++i) {
+      const proto::ValueInfo& output = source_.outputs[i];
+      require(static_cast<bool>(results[i].tensor), "output '{}' is an empty optional",
+              output.name);
+      builder_.output(std::string(output.name), results[i].tensor,
+                      output.container.empty() ? declaration("output", output) : Declaration());
+      if (results[i].shapes) builder_.output("", results[i].shapes);
+    }
+    return std::make_shared<const Graph>(builder_.finish());
+  }
+
  private:
   const proto::Graph& source_;
   Builder builder_;
   Scope scope_;
 };
-
-Subgraph finish(Builder& builder, const Vars& outputs) {
-  for (const Var output : outputs) builder.output("", output);
-  return std::make_shared<const Graph>(builder.finish());
-}
 
 Vars add_inputs(Builder& builder, size_t count) {
   Vars inputs(count);
@@ -88,21 +98,9 @@ void if_rule(NodeReader& n) {
 
   Vars inputs = {n.input(0)};
   append(inputs, then_branch.scope().captured());
-  const ops::If op{finish(then_branch.builder(), flatten(then_results)),
-                   finish(else_branch.builder(), flatten(else_results))};
+  const ops::If op{then_branch.finish(then_results), else_branch.finish(else_results)};
   const Vars outputs = n.builder().add(op, inputs, op.then_branch->outputs.size());
   for (const Operand& output : unflatten(outputs, then_results)) n.gives(output);
-}
-
-/// Adds a Loop. `results` are the body's next states and then the values to stack.
-Vars add_loop(Builder& outer, const Vars& inputs, size_t state_count, Builder& body, Var go_on,
-              Vars results) {
-  const size_t output_count = results.size();
-  require(output_count >= state_count, "the subgraph has too few outputs");
-  results.insert(results.begin(), go_on ? go_on : body.constant(Tensor::scalar(true)));
-  const ops::Loop op{finish(body, results), static_cast<int64_t>(state_count),
-                     std::vector(output_count - state_count, ops::Record::all)};
-  return outer.add(op, inputs, output_count);
 }
 
 void loop(NodeReader& n) {
@@ -115,105 +113,72 @@ void loop(NodeReader& n) {
   std::vector<Operand> arguments =
       unflatten(add_inputs(body.builder(), first_states.size()), states);
   // A pass is made only while the condition holds.
-  arguments.insert(arguments.begin(), {counter, body.builder().constant(Tensor::scalar(true))});
+  const Var holds = body.builder().constant(Tensor::scalar(true));
+  arguments.insert(arguments.begin(), {counter, holds});
   std::vector<Operand> results = body.lower(arguments);
-  require(!results.empty(), "the subgraph has too few outputs");
-  const Var go_on = n.optional_input(1) || !n.optional_input(0) ? results[0].tensor : Var();
-  results.erase(results.begin());
-  require_same_kinds(results, states);
+  require_same_kinds(results, {arguments.begin() + 1, arguments.end()});
+  const bool only_counts = n.optional_input(0) && !n.optional_input(1);
+  if (only_counts) results[0] = holds;
 
   Vars inputs = {n.optional_input(0), n.optional_input(1)};
   append(inputs, first_states);
   append(inputs, body.scope().captured());
-  const Vars outputs =
-      add_loop(n.builder(), inputs, first_states.size(), body.builder(), go_on, flatten(results));
+  const ops::Loop op{body.finish(results), std::ssize(first_states),
+                     std::vector(results.size() - 1 - states.size(), ops::Record::all)};
+  const Vars outputs = n.builder().add(op, inputs, op.body->outputs.size() - 1);
   for (const Operand& output : unflatten(outputs, states)) n.gives(output);
 }
 
-/// Calls `step` for each index along the first axis of the scanned inputs. `inputs` are the states,
-/// then the scanned ones, then the fixed ones; `step` gets them in that order, the middle ones
-/// sliced.
-Vars scan(const Vars& inputs, size_t state_count, size_t scanned_count,
-          FunctionRef<Vars(Builder&, const Vars&)> step) {
+std::vector<ops::ScanAxis> read_scan_axes(NodeReader& n, size_t count, std::string_view axes_name,
+                                          std::string_view directions_name) {
+  const std::vector<int64_t> axes = n.integers(axes_name);
+  const std::vector<int64_t> directions = n.integers(directions_name);
+  require(
+      (axes.empty() || axes.size() == count) && (directions.empty() || directions.size() == count),
+      "{} and {} must have {} entries", axes_name, directions_name, count);
+  std::vector<ops::ScanAxis> result(count);
+  for (size_t i = 0; i < count; ++i)
+    result[i] = {axes.empty() ? 0 : axes[i], !directions.empty() && directions[i] != 0};
+  return result;
+}
+
+/// A Scan that runs `op` on each entry of a batch. Its fixed inputs have no batch axis.
+ops::Scan batched(const ops::Scan& op) {
   Builder body;
-  const Var counter = body.input("");
-  Vars arguments = add_inputs(body, inputs.size());
-  for (Var& scanned : std::span(arguments).subspan(state_count, scanned_count))
-    scanned = gather(scanned, counter, 0);
-  // The longest input decides, so that a shorter one is an error rather than going unnoticed.
-  Var length = extent_of(inputs[state_count], 0);
-  for (size_t i = 1; i < scanned_count; ++i)
-    length = binary(BinaryFunction::max, length, extent_of(inputs[state_count + i], 0));
-  Vars loop_inputs = {length, Var()};
-  append(loop_inputs, inputs);
-  return add_loop(length.builder(), loop_inputs, state_count, body, {}, step(body, arguments));
+  const size_t outputs = op.body->outputs.size();
+  for (const Var y : body.add(op, add_inputs(body, op.body->inputs.size()), outputs))
+    body.output("", y);
+  return {.body = std::make_shared<const Graph>(body.finish()),
+          .scanned = std::vector<ops::ScanAxis>(op.state_count + op.scanned.size()),
+          .stacked = std::vector<ops::ScanAxis>(outputs)};
 }
 
-/// Entry `index` of an optional list of axes or directions.
-int64_t entry(NodeReader& n, std::string_view attribute, size_t index) {
-  const std::vector<int64_t> list = n.integers(attribute);
-  require(list.empty() || index < list.size(), "attribute '{}' is too short", attribute);
-  return list.empty() ? 0 : list[index];
-}
-
-Var reversed_if(bool condition, Var x) { return condition ? slice(x, 0, -1, INT64_MIN, -1) : x; }
-
-/// Moves `axis` to the front, or the first axis to `axis`. The rank is not known yet.
-Var move_axis(Var x, int64_t axis, bool to_front) {
-  if (axis == 0) return x;
-  const Var shape = shape_of(x);
-  const int64_t after = axis == -1 ? kMaxRank : axis + 1;
-  const Var first = slice(shape, 0, 0, to_front ? axis : 1);
-  const Var second = slice(shape, 0, to_front ? axis : 1, after);
-  const Var rest = slice(shape, 0, after, kMaxRank);
-  const auto size = [](Var extents) { return reduce(Reduction::product, extents, {}); };
-  const Var blocks = reshape_to(x, concat({size(first), size(second), size(rest)}, 0));
-  return reshape_to(transpose(blocks, {1, 0, 2}), concat({second, first, rest}, 0));
-}
-
-void scan_rule(NodeReader& n) {
-  // In opset 8 all inputs have a batch axis, and come after the sequences' lengths.
-  const bool is_batched = n.opset() < 9;
-  Vars inputs = n.inputs(is_batched ? 1 : 0);
-  const size_t own_count = inputs.size();
-  const size_t scanned_count = n.integer("num_scan_inputs");
-  require(scanned_count >= 1 && scanned_count <= own_count, "it cannot scan {} of {} inputs",
-          scanned_count, own_count);
-  const size_t state_count = own_count - scanned_count;
+void scan(NodeReader& n) {
+  // In opset 8 the inputs have a batch axis, and come after the sequences' lengths.
+  const bool has_batch = n.opset() < 9;
+  Vars inputs = n.inputs(has_batch ? 1 : 0);
+  const size_t scanned = n.integer("num_scan_inputs");
+  require(scanned >= 1 && scanned <= inputs.size(), "it cannot scan {} of {} inputs", scanned,
+          inputs.size());
+  const std::vector<Operand> states(inputs.size() - scanned);
 
   Body body(n, "body");
   const std::vector<Operand> results =
-      body.lower(unflatten(add_inputs(body.builder(), own_count), {}));
-  require_same_kinds(results, {});
+      body.lower(unflatten(add_inputs(body.builder(), inputs.size()), {}));
+  require_same_kinds(results, states);
   append(inputs, body.scope().captured());
-  const Subgraph step = finish(body.builder(), flatten(results));
-
-  const auto scan_one = [&](Builder&, Vars values) {
-    for (size_t i = 0; i < scanned_count; ++i) {
-      Var& x = values[state_count + i];
-      x = move_axis(x, entry(n, "scan_input_axes", i), true);
-      x = reversed_if(entry(n, is_batched ? "directions" : "scan_input_directions", i) != 0, x);
-    }
-    Vars outputs =
-        scan(values, state_count, scanned_count, [&](Builder& builder, const Vars& arguments) {
-          return builder.inline_graph(*step, arguments);
-        });
-    for (size_t i = 0; state_count + i < outputs.size(); ++i) {
-      Var& y = outputs[state_count + i];
-      y = move_axis(reversed_if(entry(n, "scan_output_directions", i) != 0, y),
-                    entry(n, "scan_output_axes", i), false);
-    }
-    return outputs;
-  };
-  for (const Var output :
-       is_batched ? scan(inputs, 0, own_count, scan_one) : scan_one(n.builder(), inputs))
-    n.gives(output);
+  const ops::Scan op{body.finish(results), std::ssize(states),
+                     read_scan_axes(n, scanned, "scan_input_axes",
+                                    has_batch ? "directions" : "scan_input_directions"),
+                     read_scan_axes(n, results.size() - states.size(), "scan_output_axes",
+                                    "scan_output_directions")};
+  n.becomes(has_batch ? batched(op) : op, inputs);
 }
 
 constexpr Rule kRules[] = {
     {"If", if_rule},
     {"Loop", loop},
-    {"Scan", scan_rule},
+    {"Scan", scan},
 };
 
 }  // namespace
