@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# Builds Wrenlite, and classifies the sample picture with the small model in example/classifier.
+source "$(dirname "$0")/common.sh"
+
+build_scripts/build.sh
+build/bin/load_and_run example/classifier/fashion.onnx --input example/classifier/sample.png \
+  --labels example/classifier/labels.txt --top 3
