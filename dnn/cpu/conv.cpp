@@ -120,10 +120,14 @@ Kernel TunedKernels::conv_transpose(const ConvProblem& problem, int threads) con
   const Window& w = problem.window;
   std::vector<Kernel> phases;
   int64_t scratch_bytes = 0;
+  // The results of one phase are scattered, and few channels would leave most of a vector idle.
+  const bool activates_last =
+      problem.out_channels < micro_.lanes && !problem.activation.is_identity();
   for (int64_t z = 0; z < phases_of(w.depth); ++z) {
     for (int64_t y = 0; y < phases_of(w.height); ++y) {
       for (int64_t x = 0; x < phases_of(w.width); ++x) {
-        const ConvJob job = phase_job(problem, z, y, x);
+        ConvJob job = phase_job(problem, z, y, x);
+        if (activates_last) job.activation = {};
         // A stride that leaves outputs with no tap at all is too rare to tune.
         if (job.taps.empty()) return ReferenceKernels::conv_transpose(problem, threads);
         phases.push_back(best_conv(micro_, job, threads));
@@ -131,8 +135,12 @@ Kernel TunedKernels::conv_transpose(const ConvProblem& problem, int threads) con
       }
     }
   }
-  const auto run = [phases = std::move(phases)](const Frame& frame) {
+  const Layout y{{DType::f32, {problem.batch * w.output_pixels(), problem.out_channels}},
+                 {problem.y_pitch, 1}};
+  const Kernel activate = activates_last ? unary({problem.activation, y, y}) : Kernel();
+  const auto run = [phases = std::move(phases), activate](const Frame& frame) {
     for (const Kernel& phase : phases) phase.run(frame);
+    if (activate.run) activate.run({frame.outputs, frame.outputs, nullptr, frame.pool});
   };
   return {run, "phases", scratch_bytes};
 }

@@ -28,9 +28,7 @@ struct ConvJob : ConvProblem {
   Steps steps;
   int64_t first_pixel = 0;
 
-  bool is_depthwise() const {
-    return groups > 1 && groups == in_channels && groups == out_channels;
-  }
+  bool is_depthwise() const { return groups == in_channels && groups == out_channels; }
   bool has_dense_output() const { return steps == dense_steps(); }
   Steps dense_steps() const;
   int64_t line_count() const { return batch * window.depth.output * window.height.output; }

@@ -29,12 +29,14 @@ Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads
       return frame.in<float>(0) + line * job.window.width.input * job.x_pitch;
     };
     for_each_task(frame, team > 1, team, [&](int64_t task, int thread) {
-      DepthwiseArgs args{{.inputs = inputs.in(frame, thread),
-                          .x_pitch = job.x_pitch,
-                          .width = job.window.width,
-                          .channels = job.groups},
-                         packed,
-                         taps};
+      DepthwiseArgs args{
+          {.inputs = inputs.in(frame, thread),
+           .x_pitch = job.x_pitch,
+           .width = job.window.width,
+           .channels = job.groups},
+          packed,
+          taps,
+          job.window.depth.kernel == 1 && job.window.height.kernel == job.window.width.kernel};
       const IndexRange mine = part_of(lines, team, task);
       for (int64_t line = mine.begin; line < mine.end; ++line) {
         args.input_count = find_input_lines(job.window, line, locate, inputs.in(frame, thread));

@@ -16,6 +16,7 @@ constexpr int64_t kMinRowsPerTask = 48;
 // Weights up to this size stay in the cache from task to task, so tasks can be short enough to keep
 // their rows and results in the first level.
 constexpr int64_t kResidentWeightFloats = 1 << 16;
+constexpr int64_t kShortBlockFloats = 1 << 13;
 constexpr int64_t kTasksPerThread = 4;
 
 }  // namespace
@@ -101,7 +102,9 @@ GemmTasks::GemmTasks(const MicroKernels& micro, int64_t batches, int64_t rows, i
       tiles_(ceil_div(rows, tile_rows_)),
       panel_count_(panels.count()) {
   const int64_t cached_rows =
-      panels.size() <= kResidentWeightFloats ? 0 : kRowBlockFloats / row_floats;
+      panels.size() <= kResidentWeightFloats
+          ? kShortBlockFloats / (row_floats + panels.columns(panel_count_ - 1).end)
+          : kRowBlockFloats / row_floats;
   row_blocks_ = std::min(tiles_, ceil_div(rows, std::max(cached_rows, kMinRowsPerTask)));
 
   // A product of one row is bound by reading the weights, which costs as much as a whole tile.

@@ -75,6 +75,8 @@ struct DepthwiseArgs : LineArgs {
   /// {channels / lanes rounded up, taps, lanes}, aligned.
   const float* weights = nullptr;
   int64_t taps = 0;
+  /// Whether the window is flat, and as high as it is wide.
+  bool is_square = false;
   Epilogue epilogue;
 };
 

@@ -35,7 +35,10 @@ Window random_window(Random& random) {
   if (random.one_in(10))
     return {random_axis(random, 2), random_axis(random, 2), random_axis(random, 4)};
   if (random.one_in(10)) return {.width = random_axis(random, 70)};
-  return {.height = random_axis(random, 6), .width = random_axis(random, 19)};
+  const WindowAxis width = random_axis(random, 19);
+  if (random.one_in(3)) return {.height = random_axis(random, 6), .width = width};
+  return {.height = axis_for(random, random.between(1, 6), width.kernel, width.stride, 1),
+          .width = width};
 }
 
 int64_t random_pitch(Random& random, int64_t channels) {

@@ -12,86 +12,102 @@ constexpr int max_rows(int vectors) {
   return kAccumulators / vectors < kMaxRows ? kAccumulators / vectors : kMaxRows;
 }
 
-/// What the tiles of one call share.
+template <class T>
+HWY_INLINE T* next_row(Rows<T>& rows) {
+  T* row = rows.data;
+  rows.data += rows.pitch;
+  return row;
+}
+
+/// What the tiles of one call share. Its pointers move down from tile to tile.
 struct Sweep {
-  const GemmArgs& args;
+  GemmRows a;
+  const float* panel;
+  const float* bias;
+  Source addend;
+  Target y;
+  /// The lanes of a row's last vector.
+  Partial last;
   SplitActivation activation;
   /// Walks through the upcoming weights, a little at each step of each tile.
   const char* upcoming;
   int64_t upcoming_step;
 };
 
-/// Calls visit(v, lanes) for each vector of a tile's row. Only the last can be partial.
-template <int Vectors, bool IsPartial, class Visit>
-HWY_INLINE void for_each_column(int64_t columns, const Visit& visit) {
-  WRENLITE_UNROLL for (int v = 0; v < Vectors - IsPartial; ++v) visit(v, Whole());
-  if constexpr (IsPartial) visit(Vectors - 1, Partial(columns - (Vectors - 1) * kLanes));
-}
-
 /// Not inlined: inside a loop, the compiler would keep the epilogue's constants in the registers
 /// that the sums need.
 template <int Rows, int Vectors, bool IsPartial>
-HWY_NOINLINE void multiply_tile(Sweep& sweep, int64_t row) {
-  const GemmArgs& args = sweep.args;
-  const GemmRows& a = args.a;
+HWY_NOINLINE void multiply_tile(Sweep& sweep) {
+  const Partial last = sweep.last;
+  const auto for_each_column = [&](const auto& visit) WRENLITE_INLINE_LAMBDA {
+    unrolled<Vectors - IsPartial>([&](auto v) WRENLITE_INLINE_LAMBDA { visit(v.value, Whole()); });
+    if constexpr (IsPartial) visit(Vectors - 1, last);
+  };
   Vec sums[Rows][Vectors];
-  for_each_column<Vectors, IsPartial>(args.columns, [&](int v, auto lanes) WRENLITE_INLINE_LAMBDA {
-    const Vec bias = args.epilogue.bias ? lanes.load(args.epilogue.bias + v * kLanes) : zero();
-    WRENLITE_UNROLL for (int r = 0; r < Rows; ++r) sums[r][v] = bias;
+  for_each_column([&](int v, auto lanes) WRENLITE_INLINE_LAMBDA {
+    const Vec bias = sweep.bias ? lanes.load(sweep.bias + v * kLanes) : zero();
+    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA { sums[r.value][v] = bias; });
   });
 
-  const float* lines[Rows];
-  const auto point_at_segment = [&](int64_t segment) WRENLITE_INLINE_LAMBDA {
-    const float* const* entries = a.table + segment * a.table_pitch + row;
-    WRENLITE_UNROLL for (int r = 0; r < Rows; ++r) lines[r] = entries[r] + a.table_offset;
-  };
-  if (a.table != nullptr) {
-    point_at_segment(0);
-  } else {
-    WRENLITE_UNROLL for (int r = 0; r < Rows; ++r) lines[r] =
-        a.matrix.data + (row + r) * a.matrix.pitch;
-  }
-
-  const float* panel = args.panel;
+  const float* panel = sweep.panel;
   const char* upcoming = sweep.upcoming;
-  for (int64_t segment = 1;; point_at_segment(segment++)) {
-    int64_t k = 0;
+  const auto accumulate = [&](const float* const* starts, int64_t k,
+                              int64_t end) WRENLITE_INLINE_LAMBDA {
+    const float* lines[Rows];
+    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA { lines[r.value] = starts[r.value]; });
     do {
       Vec weights[Vectors];
-      WRENLITE_UNROLL for (int v = 0; v < Vectors; ++v) weights[v] =
-          hn::Load(kTag, panel + v * kLanes);
-      WRENLITE_UNROLL for (int r = 0; r < Rows; ++r) {
-        const Vec x = splat(lines[r][k]);
-        WRENLITE_UNROLL for (int v = 0; v < Vectors; ++v) sums[r][v] =
-            hn::MulAdd(x, weights[v], sums[r][v]);
-      }
+      unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+        weights[v.value] = hn::Load(kTag, panel + v.value * kLanes);
+      });
+      unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
+        const Vec x = splat(lines[r.value][k]);
+        unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+          sums[r.value][v.value] = hn::MulAdd(x, weights[v.value], sums[r.value][v.value]);
+        });
+      });
       __builtin_prefetch(upcoming, 0, 2);
       upcoming += sweep.upcoming_step;
       panel += Vectors * kLanes;
-    } while (++k < a.depth);
-    if (segment == a.segments) break;
+    } while (++k < end);
+  };
+  GemmRows& a = sweep.a;
+  if (a.table == nullptr) {
+    const float* starts[Rows];
+    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA { starts[r.value] = next_row(a.matrix); });
+    accumulate(starts, 0, a.depth);
+  } else {
+    const float* const* entries = a.table;
+    int64_t segments = a.segments;
+    do {
+      accumulate(entries, a.table_offset, a.table_offset + a.depth);
+      entries += a.table_pitch;
+    } while (--segments > 0);
+    a.table += Rows;
   }
   sweep.upcoming = upcoming;
 
-  const int64_t columns = args.columns;
-  if (const Source addend = args.epilogue.addend; addend.data != nullptr) {
-    WRENLITE_UNROLL for (int r = 0; r < Rows; ++r) {
-      for_each_column<Vectors, IsPartial>(columns, [&](int v, auto lanes) WRENLITE_INLINE_LAMBDA {
-        sums[r][v] += lanes.load(addend.data + (row + r) * addend.pitch + v * kLanes);
+  if (sweep.addend.data != nullptr) {
+    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
+      const float* addend = next_row(sweep.addend);
+      for_each_column([&](int v, auto lanes) WRENLITE_INLINE_LAMBDA {
+        sums[r.value][v] += lanes.load(addend + v * kLanes);
       });
-    }
+    });
   }
   const Vec low = splat(sweep.activation.low);
   const Vec high = splat(sweep.activation.high);
-  const Target y = args.y;
-  WRENLITE_UNROLL for (int r = 0; r < Rows; ++r) {
-    for_each_column<Vectors, IsPartial>(columns, [&](int v, auto lanes) WRENLITE_INLINE_LAMBDA {
-      lanes.store(clamp(sums[r][v], low, high), y.data + (row + r) * y.pitch + v * kLanes);
+  Target y = sweep.y;
+  sweep.y.data += Rows * y.pitch;
+  unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
+    float* row = next_row(y);
+    for_each_column([&](int v, auto lanes) WRENLITE_INLINE_LAMBDA {
+      lanes.store(clamp(sums[r.value][v], low, high), row + v * kLanes);
     });
-  }
+  });
 }
 
-using TileFunction = void (*)(Sweep&, int64_t);
+using TileFunction = void (*)(Sweep&);
 
 template <int Vectors, int Rows = max_rows(Vectors)>
 HWY_INLINE TileFunction find_tile(int64_t rows, int64_t columns) {
@@ -113,20 +129,23 @@ void multiply(const GemmArgs& args) {
   // Tiles of nearly equal height: a last tile of one or two rows would wait on its loads.
   const int64_t tiles = (args.rows + max_rows(Vectors) - 1) / max_rows(Vectors);
   const int64_t height = (args.rows + tiles - 1) / tiles;
-  const int64_t tall_rows = (args.rows - tiles * (height - 1)) * height;
+  const int64_t tall_tiles = args.rows - tiles * (height - 1);
 
   const int64_t steps = tiles * args.a.segments * args.a.depth;
   Sweep sweep{
-      args, SplitActivation(args.epilogue.activation),
+      args.a,
+      args.panel,
+      args.epilogue.bias,
+      args.epilogue.addend,
+      args.y,
+      Partial(args.columns - (Vectors - 1) * kLanes),
+      SplitActivation(args.epilogue.activation),
       reinterpret_cast<const char*>(args.upcoming ? args.upcoming : args.panel),
       least((args.upcoming_count * int64_t{sizeof(float)} + steps - 1) / steps, kBufferAlignment)};
-  int64_t row = 0;
-  for (const TileFunction tile = find_tile<Vectors>(height, args.columns); row < tall_rows;
-       row += height)
-    tile(sweep, row);
-  for (const TileFunction tile = find_tile<Vectors>(height - 1, args.columns); row < args.rows;
-       row += height - 1)
-    tile(sweep, row);
+  const TileFunction tall_tile = find_tile<Vectors>(height, args.columns);
+  const TileFunction short_tile = find_tile<Vectors>(height - 1, args.columns);
+  for (int64_t tile = 0; tile < tall_tiles; ++tile) tall_tile(sweep);
+  for (int64_t tile = tall_tiles; tile < tiles; ++tile) short_tile(sweep);
   sweep.activation.finish(args.y, args.rows, args.columns);
 }
 

@@ -8,6 +8,7 @@
 #include <hwy/highway.h>
 
 #include <cstring>
+#include <utility>
 
 #include "dnn/cpu/micro_kernels.h"
 
@@ -27,6 +28,16 @@ inline constexpr float kInfinity = __builtin_inff();
 
 HWY_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 HWY_INLINE int64_t greatest(int64_t a, int64_t b) { return a > b ? a : b; }
+
+/// Calls body(i) for each i below Count, with i as a constant. Unlike an unrolled loop, this is
+/// early enough for the compiler to keep arrays that i indexes in registers.
+template <int Count, class Body>
+HWY_INLINE void unrolled(const Body& body) {
+  [&]<int... Index>(std::integer_sequence<int, Index...>) WRENLITE_INLINE_LAMBDA {
+    (body(std::integral_constant<int, Index>()), ...);
+  }
+  (std::make_integer_sequence<int, Count>());
+}
 
 HWY_INLINE Vec splat(float value) { return hn::Set(kTag, value); }
 HWY_INLINE Vec zero() { return hn::Zero(kTag); }
