@@ -2,15 +2,23 @@
 
 #include "ops/arithmetic.h"
 #include "ops/assert_within.h"
+#include "ops/attention.h"
 #include "ops/blocked_layout.h"
 #include "ops/check_non_finite.h"
 #include "ops/concat.h"
 #include "ops/cond_take.h"
 #include "ops/conv.h"
+#include "ops/cumprod.h"
 #include "ops/cumsum.h"
+#include "ops/deform_conv.h"
+#include "ops/depth_to_space.h"
+#include "ops/determinant.h"
 #include "ops/dropout.h"
+#include "ops/einsum.h"
 #include "ops/elementwise.h"
+#include "ops/fourier.h"
 #include "ops/gather.h"
+#include "ops/grid_sample.h"
 #include "ops/if.h"
 #include "ops/integer_product.h"
 #include "ops/inverse_erf.h"
@@ -18,11 +26,14 @@
 #include "ops/local.h"
 #include "ops/loop.h"
 #include "ops/matmul.h"
+#include "ops/non_max_suppression.h"
 #include "ops/nonzero.h"
 #include "ops/normalization.h"
+#include "ops/one_hot.h"
 #include "ops/pad.h"
 #include "ops/pool.h"
 #include "ops/quantize.h"
+#include "ops/random.h"
 #include "ops/range.h"
 #include "ops/ranking.h"
 #include "ops/recurrent.h"
@@ -33,10 +44,13 @@
 #include "ops/roi_align.h"
 #include "ops/scan.h"
 #include "ops/scatter.h"
+#include "ops/sequence.h"
 #include "ops/stacked_conv.h"
 #include "ops/subscript.h"
 #include "ops/tile.h"
 #include "ops/uniform_pool.h"
+#include "ops/unique.h"
+#include "ops/unpool.h"
 #include "ops/view.h"
 
 namespace wrenlite::ops {
@@ -48,34 +62,47 @@ struct OperatorList {};
 /// its `name`, so none may be renamed or removed: see docs/wren-format.md.
 // clang-format off
 using AllOperators = OperatorList<
+    AffineGrid,
     ArgExtreme,
     Argsort,
     ArgsortBackward,
     AssertWithin,
+    Attention,
     BatchNorm,
     Binary,
     BitCast,
+    CacheUpdate,
     Cast,
     CastLike,
     CenterCropPad,
     CheckNonFinite,
     Clip,
+    Col2Im,
+    ComplexFft,
     Concat,
     CondTake,
     Conv,
     ConvTranspose,
     Copy,
+    CumProd,
     CumSum,
+    DeformConv,
+    DepthToSpace,
     Dequantize,
+    Determinant,
+    Dft,
     Dropout,
     DropoutBackward,
     DynamicQuantize,
+    EditSequence,
+    Einsum,
     Expand,
     Flatten,
     Gather,
     GatherElements,
     GatherND,
     GlobalPool,
+    GridSample,
     GroupNorm,
     If,
     Int16Conv,
@@ -83,21 +110,29 @@ using AllOperators = OperatorList<
     IntegerConv,
     IntegerMatMul,
     InverseErf,
+    JoinSequence,
     LayerNorm,
     Local,
     LocalBackwardData,
     LocalBackwardFilter,
     LocalResponseNorm,
     Loop,
+    MakeSequence,
     MatMul,
+    MaxPoolIndices,
+    MaxUnpool,
+    MelFilters,
     MoveFirstAxis,
+    NonMaxSuppression,
     NonZero,
     Normalize,
+    OneHot,
     PackChannels,
     Pad,
     Pool,
     Power,
     Quantize,
+    Random,
     Range,
     Recurrent,
     Reduce,
@@ -106,14 +141,17 @@ using AllOperators = OperatorList<
     Reshape,
     Resize,
     RoiAlign,
+    RotaryEmbedding,
     Scan,
     ScatterElements,
     ScatterND,
+    SequenceAt,
     ShapeOf,
     SignedTopK,
     Slice,
     Softmax,
     Split,
+    SplitToSequence,
     Squeeze,
     StackedConv,
     StackedConvBackwardData,
@@ -125,6 +163,7 @@ using AllOperators = OperatorList<
     Transpose,
     Unary,
     UniformPool,
+    Unique,
     UnpackChannels,
     UnpackFilter,
     Unsqueeze,
