@@ -13,8 +13,29 @@ find_package(Threads REQUIRED)
 foreach(library lite_shared lite_static)
   target_include_directories(${library} INTERFACE include ${PROJECT_SOURCE_DIR}/lite/include)
   target_link_libraries(${library} PRIVATE Threads::Threads)
+  if(WRENLITE_WITH_AES)
+    target_link_libraries(${library} PRIVATE third_party::mbedcrypto)
+  endif()
 endforeach()
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(lite_shared PRIVATE LINKER:--version-script=${exports})
 set_target_properties(lite_shared PROPERTIES LINK_DEPENDS ${exports})
+
+# The 1.8 shim may be renamed to liblite_shared.so, so it has to find the real library under another
+# name, liblite_shared.so.1. It learns that name by being linked with an empty library that has it.
+set(core_name liblite_shared.so.1)
+file(CONFIGURE OUTPUT empty.c CONTENT "")
+add_library(lite_core_name SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.c)
+set_target_properties(lite_core_name PROPERTIES
+  OUTPUT_NAME lite_shared SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_library(wrenlite_1_8 SHARED shim/config_1_8.c)
+target_include_directories(wrenlite_1_8 PRIVATE
+  include ${PROJECT_SOURCE_DIR}/lite/include ${PROJECT_SOURCE_DIR})
+target_link_options(wrenlite_1_8 PRIVATE LINKER:--no-as-needed)
+target_link_libraries(wrenlite_1_8 PRIVATE lite_core_name)
+set_target_properties(wrenlite_1_8 PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+add_dependencies(wrenlite_1_8 lite_shared)
+file(MAKE_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+file(CREATE_LINK liblite_shared.so ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${core_name} SYMBOLIC)

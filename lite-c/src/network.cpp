@@ -1,5 +1,6 @@
 // Making, loading and running a network, and finding its inputs and outputs.
 #include "lite-c/network_c.h"
+#include "lite-c/src/config_by_pointer.h"
 #include "lite-c/src/convert.h"
 #include "lite-c/src/guard.h"
 #include "lite-c/src/handles.h"
@@ -50,15 +51,20 @@ int LITE_make_default_network(LiteNetwork* network) {
   return guard_result(network, [] { return add_network(std::make_shared<lite::Network>()); });
 }
 
-int LITE_make_network_config(LiteNetwork* network, LiteConfig config) {
-  return guard_result(network,
-                      [&] { return add_network(std::make_shared<lite::Network>(from_c(config))); });
+int wrenlite_shim_make_network(LiteNetwork* network, const LiteConfig* config,
+                               const LiteNetworkIO* io) {
+  return guard_result(network, [&] {
+    return add_network(std::make_shared<lite::Network>(from_c(*config), from_c(*io)));
+  });
 }
 
 int LITE_make_network(LiteNetwork* network, LiteConfig config, LiteNetworkIO io) {
-  return guard_result(network, [&] {
-    return add_network(std::make_shared<lite::Network>(from_c(config), from_c(io)));
-  });
+  return wrenlite_shim_make_network(network, &config, &io);
+}
+
+int LITE_make_network_config(LiteNetwork* network, LiteConfig config) {
+  const LiteNetworkIO io = {};
+  return wrenlite_shim_make_network(network, &config, &io);
 }
 
 int LITE_destroy_network(LiteNetwork network) {

@@ -53,3 +53,27 @@ int LITE_share_runtime_memroy(LiteNetwork network, LiteNetwork source) {
   return guard(
       [&] { Runtime::share_runtime_memory_with(network_of(network), network_of(source)); });
 }
+
+int LITE_use_tensorrt(LiteNetwork network) {
+  return guard([&] { Runtime::use_tensorrt(network_of(network)); });
+}
+
+int LITE_set_network_algo_policy(LiteNetwork network, LiteAlgoSelectStrategy strategy) {
+  return guard([&] { Runtime::set_network_algo_policy(network_of(network), strategy); });
+}
+
+int LITE_set_network_algo_fastrun_config(LiteNetwork network, unsigned int shared_batch_size,
+                                         int binary_equal_between_batch) {
+  return guard([&] {
+    Runtime::set_network_algo_policy(network_of(network), LITE_ALGO_HEURISTIC, shared_batch_size,
+                                     binary_equal_between_batch != 0);
+  });
+}
+
+int LITE_set_network_algo_workspace_limit(LiteNetwork network, size_t bytes) {
+  return guard([&] { Runtime::set_network_algo_workspace_limit(network_of(network), bytes); });
+}
+
+int LITE_enable_global_layout_transform(LiteNetwork network) {
+  return guard([&] { Runtime::enable_global_layout_transform(network_of(network)); });
+}

@@ -1,21 +1,27 @@
 #include "lite/src/files.h"
 
+#include <cerrno>
 #include <filesystem>
-#include <fstream>
 
 #include "dnn/core/error.h"
 
 namespace wrenlite {
 
-std::vector<uint8_t> read_file(const std::string& path) {
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+bool has_contents(const std::string& path) {
   std::error_code error;
-  const uintmax_t size = std::filesystem::file_size(path, error);
-  require(!error, "cannot read '{}': {}", path, error.message());
-  std::vector<uint8_t> bytes(size);
-  std::ifstream file(path, std::ios::binary);
-  file.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(size));
-  require(file.good(), "cannot read '{}': {}", path, std::generic_category().message(errno));
-  return bytes;
+  return std::filesystem::file_size(path, error) > 0 && !error;
+}
+
+void make_folder(const std::string& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  require(!error, "cannot make the folder '{}': {}", folder, error.message());
+}
+
+void write_file(const std::string& path, Bytes contents) {
+  formats::replace_file(path, {&contents, 1});
 }
 
 }  // namespace wrenlite

@@ -44,14 +44,14 @@ LoadedModel::LoadedModel(std::shared_ptr<const Graph> graph, const Settings& set
                          std::shared_ptr<WorkingMemory> memory, const LoadedModel* earlier)
     : graph_(std::move(graph)),
       memory_(std::move(memory)),
-      // Threads that the caller has pinned stay pinned.
-      pool_(earlier != nullptr && earlier->pool_->threads() == settings.threads
-                ? earlier->pool_
-                : std::make_shared<dnn::ThreadPool>(settings.threads)),
-      session_(with_wanted_outputs(graph_, settings), {.kernels = &dnn::cpu_kernels(),
-                                                       .pool = pool_,
-                                                       .arena = memory_->arena,
-                                                       .optimize = settings.optimize()}),
+      options_{.kernels = &dnn::cpu_kernels(),
+               // Threads that the caller has pinned stay pinned.
+               .pool = earlier != nullptr && earlier->pool().threads() == settings.threads
+                           ? earlier->options_.pool
+                           : std::make_shared<dnn::ThreadPool>(settings.threads),
+               .arena = memory_->arena,
+               .optimize = settings.optimize()},
+      session_(with_wanted_outputs(graph_, settings), options_),
       ports_(session_, settings) {
   if (earlier != nullptr) ports_.take_over_tensors(earlier->ports_);
   inputs_by_name_ = by_name(ports_.inputs());
@@ -76,6 +76,17 @@ void LoadedModel::release_idle_memory() {
 void LoadedModel::run(StepObserver* observer) {
   const std::lock_guard turn(memory_->mutex);
   ports_.run(session_, observer);
+}
+
+void LoadedModel::rehearse(std::shared_ptr<Arena> arena, StepObserver& observer) {
+  SessionOptions options = options_;
+  options.arena = std::move(arena);
+  Session session(std::make_shared<Graph>(session_.graph()), options);
+  std::vector<Tensor> outputs(ports_.outputs().size());
+  session.run(
+      ports_.hold_inputs(),
+      [&](size_t index, const TensorType& type) { return (outputs[index] = Tensor(type)).data(); },
+      &observer);
 }
 
 }  // namespace wrenlite

@@ -18,6 +18,7 @@ std::atomic<LiteLogLevel> lowest_level = ERROR;
 spdlog::logger& logger() {
   static spdlog::logger* const instance = [] {
     auto* made = new spdlog::logger("wrenlite", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made->set_pattern("[%T %n %l] %v");
     made->set_level(spdlog::level::trace);
     return made;
   }();

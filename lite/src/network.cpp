@@ -76,7 +76,7 @@ Network& Network::set_stream_id(int stream_id) {
 
 void Network::load_model(const void* model, size_t size) {
   require(model != nullptr || size == 0, "the model's memory is null");
-  const wrenlite::formats::Bytes bytes(static_cast<const std::byte*>(model), size);
+  const wrenlite::Bytes bytes(static_cast<const std::byte*>(model), size);
   core_->load([&](Settings& settings) { return open_model(bytes, settings); });
 }
 
@@ -142,6 +142,15 @@ Network& Network::set_start_callback(const StartCallback& callback) {
 Network& Network::set_finish_callback(const FinishCallback& callback) {
   core_->change_callbacks([&](NetworkCore::Callbacks& all) { all.finish = callback; });
   return *this;
+}
+
+void Network::enable_profile_performance(const std::string& path) {
+  core_->diagnostics().profile_to(path);
+}
+
+void Network::get_static_memory_alloc_info(const std::string& folder) const {
+  core_->require_no_queued_run();
+  write_memory_report(core_->model(), folder);
 }
 
 const std::string& Network::get_model_extra_info() { return core_->settings().extra_info; }

@@ -131,6 +131,11 @@ void NetworkCore::set_affinity(const lite::ThreadAffinityCallback& callback) {
   }
 }
 
+Diagnostics& NetworkCore::diagnostics() {
+  require_no_queued_run();
+  return diagnostics_;
+}
+
 void NetworkCore::require_no_queued_run() {
   worker_.wait();
   // Only a callback, which the worker cannot wait for, can get here with one.
@@ -163,7 +168,7 @@ void NetworkCore::forward() {
 }
 
 void NetworkCore::run() {
-  const std::exception_ptr error = caught([&] { model_->run(nullptr); });
+  const std::exception_ptr error = caught([&] { diagnostics_.run(*model_); });
   const std::lock_guard lock(mutex_);
   error_ = error;
   finish_callback_due_ = !error;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "dnn/core/function_ref.h"
+#include "lite/src/diagnostics.h"
 #include "lite/src/loaded_model.h"
 #include "lite/src/worker.h"
 
@@ -37,15 +38,17 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
 
   void change_callbacks(FunctionRef<void(Callbacks&)> change);
   void set_affinity(const lite::ThreadAffinityCallback& callback);
+  Diagnostics& diagnostics();
 
   void forward();
   void wait();
   /// Blocks until no run is in flight, and keeps its error for wait().
   void settle() { worker_.wait(); }
+  /// The same, for callers that go on to change what a run uses.
+  void require_no_queued_run();
 
  private:
   void adopt(std::shared_ptr<const Graph> graph, Settings settings);
-  void require_no_queued_run();
   void run();
   void run_async();
   std::shared_ptr<const Callbacks> callbacks();
@@ -54,6 +57,7 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
   Settings effective_;
   std::shared_ptr<WorkingMemory> shared_memory_;
   std::shared_ptr<LoadedModel> model_;
+  Diagnostics diagnostics_;
   /// Whether the caller has pinned the worker, so that runs must not happen elsewhere.
   bool has_affinity_ = false;
 

@@ -1,21 +1,82 @@
 #include "lite/src/open_model.h"
 
-#include "lite/src/files.h"
+#include "formats/import.h"
+#include "lite/src/hooks.h"
+#include "lite/src/packed_model.h"
 
 namespace wrenlite {
+namespace {
 
-Graph open_model(formats::Bytes bytes, Settings& settings) {
-  return formats::import_model(bytes, {.compressed_weights = settings.config.has_compression});
+using MoreSettings = std::unordered_map<std::string, lite::LiteAny>;
+
+/// Parsers store numbers under whichever integer type they had at hand.
+template <class... Types>
+std::optional<int64_t> integer_as(const MoreSettings& more, const char* key) {
+  const auto found = more.find(key);
+  if (found == more.end()) return std::nullopt;
+  std::optional<int64_t> value;
+  ((value = found->second.try_cast<Types>() ? found->second.safe_cast<Types>() : value), ...);
+  require(value.has_value(), "the parser gave '{}' a value that is no integer or bool", key);
+  return value;
 }
 
+void apply_more(const MoreSettings& more, Settings& settings) {
+  constexpr auto integer = integer_as<bool, int32_t, uint32_t, int64_t, uint64_t>;
+  settings.config.device_id = integer(more, "device_id").value_or(settings.config.device_id);
+  if (const int64_t threads = integer(more, "number_threads").value_or(0); threads > 1) {
+    settings.threads = threads;
+  }
+  if (integer(more, "enable_inplace_model").value_or(0) != 0) settings.inplace = true;
+  require(integer(more, "use_tensorrt").value_or(0) == 0, "TensorRT is not supported");
+}
+
+void apply_info(const PackedModel& packed, Settings& settings) {
+  const lite::Header& header = packed.header;
+  const Plaintext info(packed.info, header.info_decryption_method);
+  Settings parsed = settings;
+  MoreSettings more;
+  require(
+      info_parser(header.info_parse_method)(info.bytes().data(), info.bytes().size(), header.name,
+                                            parsed.config, parsed.io, more, parsed.extra_info),
+      "the parser '{}' refused it", header.info_parse_method);
+  if (settings.extra.disable_configure_by_model_info) {
+    // These two describe the file, and are no settings.
+    settings.extra_info = parsed.extra_info;
+    settings.config.has_compression |= parsed.config.has_compression;
+  } else {
+    apply_more(more, parsed);
+    settings = parsed;
+  }
+}
+
+Graph open(Bytes bytes, formats::ImportOptions options, Settings& settings) {
+  require(!bytes.empty(), "the model is empty");
+  std::string cipher = settings.config.bare_model_cryption_name;
+  if (is_packed(bytes)) {
+    const PackedModel packed = read_packed(bytes);
+    if (!packed.info.empty()) {
+      with_context([] { return "the packed model's info"; }, [&] { apply_info(packed, settings); });
+    }
+    bytes = packed.model;
+    cipher = packed.header.model_decryption_method;
+  }
+  const Plaintext model(bytes, cipher);
+  options.compressed_weights = settings.config.has_compression;
+  const auto import = [&] { return formats::import_model(model.bytes(), options); };
+  if (!model.was_encrypted()) return import();
+  options.owner = nullptr;
+  return with_context(
+      [&] { return fmt::format("after decrypting with {} (is the key right?)", cipher); }, import);
+}
+
+}  // namespace
+
+Graph open_model(Bytes bytes, Settings& settings) { return open(bytes, {}, settings); }
+
 Graph open_model(const std::string& path, Settings& settings) {
-  const std::vector<uint8_t> bytes = read_file(path);
+  const auto file = std::make_shared<const formats::MappedFile>(path);
   return with_context([&] { return fmt::format("cannot load '{}'", path); },
-                      [&] {
-                        return formats::import_model(
-                            std::as_bytes(std::span(bytes)),
-                            {.path = path, .compressed_weights = settings.config.has_compression});
-                      });
+                      [&] { return open(file->bytes(), {.path = path, .owner = file}, settings); });
 }
 
 }  // namespace wrenlite

@@ -137,7 +137,7 @@ void Ports::infer_output_layouts(const Session& session) {
     }
   } catch (const Error& error) {
     // Declared shapes are hints: the caller may yet give ones that work.
-    log(INFO, "the outputs have no layouts until the first run: {}", error.what());
+    log(DEBUG, "the outputs have no layouts until the first run: {}", error.what());
   }
 }
 
@@ -173,7 +173,7 @@ const Ports::Port& Ports::find(const std::string& name, LiteTensorPhase phase) c
        list_names(inputs_), list_names(outputs_));
 }
 
-void Ports::hold_inputs() {
+std::span<const TensorView> Ports::hold_inputs() {
   for (size_t i = 0; i < inputs_.size(); ++i) {
     Port& input = inputs_[i];
     with_context([&] { return fmt::format("input '{}'", input.io.name); },
@@ -182,6 +182,7 @@ void Ports::hold_inputs() {
                    input_views_[i] = {type_for_engine(input, array.layout()), array.data()};
                  });
   }
+  return input_views_;
 }
 
 void* Ports::output_memory(Port& port, const TensorType& type) {

@@ -37,7 +37,7 @@ class Ports {
   const Port& find(const std::string& name, LiteTensorPhase phase) const;
 
   /// Notes where the inputs are now. It comes before each run, on the caller's thread.
-  void hold_inputs();
+  std::span<const TensorView> hold_inputs();
   void run(Session& session, StepObserver* observer);
   /// Takes away the outputs' layouts, so that an earlier result cannot pass for a new one.
   void invalidate_outputs();

@@ -1,3 +1,4 @@
+#include "formats/wren/save.h"
 #include "lite/network.h"
 #include "lite/src/network_core.h"
 
@@ -22,6 +23,25 @@ class AllocatorOnCpu final : public wrenlite::Allocator {
  private:
   std::shared_ptr<lite::Allocator> inner_;
 };
+
+template <class... Source>
+NetworkIO io_info(Config config, const Source&... source) {
+  // Layouts depend on neither the device nor optimisation.
+  config.device_type = LITE_CPU;
+  config.options.graph_opt_level = 0;
+  const auto network = std::make_shared<Network>(config);
+  network->load_model(source...);
+  const auto list = [](const std::vector<wrenlite::Ports::Port>& ports) {
+    std::vector<IO> result;
+    result.reserve(ports.size());
+    for (const auto& port : ports) {
+      result.push_back({.name = port.io.name, .config_layout = port.tensor->get_layout()});
+    }
+    return result;
+  };
+  const wrenlite::Ports& ports = NetworkCore::of(network).model().ports();
+  return {list(ports.inputs()), list(ports.outputs())};
+}
 
 }  // namespace
 
@@ -60,6 +80,45 @@ void Runtime::shared_weight_with_network(NetworkPtr network, NetworkPtr source) 
 void Runtime::set_runtime_thread_affinity(NetworkPtr network,
                                           const ThreadAffinityCallback& callback) {
   NetworkCore::of(network).set_affinity(callback);
+}
+
+void Runtime::enable_global_layout_transform(NetworkPtr network) {
+  NetworkCore::of(network).settings_to_change("the layout transform");
+}
+
+void Runtime::use_tensorrt(NetworkPtr network) {
+  NetworkCore::of(network);
+  wrenlite::fail("TensorRT is not supported");
+}
+
+void Runtime::dump_layout_transform_model(NetworkPtr network, const std::string& path) {
+  wrenlite::formats::wren::save(*NetworkCore::of(network).model().graph(), path);
+}
+
+void Runtime::set_network_algo_policy(NetworkPtr network, LiteAlgoSelectStrategy /*strategy*/,
+                                      uint32_t /*shared_batch_size*/,
+                                      bool /*binary_equal_between_batch*/) {
+  NetworkCore::of(network);
+}
+
+void Runtime::set_network_algo_workspace_limit(NetworkPtr network, size_t /*bytes*/) {
+  NetworkCore::of(network);
+}
+
+void Runtime::enable_io_txt_dump(NetworkPtr network, const std::string& path) {
+  NetworkCore::of(network).diagnostics().dump_text_to(path);
+}
+
+void Runtime::enable_io_bin_dump(NetworkPtr network, const std::string& folder) {
+  NetworkCore::of(network).diagnostics().dump_values_to(folder);
+}
+
+NetworkIO Runtime::get_model_io_info(const std::string& path, const Config& config) {
+  return io_info(config, path);
+}
+
+NetworkIO Runtime::get_model_io_info(const void* model, size_t size, const Config& config) {
+  return io_info(config, model, size);
 }
 
 }  // namespace lite

@@ -65,9 +65,14 @@ class Field {
   bool is_read_ = false;
 };
 
-void for_each_field(std::string_view message, FunctionRef<void(Field&)> visit) {
+/// Up to `padding` zeros may follow the last field.
+void for_each_field(std::string_view message, FunctionRef<void(Field&)> visit, size_t padding = 0) {
+  const auto is_padding = [&](std::string_view rest) {
+    return rest.size() <= padding && rest.find_first_not_of('\0') == std::string_view::npos;
+  };
   try {
-    for (protozero::pbf_reader reader(message.data(), message.size()); reader.next();) {
+    protozero::pbf_reader reader(message.data(), message.size());
+    while (!is_padding(message.substr(message.size() - reader.length())) && reader.next()) {
       Field field(reader);
       visit(field);
       field.skip_if_unread();
@@ -164,14 +169,16 @@ class Parser {
   Model model(std::string_view message) {
     Model model;
     bool has_graph = false;
-    for_each_field(message, [&](Field& field) {
+    const auto read_field = [&](Field& field) {
       has_graph = has_graph || field.number() == 7;
       switch (field.number()) {
         case 7: model.graph = graph(field.bytes()); break;
         case 8: parse_opset(field.bytes(), model.opsets); break;
         case 25: add_function(field.bytes(), model); break;
       }
-    });
+    };
+    // The RC4 ciphers fill a file up to a multiple of 8 bytes.
+    for_each_field(message, read_field, /*padding=*/7);
     require(has_graph && !model.opsets.empty(),
             "the ONNX model is truncated or damaged: it has no {}", has_graph ? "opset" : "graph");
     return model;

@@ -1,0 +1,33 @@
+// The files that a network writes.
+#include "lite-c/network_c.h"
+#include "lite-c/src/guard.h"
+#include "lite-c/src/handles.h"
+
+using namespace wrenlite::c;
+using lite::Runtime;
+
+int LITE_enable_profile_performance(LiteNetwork network, const char* path) {
+  return guard(
+      [&] { network_of(network)->enable_profile_performance(not_null(path, "the path")); });
+}
+
+int LITE_enable_io_txt_dump(LiteNetwork network, const char* path) {
+  return guard(
+      [&] { Runtime::enable_io_txt_dump(network_of(network), not_null(path, "the path")); });
+}
+
+int LITE_enable_io_bin_dump(LiteNetwork network, const char* folder) {
+  return guard(
+      [&] { Runtime::enable_io_bin_dump(network_of(network), not_null(folder, "the folder")); });
+}
+
+int LITE_get_static_memory_alloc_info(LiteNetwork network, const char* folder) {
+  return guard(
+      [&] { network_of(network)->get_static_memory_alloc_info(not_null(folder, "the folder")); });
+}
+
+int LITE_dump_layout_transform_model(LiteNetwork network, const char* path) {
+  return guard([&] {
+    Runtime::dump_layout_transform_model(network_of(network), not_null(path, "the path"));
+  });
+}

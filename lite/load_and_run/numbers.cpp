@@ -1,0 +1,102 @@
+#include "lite/load_and_run/numbers.h"
+
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+#include <optional>
+#include <string>
+
+namespace wrenlite::tool {
+namespace {
+
+class ListParser {
+ public:
+  explicit ListParser(std::string_view text) : text_(text) {}
+
+  Numbers parse() {
+    const Shape shape = list(1);
+    require(*skip_spaces() == '\0', "expected a comma at '{}'", next_);
+    return {shape, std::move(values_)};
+  }
+
+ private:
+  const char* skip_spaces() {
+    while (*next_ == ' ') ++next_;
+    return next_;
+  }
+
+  bool take(char wanted) {
+    if (*skip_spaces() != wanted) return false;
+    ++next_;
+    return true;
+  }
+
+  Shape list(int depth) {
+    require(depth <= kMaxRank, "the list nests more than {} deep", kMaxRank);
+    Shape shape = item(depth);
+    int64_t count = 1;
+    for (; take(','); ++count) require(item(depth) == shape, "the rows differ in length");
+    shape.insert(0, count);
+    return shape;
+  }
+
+  Shape item(int depth) {
+    if (take('[')) {
+      const Shape shape = list(depth + 1);
+      require(take(']'), "expected ']' at '{}'", next_);
+      return shape;
+    }
+    char* end = nullptr;
+    values_.push_back(std::strtold(next_, &end));
+    require(end != next_, "expected a number at '{}'", next_);
+    next_ = end;
+    return {};
+  }
+
+  std::string text_;
+  const char* next_ = text_.c_str();
+  std::vector<Number> values_;
+};
+
+template <class T>
+std::optional<T> narrowed(Number value) {
+  if constexpr (std::is_integral_v<T>) {
+    using Limits = std::numeric_limits<T>;
+    if (value == std::trunc(value) && value >= Limits::min() && value <= Limits::max()) {
+      return static_cast<T>(value);
+    }
+  } else {
+    const T rounded(static_cast<Arithmetic<T>>(value));
+    if (std::isinf(static_cast<Arithmetic<T>>(rounded)) == std::isinf(value)) return rounded;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Numbers parse_numbers(std::string_view text) { return ListParser(text).parse(); }
+
+Numbers numbers_of(const Tensor& tensor) {
+  return visit_dtype(tensor.dtype(), [&]<class T>() {
+    const std::span<T> elements = tensor.elements<T>();
+    return Numbers{tensor.shape(), {elements.begin(), elements.end()}};
+  });
+}
+
+Tensor tensor_of(DType dtype, const Numbers& numbers) {
+  const TensorType type{dtype, numbers.shape};
+  require(type.bytes() == std::ssize(numbers.values) * element_bytes(dtype),
+          "there are {} values for the shape {}", numbers.values.size(), numbers.shape);
+  Tensor tensor(type);
+  visit_dtype(dtype, [&]<class T>() {
+    T* element = tensor.elements<T>().data();
+    for (Number value : numbers.values) {
+      const std::optional<T> fitted = narrowed<T>(value);
+      if (!fitted) fail("{} cannot hold the value {}", dtype, static_cast<double>(value));
+      *element++ = *fitted;
+    }
+  });
+  return tensor;
+}
+
+}  // namespace wrenlite::tool

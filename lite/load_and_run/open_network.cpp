@@ -1,0 +1,83 @@
+#include "lite/load_and_run/open_network.h"
+
+#include <sched.h>
+
+#include "formats/mge/test_cases.h"
+#include "lite/src/log.h"
+#include "lite/src/network_core.h"
+#include "lite/src/open_model.h"
+#include "ops/assert_within.h"
+#include "ops/operator_kit.h"
+
+namespace wrenlite::tool {
+namespace {
+
+/// A self-check that logs its failure, and lets the run go on.
+struct LenientCheck {
+  static constexpr std::string_view name = "LenientCheck";
+  ops::AssertWithin check;
+
+  void infer(InferContext& context) const { check.infer(context); }
+
+  dnn::Kernel bind(const BindContext& context) const {
+    dnn::Kernel kernel = context.kernels().copy({context.input(0), context.output(0)});
+    kernel.run = [copy = kernel.run, strict = check.bind(context).run](const dnn::Frame& frame) {
+      try {
+        strict(frame);
+      } catch (const Error& error) {
+        log(ERROR, "{}", error.what());
+        copy(frame);
+      }
+    };
+    return kernel;
+  }
+};
+
+void make_checks_lenient(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    if (const auto* check = node.op.as<ops::AssertWithin>()) node.op = LenientCheck{*check};
+  }
+}
+
+Graph open_with_cases(const std::string& path, Settings& settings,
+                      std::vector<NamedTensors>& cases) {
+  const formats::MappedFile file(path);
+  if (!formats::mge::has_test_cases(file.bytes())) return open_model(path, settings);
+  const auto open = [&] {
+    formats::mge::TestFile parts = formats::mge::split_test_file(
+        file.bytes(), {.compressed_weights = settings.config.has_compression});
+    cases = std::move(parts.cases);
+    return open_model(parts.model, settings);
+  };
+  return with_context([&] { return fmt::format("cannot load '{}'", path); }, open);
+}
+
+void pin_this_thread(int core) {
+  cpu_set_t cores;
+  CPU_ZERO(&cores);
+  CPU_SET(core, &cores);
+  require(sched_setaffinity(0, sizeof cores, &cores) == 0, "this process cannot run on core {}",
+          core);
+}
+
+}  // namespace
+
+OpenNetwork open_network(const Options& options) {
+  OpenNetwork result{std::make_shared<lite::Network>(options.config)};
+  lite::Runtime::set_cpu_threads_number(result.network, options.threads);
+  if (options.inplace) lite::Runtime::set_cpu_inplace_mode(result.network);
+  NetworkCore::of(result.network).load([&](Settings& settings) {
+    Graph graph = open_with_cases(options.model, settings, result.cases);
+    if (!options.failed_checks_stop) make_checks_lenient(graph);
+    return graph;
+  });
+  if (!options.cores.empty()) {
+    // A packed model may have asked for more threads than there are cores in the list.
+    lite::Runtime::set_runtime_thread_affinity(result.network, [&](int thread) {
+      pin_this_thread(options.cores[thread % options.cores.size()]);
+    });
+  }
+  return result;
+}
+
+}  // namespace wrenlite::tool

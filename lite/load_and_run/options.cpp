@@ -1,0 +1,186 @@
+#include "lite/load_and_run/options.h"
+
+#include <gflags/gflags.h>
+
+#include <algorithm>
+
+#include "lite/global.h"
+#include "lite/load_and_run/numbers.h"
+#include "lite/load_and_run/upstream_flags.h"
+#include "lite/src/log.h"
+
+DEFINE_string(input, "", "[NAME:]VALUE;... where VALUE is a file, a {shape} or a list of numbers");
+DEFINE_int32(batch_size, -1, "repeat or cut each input to this extent of its first axis");
+DEFINE_int32(resize, 0, "scale a picture's shorter side to this, then crop its centre");
+DEFINE_double(white, 0, "the value of a white pixel (1 for float inputs, 255 for integer ones)");
+DEFINE_string(mean, "", "subtract these from a picture's channels");
+DEFINE_string(std, "", "then divide the channels by these");
+DEFINE_bool(bgr, false, "give a picture's channels as blue, green, red");
+DEFINE_string(labels, "", "a text file with the name of each class on a line");
+DEFINE_int32(top, 5, "how many of the likeliest classes to print");
+
+DEFINE_int32(iter, 10, "timed runs");
+DEFINE_int32(warmup_iter, 1, "runs before the timed ones");
+DEFINE_int32(multithread, -1, "threads per network");
+DEFINE_int32(multithread_default, -1, "the same, in inplace mode");
+DEFINE_bool(cpu_default, false, "inplace mode: run on the calling thread");
+DEFINE_string(multi_thread_core_ids, "", "the core for each thread, such as 2,3");
+DEFINE_int32(thread, 1, "independent copies of the network, run at the same time");
+DEFINE_bool(cuda, false, "run on a GPU");
+DEFINE_bool(has_compression, false, "the weights of the .mge file are compressed");
+DEFINE_string(cipher, "", "the cipher of an encrypted model, such as AES_default");
+
+DEFINE_bool(model_info, false, "print the inputs, outputs and operators");
+DEFINE_bool(verbose, false, "log at the debug level");
+DEFINE_bool(disable_assert_throw, false, "report a failed self-check of the model, and go on");
+DEFINE_string(io_dump, "", "write a summary of each computed value to this file");
+DEFINE_bool(io_dump_stdout, false, "the same, to stdout");
+DEFINE_bool(io_dump_stderr, false, "the same, to stderr");
+DEFINE_string(bin_io_dump, "", "write each computed value to this folder");
+DEFINE_string(bin_out_dump, "", "write the outputs of each run to this folder");
+DEFINE_string(profile, "", "write the time of each step to this JSON file");
+DEFINE_string(profile_host, "", "the same as --profile");
+DEFINE_string(get_static_mem_info, "", "write the plan of the working memory to this folder");
+
+DEFINE_string(model_dump, "", "save the optimised model to this .wren file");
+DEFINE_string(layout_transform_dump, "", "the same as --model_dump");
+DEFINE_string(dump_fitting_model, "", "the same as --model_dump");
+DEFINE_string(packed_model_dump, "", "pack the model into this file");
+DEFINE_string(pack_info_json, "", "the JSON settings to pack with it");
+DEFINE_string(pack_cache, "", "a MegEngine tuning cache to pack with it");
+DEFINE_string(pack_info_cryption, "NONE", "the cipher that the JSON file is already in");
+DEFINE_string(pack_model_cryption, "NONE", "the cipher that the model is already in");
+
+DECLARE_bool(help);
+
+namespace wrenlite::tool {
+namespace {
+
+constexpr int kStatusWithoutArguments = 255;
+
+void print_usage(FILE* stream) {
+  fmt::print(stream,
+             "Usage: load_and_run MODEL [flags]\n\n"
+             "Runs and times a model. For example:\n"
+             "  load_and_run net.mge --input data:x.npy --iter 100 --multithread 4\n"
+             "  load_and_run net.onnx --input cat.jpg --resize 256 --labels classes.txt \\\n"
+             "      --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225\n\n");
+  std::vector<gflags::CommandLineFlagInfo> flags;
+  gflags::GetAllFlags(&flags);
+  for (const gflags::CommandLineFlagInfo& flag : flags) {
+    if (flag.filename == __FILE__)
+      fmt::print(stream, "  --{:22} {}\n", flag.name, flag.description);
+  }
+  fmt::print(stream, "\nMegEngine's tuning flags are accepted, and have no effect.\n");
+}
+
+int at_least(int lowest, const char* flag, int value) {
+  require(value >= lowest, "--{} must be at least {}, not {}", flag, lowest, value);
+  return value;
+}
+
+/// Nothing if the flag has its default value.
+std::optional<int> positive_or_unset(const char* flag, int value) {
+  const gflags::CommandLineFlagInfo info = gflags::GetCommandLineFlagInfoOrDie(flag);
+  if (info.is_default || (value == -1 && info.default_value == "-1")) return std::nullopt;
+  return at_least(1, flag, value);
+}
+
+template <class T>
+std::vector<T> list_of(const char* flag, const std::string& text) {
+  if (text.empty()) return {};
+  return with_context([&] { return fmt::format("--{}", flag); },
+                      [&] {
+                        const Tensor list = tensor_of(dtype_of<T>, parse_numbers(text));
+                        return std::vector<T>(list.elements<T>().begin(), list.elements<T>().end());
+                      });
+}
+
+/// The value of whichever of these synonyms is given.
+std::string one_of(const char* flags, std::initializer_list<std::string> values) {
+  std::string result;
+  for (const std::string& value : values) {
+    require(result.empty() || value.empty(), "give only one of {}", flags);
+    if (!value.empty()) result = value;
+  }
+  return result;
+}
+
+void read_inputs(Options& options) {
+  options.inputs = FLAGS_input;
+  options.batch_size = positive_or_unset("batch_size", FLAGS_batch_size);
+  options.picture = {.shorter_side = positive_or_unset("resize", FLAGS_resize),
+                     .mean = list_of<float>("mean", FLAGS_mean),
+                     .deviation = list_of<float>("std", FLAGS_std),
+                     .bgr = FLAGS_bgr};
+  require(FLAGS_white >= 0, "--white must be positive");
+  if (FLAGS_white > 0) options.picture.white = FLAGS_white;
+  const std::vector<float>& deviation = options.picture.deviation;
+  require(std::count(deviation.begin(), deviation.end(), 0.0F) == 0, "--std cannot hold a 0");
+  options.labels = FLAGS_labels;
+  options.top = positive_or_unset("top", FLAGS_top);
+}
+
+void read_execution(Options& options) {
+  options.iterations = at_least(0, "iter", FLAGS_iter);
+  options.warmups = at_least(0, "warmup_iter", FLAGS_warmup_iter);
+  options.copies = at_least(1, "thread", FLAGS_thread);
+  const std::optional<int> queued = positive_or_unset("multithread", FLAGS_multithread);
+  const std::optional<int> inplace =
+      positive_or_unset("multithread_default", FLAGS_multithread_default);
+  require(!queued || !inplace, "give only one of --multithread and --multithread_default");
+  options.threads = queued.value_or(inplace.value_or(1));
+  options.inplace = inplace || FLAGS_cpu_default;
+  options.cores = list_of<int>("multi_thread_core_ids", FLAGS_multi_thread_core_ids);
+  require(options.cores.empty() || options.cores.size() == options.threads,
+          "--multi_thread_core_ids names {} cores for {} threads", options.cores.size(),
+          options.threads);
+  options.failed_checks_stop = !FLAGS_disable_assert_throw;
+  options.config = {
+      .has_compression = FLAGS_has_compression,
+      .device_type = FLAGS_cuda ? LITE_CUDA : LITE_CPU,
+      .bare_model_cryption_name = FLAGS_cipher.empty() ? FLAGS_pack_model_cryption : FLAGS_cipher};
+}
+
+void read_files_to_write(Options& options) {
+  require(!FLAGS_io_dump.empty() + FLAGS_io_dump_stdout + FLAGS_io_dump_stderr <= 1,
+          "give only one of --io_dump, --io_dump_stdout and --io_dump_stderr");
+  options.text_dump = FLAGS_io_dump;
+  if (FLAGS_io_dump_stdout) options.text_dump_stream = stdout;
+  if (FLAGS_io_dump_stderr) options.text_dump_stream = stderr;
+  options.values_folder = FLAGS_bin_io_dump;
+  options.outputs_folder = FLAGS_bin_out_dump;
+  options.profile = one_of("--profile and --profile_host", {FLAGS_profile, FLAGS_profile_host});
+  options.memory_folder = FLAGS_get_static_mem_info;
+  options.saved_model =
+      one_of("--model_dump, --layout_transform_dump and --dump_fitting_model",
+             {FLAGS_model_dump, FLAGS_layout_transform_dump, FLAGS_dump_fitting_model});
+  options.packed_model = FLAGS_packed_model_dump;
+  options.pack_info = FLAGS_pack_info_json;
+  options.pack_cache = FLAGS_pack_cache;
+  options.pack_info_cipher = FLAGS_pack_info_cryption;
+  options.pack_model_cipher = options.config.bare_model_cryption_name;
+  require(!options.packed_model.empty() || (options.pack_info + options.pack_cache).empty(),
+          "--pack_info_json and --pack_cache need --packed_model_dump");
+}
+
+}  // namespace
+
+Options parse_command_line(int argc, char** argv) {
+  gflags::ParseCommandLineNonHelpFlags(&argc, &argv, /*remove_flags=*/true);
+  if (FLAGS_help || argc < 2) {
+    print_usage(FLAGS_help ? stdout : stderr);
+    std::exit(FLAGS_help ? EXIT_SUCCESS : kStatusWithoutArguments);
+  }
+  lite::set_log_level(FLAGS_verbose ? DEBUG : INFO);
+  if (argc > 2) fail("unexpected argument '{}' after the model '{}'", argv[2], argv[1]);
+  check_upstream_flags();
+
+  Options options{.model = argv[1], .model_info = FLAGS_model_info};
+  read_inputs(options);
+  read_execution(options);
+  read_files_to_write(options);
+  return options;
+}
+
+}  // namespace wrenlite::tool

@@ -1,0 +1,68 @@
+#include "lite/src/diagnostics.h"
+
+#include "lite/src/files.h"
+#include "lite/src/run_report.h"
+#include "lite/src/value_dump.h"
+
+namespace wrenlite {
+namespace {
+
+class StepVisitor final : public StepObserver {
+ public:
+  explicit StepVisitor(FunctionRef<void(const StepInfo&)> visit) : visit_(visit) {}
+  void on_step(const StepInfo& step) override { visit_(step); }
+
+ private:
+  FunctionRef<void(const StepInfo&)> visit_;
+};
+
+}  // namespace
+
+void Diagnostics::profile_to(const std::string& path) {
+  write_file(path, as_bytes(RunReport().profile_json()));
+  profile_path_ = path;
+}
+
+void Diagnostics::dump_text_to(const std::string& path) {
+  FILE* file = std::fopen(path.c_str(), "we");
+  if (file == nullptr) fail("cannot write '{}': {}", path, last_system_error());
+  text_dump_ = {file, [](FILE* open) { std::fclose(open); }};
+}
+
+void Diagnostics::dump_values_to(const std::string& folder) {
+  make_folder(folder);
+  values_folder_ = folder;
+}
+
+void Diagnostics::run(LoadedModel& model) const {
+  if (profile_path_.empty() && !text_dump_ && values_folder_.empty()) return model.run(nullptr);
+  RunReport report;
+  const auto visit = [&](const StepInfo& step) {
+    if (!profile_path_.empty()) report.add(step, {});
+    if (!values_folder_.empty()) dump_values(step, values_folder_);
+    if (!text_dump_) return;
+    const std::string text = describe_values(step);
+    if (std::fwrite(text.data(), 1, text.size(), text_dump_.get()) < text.size() ||
+        std::fflush(text_dump_.get()) != 0) {
+      fail("cannot write the text dump: {}", last_system_error());
+    }
+  };
+  StepVisitor observer(visit);
+  model.run(&observer);
+  if (!profile_path_.empty()) write_file(profile_path_, as_bytes(report.profile_json()));
+}
+
+void write_memory_report(LoadedModel& model, const std::string& folder) {
+  const auto arena = std::make_shared<Arena>();
+  RunReport report;
+  const auto visit = [&](const StepInfo& step) {
+    std::byte* start = arena->reserve(0);
+    report.add(step, {start, static_cast<size_t>(arena->size())});
+  };
+  StepVisitor observer(visit);
+  model.rehearse(arena, observer);
+  make_folder(folder);
+  write_file(folder + "/StaticMemoryInfo.json", as_bytes(report.memory_json()));
+}
+
+}  // namespace wrenlite

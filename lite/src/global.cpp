@@ -1,0 +1,54 @@
+#include "lite/global.h"
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "lite/src/files.h"
+#include "lite/src/loaded_model.h"
+
+namespace lite {
+namespace {
+
+[[noreturn]] void refuse_memory_pairs() { wrenlite::fail("memory pairs are not supported"); }
+
+}  // namespace
+
+void get_version(int& major, int& minor, int& patch) {
+  major = 1;
+  minor = 13;
+  patch = 1;
+}
+
+size_t get_device_count(LiteDeviceType device_type) {
+  const bool is_cpu = device_type == LITE_CPU || device_type == LITE_DEVICE_DEFAULT;
+  return is_cpu ? std::max(std::thread::hardware_concurrency(), 1U) : 0;
+}
+
+void try_coalesce_all_free_memory() { wrenlite::LoadedModel::release_idle_memory(); }
+
+void set_persistent_cache(const std::string& path, bool always_sync) {
+  if (always_sync) dump_persistent_cache(path);
+}
+
+void dump_persistent_cache(const std::string& path) {
+  // A cache that MegEngine has filled is left as it is, since there is nothing to add to it.
+  if (wrenlite::has_contents(path)) return;
+  constexpr std::array<std::byte, 4> kNoCategories{};
+  wrenlite::write_file(path, kNoCategories);
+}
+
+void set_loader_lib_path(const std::string&) {
+  wrenlite::fail("loaders of external C operators are not supported");
+}
+
+void set_tensor_rt_cache(const std::string&) { wrenlite::fail("TensorRT is not supported"); }
+void dump_tensor_rt_cache() { wrenlite::fail("TensorRT is not supported"); }
+
+bool register_memory_pair(void*, void*, size_t, LiteDeviceType, LiteBackend) {
+  refuse_memory_pairs();
+}
+bool clear_memory_pair(void*, void*, LiteDeviceType, LiteBackend) { refuse_memory_pairs(); }
+void* lookup_physic_ptr(void*, LiteDeviceType, LiteBackend) { refuse_memory_pairs(); }
+
+}  // namespace lite

@@ -1,0 +1,42 @@
+// JSON reports on the steps of a run.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/observer.h"
+
+namespace wrenlite {
+
+class RunReport {
+ public:
+  /// Values inside `arena` are given their offsets in it.
+  void add(const StepInfo& step, std::span<const std::byte> arena);
+
+  /// In the layout of MegEngine's profiles, which its analyser reads.
+  std::string profile_json() const;
+  /// The arena's size, and the offset, size and lifetime of each value in it.
+  std::string memory_json() const;
+
+ private:
+  struct Operand {
+    int64_t id;
+    std::string name;
+    TensorType type;
+    std::optional<int64_t> arena_offset;
+  };
+
+  struct Step {
+    std::string node_name;
+    std::string operator_name;
+    std::string algorithm;
+    std::vector<Operand> inputs;
+    std::vector<Operand> outputs;
+    double seconds;
+  };
+
+  std::vector<Step> steps_;
+  int64_t arena_bytes_ = 0;
+};
+
+}  // namespace wrenlite

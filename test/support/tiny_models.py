@@ -1,0 +1,25 @@
+"""ONNX models of a line or two, for testing what is around the engine."""
+
+import onnx.parser
+
+
+def model(graph):
+    header = '<ir_version: 8, opset_import: ["": 17]>'
+    return onnx.parser.parse_model(f"{header} tiny {graph}").SerializeToString()
+
+
+def identity(declaration):
+    """y = x, where both have a declaration such as "float[N, 3]"."""
+    return model(f"({declaration} x) => ({declaration} y) {{ y = Identity(x) }}")
+
+
+# y = relu(x @ w), with w = [[1, 2], [3, 4], [5, -6]].
+DENSE = model("""(float[N, 3] x) => (float[N, 2] y)
+    <float[3, 2] w = {1, 2, 3, 4, 5, -6}> { product = MatMul(x, w)  y = Relu(product) }""")
+
+SUM_AND_DIFFERENCE = model("""(float[2, 2] a, float[2, 2] b) => (float[2, 2] sum, float[2, 2] gap)
+    { sum = Add(a, b)  gap = Sub(a, b) }""")
+
+
+def dense(x):
+    return (x @ [[1, 2], [3, 4], [5, -6]]).clip(min=0)
