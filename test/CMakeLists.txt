@@ -17,6 +17,7 @@ foreach(source IN LISTS unit_tests)
 endforeach()
 target_sources(test_dnn PRIVATE dnn/kernel_check.cpp)
 target_sources(test_passes PRIVATE passes/random_graph.cpp)
+target_sources(test_gradients PRIVATE gradients/finite_differences.cpp)
 
 add_executable(gemm_bench bench/gemm_bench.cpp)
 target_link_libraries(gemm_bench PRIVATE wrenlite_engine)

@@ -12,26 +12,6 @@ Dims kernel_extents(const Shape& weights) {
   return weights.slice(2, weights.rank());
 }
 
-dnn::Window transposed_window(const ConvTranspose& op, const Shape& x, const Shape& weights) {
-  dnn::Window window = op.window.describe_axes(x, kernel_extents(weights));
-  const int rank = x.rank() - 2;
-  for (int i = 0; i < rank; ++i) {
-    dnn::WindowAxis& axis = spatial_axis(window, rank, i);
-    const int64_t extra = (axis.kernel - 1) * axis.dilation + 1 +
-                          window_attribute("the output pads", op.output_padding, rank, i, 0);
-    const int64_t uncut = checked_add(checked_mul(axis.input - 1, axis.stride), extra);
-    axis.output = uncut - axis.pad_begin - axis.pad_end;
-    if (op.output_extents.rank() == 0 && op.window.auto_pad == AutoPad::none) continue;
-    axis.output = op.output_extents.rank() == 0
-                      ? checked_mul(axis.input, axis.stride)
-                      : window_attribute("the output's extents", op.output_extents, rank, i, 1);
-    const int64_t total = std::max<int64_t>(uncut - axis.output, 0);
-    axis.pad_begin = (op.window.auto_pad == AutoPad::same_upper ? total : total + 1) / 2;
-    axis.pad_end = uncut - axis.output - axis.pad_begin;
-  }
-  return window;
-}
-
 void set_verified_output(InferContext& context, const dnn::Window& window, int64_t channels) {
   const TensorType y{DType::f32, window_output_shape(window, context.input(kX).shape, channels)};
   if (context.has_input(kBias)) {
@@ -98,6 +78,26 @@ dnn::Kernel Conv::bind(const BindContext& context) const {
   return context.kernels().conv(make_problem(*this, context, axes), context.threads());
 }
 
+dnn::Window ConvTranspose::window_for(const Shape& x, const Shape& weights) const {
+  dnn::Window axes = window.describe_axes(x, kernel_extents(weights));
+  const int rank = x.rank() - 2;
+  for (int i = 0; i < rank; ++i) {
+    dnn::WindowAxis& axis = spatial_axis(axes, rank, i);
+    const int64_t extra = (axis.kernel - 1) * axis.dilation + 1 +
+                          window_attribute("the output pads", output_padding, rank, i, 0);
+    const int64_t uncut = checked_add(checked_mul(axis.input - 1, axis.stride), extra);
+    axis.output = uncut - axis.pad_begin - axis.pad_end;
+    if (output_extents.rank() == 0 && window.auto_pad == AutoPad::none) continue;
+    axis.output = output_extents.rank() == 0
+                      ? checked_mul(axis.input, axis.stride)
+                      : window_attribute("the output's extents", output_extents, rank, i, 1);
+    const int64_t total = std::max<int64_t>(uncut - axis.output, 0);
+    axis.pad_begin = (window.auto_pad == AutoPad::same_upper ? total : total + 1) / 2;
+    axis.pad_end = uncut - axis.output - axis.pad_begin;
+  }
+  return axes;
+}
+
 std::vector<Var> ConvTranspose::expand(const ExpandContext& context) const {
   return widen_half_floats(context, *this);
 }
@@ -105,7 +105,7 @@ std::vector<Var> ConvTranspose::expand(const ExpandContext& context) const {
 void ConvTranspose::infer(InferContext& context) const {
   const Shape x = context.input(kX, DType::f32).shape;
   const Shape weights = context.input(kWeights, DType::f32).shape;
-  const dnn::Window axes = transposed_window(*this, x, weights);
+  const dnn::Window axes = window_for(x, weights);
   require(x[1] == weights[0], "expected {} input channels, but the input is {}", weights[0], x);
   require(groups >= 1 && x[1] % groups == 0, "{} groups do not divide {} input channels", groups,
           x[1]);
@@ -115,8 +115,7 @@ void ConvTranspose::infer(InferContext& context) const {
 void ConvTranspose::layout(LayoutContext& context) const { lay_out_images(context); }
 
 dnn::Kernel ConvTranspose::bind(const BindContext& context) const {
-  const dnn::Window axes =
-      transposed_window(*this, context.input(kX).shape, context.input(kWeights).shape);
+  const dnn::Window axes = window_for(context.input(kX).shape, context.input(kWeights).shape);
   return context.kernels().conv_transpose(make_problem(*this, context, axes), context.threads());
 }
 

@@ -31,6 +31,8 @@ struct ConvTranspose {
   /// If given, the spatial extents of the result; they then decide the padding.
   Dims output_extents;
 
+  /// With the padding and the outputs that the attributes come to.
+  dnn::Window window_for(const Shape& x, const Shape& weights) const;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

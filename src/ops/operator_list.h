@@ -3,6 +3,7 @@
 #include "ops/arithmetic.h"
 #include "ops/assert_within.h"
 #include "ops/attention.h"
+#include "ops/backward.h"
 #include "ops/blocked_layout.h"
 #include "ops/check_non_finite.h"
 #include "ops/concat.h"
@@ -68,6 +69,7 @@ using AllOperators = OperatorList<
     ArgsortBackward,
     AssertWithin,
     Attention,
+    Backward,
     BatchNorm,
     Binary,
     BitCast,
