@@ -7,3 +7,12 @@ wrenlite_layer(formats FOLDER formats USES ops
 wrenlite_flatbuffers_schema(wrenlite_formats formats/mge/mge_graph.fbs)
 wrenlite_flatbuffers_schema(wrenlite_formats formats/mge/mge_params.fbs)
 wrenlite_flatbuffers_schema(wrenlite_formats formats/wren/wren.fbs)
+
+# The graph API. It is C++ with templates, so it comes as a static library of the layers so far.
+get_target_property(objects wrenlite_engine INTERFACE_LINK_LIBRARIES)
+list(FILTER objects INCLUDE REGEX "TARGET_OBJECTS")
+add_library(wrenlite_graph_api STATIC wrenlite/graph.cpp ${objects})
+add_library(wrenlite::graph ALIAS wrenlite_graph_api)
+set_target_properties(wrenlite_graph_api PROPERTIES OUTPUT_NAME wrenlite_graph)
+target_compile_features(wrenlite_graph_api PUBLIC cxx_std_20)
+target_link_libraries(wrenlite_graph_api PUBLIC wrenlite_graph)

@@ -22,3 +22,11 @@ target_sources(test_gradients PRIVATE gradients/finite_differences.cpp)
 add_executable(gemm_bench bench/gemm_bench.cpp)
 target_link_libraries(gemm_bench PRIVATE wrenlite_engine)
 target_compile_options(gemm_bench PRIVATE -O2 -ffp-contract=fast)
+
+add_library(test_allocations OBJECT runtime/allocations.cpp)
+target_include_directories(test_allocations PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_options(test_allocations INTERFACE LINKER:--wrap=_Znwm,--wrap=posix_memalign)
+target_link_libraries(test_runtime PRIVATE test_allocations)
+
+add_executable(graph_bench bench/graph_bench.cpp)
+target_link_libraries(graph_bench PRIVATE wrenlite::graph test_allocations)

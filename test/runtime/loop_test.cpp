@@ -6,6 +6,7 @@
 #include "ops/dropout.h"
 #include "ops/nonzero.h"
 #include "ops/scan.h"
+#include "test/runtime/allocations.h"
 #include "test/support/graphs.h"
 
 namespace wrenlite {
@@ -234,6 +235,32 @@ TEST_CASE("the body is planned once, and what does not change is computed once")
   CHECK(varying.bound == 1);
   CHECK(varying.run == 60);
   CHECK(invariant.run == 2);
+}
+
+TEST_CASE("after its first run, a nested loop allocates nothing") {
+  Builder b;
+  LoopBuilder outer(b);
+  outer.limit(b.input("limit"));
+  LoopBuilder inner(outer.body());
+  const Var x = inner.state(outer.fixed(b.constant(Tensor::scalar(1.F))));
+  inner.assign(x, x + inner.fixed(cast(outer.counter(), DType::f32)) * 2.0);
+  for (const Record what : {Record::last, Record::all, Record::sum}) inner.record(x, what);
+  inner.repeat_while(less(inner.counter(), 3));
+  for (const Var value : inner.finish().records) outer.record(value, Record::all);
+  Session session = finish(b, outer);
+  const Tensor limit = count(100);
+  const TensorView input = limit.view();
+  std::vector<Floats> outputs(3, Floats(400));
+  const auto allocations = [&] {
+    const int64_t before = allocation_count();
+    session.run({&input, 1},
+                [&](size_t index, const TensorType&) { return outputs[index].data(); });
+    return allocation_count() - before;
+  };
+
+  CHECK(allocations() > 0);
+  CHECK(allocations() == 0);
+  CHECK(outputs[2][99] == 4 + 6 * 2 * 99);
 }
 
 TEST_CASE("random numbers go on from pass to pass, and from plan to plan") {
