@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <numeric>
 
@@ -28,11 +29,14 @@ Key ordered_key(T value) {
     return static_cast<Key>(std::make_signed_t<Key>{value}) ^ kSign;
   } else {
     using Float = std::conditional_t<sizeof(Key) == sizeof(float), float, double>;
-    constexpr Key kInfinity = std::bit_cast<Key>(std::numeric_limits<Float>::infinity());
-    const Key bits = std::bit_cast<Key>(static_cast<Float>(value));
-    const Key magnitude = bits & ~kSign;
-    const Key key = (bits & kSign) != 0 ? kSign - magnitude : kSign + magnitude;
-    return magnitude > kInfinity ? kLastKey<Key> : key;
+    using Signed = std::make_signed_t<Key>;
+    constexpr auto kInfinity = std::bit_cast<Signed>(std::numeric_limits<Float>::infinity());
+    // In signed arithmetic and masks, which even SSE2 has for vectors.
+    const auto bits = std::bit_cast<Signed>(static_cast<Float>(value));
+    const Signed magnitude = bits & std::numeric_limits<Signed>::max();
+    const Signed negative = bits >> (8 * sizeof(Key) - 1);
+    const Signed is_nan = -static_cast<Signed>(magnitude > kInfinity);
+    return (static_cast<Key>((magnitude ^ negative) - negative) ^ kSign) | static_cast<Key>(is_nan);
   }
 }
 
@@ -63,32 +67,69 @@ int64_t line_start(int64_t line, int64_t length, int64_t inner) {
   return line / inner * length * inner + line % inner;
 }
 
-/// Both fields are complemented as needed, so that the wanted order is always ascending.
 template <class Key>
 struct Ranked {
   Key key;
   Key index;
-
-  bool operator<(const Ranked& other) const {
-    if constexpr (sizeof(Key) == sizeof(uint32_t)) {
-      return (uint64_t{key} << 32 | index) < (uint64_t{other.key} << 32 | other.index);
-    }
-    return key != other.key ? key < other.key : index < other.index;
-  }
 };
 
-/// A stable sort by key. Returns whichever of the two arrays holds the result.
+/// Stable, and quick if no item is far from its place. `from` may be `to`.
 template <class Key>
-Ranked<Key>* radix_sort(Ranked<Key>* items, Ranked<Key>* spare, int64_t count) {
+void insertion_sort(const Ranked<Key>* from, Ranked<Key>* to, int64_t size) {
+  for (int64_t i = 0; i < size; ++i) {
+    const Ranked<Key> item = from[i];
+    int64_t place = i;
+    for (; place > 0 && to[place - 1].key > item.key; --place) to[place] = to[place - 1];
+    to[place] = item;
+  }
+}
+
+/// Leaves the `wanted` first items of a stable sort by key at the start of `items`. It deals them
+/// into buckets that divide the range of their keys evenly, and goes on only with those it needs.
+template <class Key>
+void bucket_sort(Ranked<Key>* items, Ranked<Key>* spare, int64_t size, int64_t wanted) {
+  constexpr int64_t kFewItems = 16;
+  constexpr uint64_t kMostBuckets = 8192 / sizeof(Key);
+  if (size <= kFewItems) return insertion_sort(items, items, size);
+  Key low = kLastKey<Key>;
+  Key high = 0;
+  for (int64_t i = 0; i < size; ++i) {
+    low = std::min(low, items[i].key);
+    high = std::max(high, items[i].key);
+  }
+  if (low == high) return;
+  const uint64_t buckets = std::min(std::bit_ceil<uint64_t>(2 * size), kMostBuckets);
+  const int shift = std::bit_width((high - low) / buckets);
+
+  std::array<Key, kMostBuckets> ends;
+  std::fill_n(ends.begin(), buckets, 0);
+  for (int64_t i = 0; i < size; ++i) ++ends[(items[i].key - low) >> shift];
+  std::exclusive_scan(ends.begin(), ends.begin() + buckets, ends.begin(), Key{0});
+  for (int64_t i = 0; i < size; ++i) spare[ends[(items[i].key - low) >> shift]++] = items[i];
+
+  int64_t begin = 0;
+  for (size_t bucket = 0; begin < wanted; begin = ends[bucket++]) {
+    const int64_t held = ends[bucket] - begin;
+    if (held > kFewItems)
+      bucket_sort(spare + begin, items + begin, held, std::min(held, wanted - begin));
+    if (held > kFewItems && begin + held > wanted) return insertion_sort(spare, items, wanted);
+  }
+  insertion_sort(spare, items, begin);
+}
+
+/// A stable sort of all items, which has no branches to mispredict. Returns whichever of the two
+/// arrays holds the result.
+template <class Key>
+const Ranked<Key>* radix_sort(Ranked<Key>* items, Ranked<Key>* spare, int64_t size) {
   constexpr int kDigitBits = 11;
   constexpr Key kDigitMask = (1 << kDigitBits) - 1;
   for (size_t shift = 0; shift < 8 * sizeof(Key); shift += kDigitBits) {
     const auto digit = [&](int64_t i) { return items[i].key >> shift & kDigitMask; };
     std::array<Key, kDigitMask + 1> places{};
-    for (int64_t i = 0; i < count; ++i) ++places[digit(i)];
-    if (places[digit(0)] == count) continue;
+    for (int64_t i = 0; i < size; ++i) ++places[digit(i)];
+    if (places[digit(0)] == size) continue;
     std::exclusive_scan(places.begin(), places.end(), places.begin(), Key{0});
-    for (int64_t i = 0; i < count; ++i) spare[places[digit(i)]++] = items[i];
+    for (int64_t i = 0; i < size; ++i) spare[places[digit(i)]++] = items[i];
     std::swap(items, spare);
   }
   return items;
@@ -100,11 +141,8 @@ class TopK {
   explicit TopK(const TopKProblem& problem)
       : problem_(problem),
         read_(key_reader<Key>(problem.dtype)),
-        key_flip_(problem.largest ? kLastKey<Key> : 0),
-        index_flip_(problem.last_of_equals_first ? kLastKey<Key> : 0),
-        sorts_all_(problem.split.length >= kLeastRadixLength &&
-                   problem.count >= problem.split.length / 16),
-        capacity_(sorts_all_ ? 2 * problem.split.length : 2 * problem.count + 2 * kBlock) {}
+        flip_(problem.largest ? kLastKey<Key> : 0),
+        capacity_(2 * problem.split.length) {}
 
   int64_t scratch_bytes(int threads) const {
     return checked_mul(capacity_ * std::min<int64_t>(threads, tasks()), sizeof(Ranked<Key>));
@@ -118,86 +156,81 @@ class TopK {
       const int64_t end = std::min(lines(), (task + 1) * lines_per_task());
       for (int64_t line = task * lines_per_task(); line < end; ++line) {
         const int64_t first = line_start(line, problem_.split.length, problem_.split.inner);
-        const Ranked<Key>* best = sorts_all_ ? sort_all(frame.inputs[0], first, scratch)
-                                             : select(frame.inputs[0], first, scratch);
+        const Ranked<Key>* best = rank_line(frame.inputs[0], first, scratch);
         write(frame, first, line_start(line, problem_.count, problem_.split.inner), best);
       }
     });
   }
 
  private:
-  // Below this, clearing the histograms costs more than comparisons do.
-  static constexpr int64_t kLeastRadixLength = 256;
-
   int64_t lines() const { return problem_.split.outer * problem_.split.inner; }
   int64_t lines_per_task() const { return ceil_div(kElementsPerTask, problem_.split.length); }
   int64_t tasks() const { return ceil_div(lines(), lines_per_task()); }
 
-  Ranked<Key> ranked(Key key, int64_t index) const {
-    return {key ^ key_flip_, static_cast<Key>(index) ^ index_flip_};
-  }
-
-  const Ranked<Key>* sort_all(const void* x, int64_t first, Ranked<Key>* items) const {
+  const Ranked<Key>* rank_line(const void* x, int64_t first, Ranked<Key>* items) const {
     const auto [outer, length, inner] = problem_.split;
-    std::array<Key, kBlock> keys{};
-    for (int64_t start = 0; start < length; start += kBlock) {
-      const int64_t size = std::min(kBlock, length - start);
-      read_(x, first + start * inner, inner, size, keys.data());
-      for (int64_t i = 0; i < size; ++i) items[start + i] = ranked(keys[i], start + i);
-    }
-    if (problem_.last_of_equals_first) std::reverse(items, items + length);
-    return radix_sort(items, items + length, length);
-  }
-
-  /// Collects the elements that beat the worst one kept so far, and halves them when they fill
-  /// the scratch. Most blocks have no such element.
-  const Ranked<Key>* select(const void* x, int64_t first, Ranked<Key>* items) const {
-    const auto [outer, length, inner] = problem_.split;
-    const int64_t count = problem_.count;
-    std::array<Key, kBlock> keys{};
-    Key bound = kLastKey<Key>;
-    int64_t kept = 0;
-    for (int64_t start = 0; start < length; start += kBlock) {
-      const int64_t size = std::min(kBlock, length - start);
-      read_(x, first + start * inner, inner, size, keys.data());
-      Key candidates = 0;
-      for (const Key key : keys) candidates += (key ^ key_flip_) <= bound ? 1 : 0;
-      if (candidates == 0) continue;
-      for (int64_t i = 0; i < size; ++i) {
-        items[kept] = ranked(keys[i], start + i);
-        kept += items[kept].key <= bound ? 1 : 0;
-      }
-      if (kept + kBlock <= capacity_) continue;
-      std::nth_element(items, items + count - 1, items + kept);
-      bound = items[count - 1].key;
-      kept = count;
-    }
-    std::nth_element(items, items + count - 1, items + kept);
-    std::sort(items, items + count);
+    int64_t found = collect(x, first, inner, length, likely_bound(x, first, items), items);
+    if (found < problem_.count) found = collect(x, first, inner, length, kLastKey<Key>, items);
+    if (problem_.last_of_equals_first) std::reverse(items, items + found);
+    // With fewer items, clearing the histograms would be most of a radix sort.
+    constexpr int64_t kLeastForRadix = 512;
+    if (problem_.count >= std::max(kLeastForRadix, found / 2))
+      return radix_sort(items, items + length, found);
+    bucket_sort(items, items + length, found, problem_.count);
     return items;
+  }
+
+  /// From a sample, a key that few elements are within, but nearly always as many as are wanted.
+  Key likely_bound(const void* x, int64_t first, Ranked<Key>* items) const {
+    const auto [outer, length, inner] = problem_.split;
+    // Odd, so that it is out of step with data whose period is a power of 2.
+    const int64_t spacing = std::max<int64_t>(length / 2048, 16) | 1;
+    const int64_t size = length / spacing;
+    const double expected = static_cast<double>(problem_.count) / static_cast<double>(spacing);
+    const auto rank = static_cast<int64_t>(expected + 2 * std::sqrt(expected) + 2);
+    if (2 * rank > size) return kLastKey<Key>;
+    collect(x, first, spacing * inner, size, kLastKey<Key>, items);
+    bucket_sort(items, items + size, size, rank);
+    return items[rank - 1].key;
+  }
+
+  /// Lists the elements whose keys are within the bound, and returns how many there are.
+  int64_t collect(const void* x, int64_t first, int64_t stride, int64_t length, Key bound,
+                  Ranked<Key>* items) const {
+    const Key flip = flip_;
+    std::array<Key, kBlock> keys{};
+    int64_t found = 0;
+    for (int64_t start = 0; start < length; start += kBlock) {
+      const int64_t size = std::min(kBlock, length - start);
+      read_(x, first + start * stride, stride, size, keys.data());
+      Key within = 0;
+      for (const Key key : keys) within += (key ^ flip) <= bound ? 1 : 0;
+      if (within == 0) continue;
+      for (int64_t i = 0; i < size; ++i) {
+        items[found] = {keys[i] ^ flip, static_cast<Key>(start + i)};
+        found += (keys[i] ^ flip) <= bound ? 1 : 0;
+      }
+    }
+    return found;
   }
 
   void write(const Frame& frame, int64_t from, int64_t to, const Ranked<Key>* best) const {
     const int64_t inner = problem_.split.inner;
     const int64_t count = problem_.count;
-    const auto index = [best, flip = index_flip_](int64_t i) {
-      return static_cast<int64_t>(best[i].index ^ flip);
-    };
     visit_element_size(problem_.dtype, [&]<class T>() {
       const T* x = frame.in<T>(0) + from;
       T* values = frame.out<T>(0) + to;
-      for (int64_t i = 0; i < count; ++i) values[i * inner] = x[index(i) * inner];
+      for (int64_t i = 0; i < count; ++i) values[i * inner] = x[best[i].index * inner];
     });
     if (auto* indices = frame.out<int64_t>(1)) {
-      for (int64_t i = 0; i < count; ++i) indices[to + i * inner] = index(i);
+      for (int64_t i = 0; i < count; ++i) indices[to + i * inner] = best[i].index;
     }
   }
 
   TopKProblem problem_;
   KeyReader<Key> read_;
-  Key key_flip_;
-  Key index_flip_;
-  bool sorts_all_;
+  /// Complements the keys if the largest are wanted, so that the order is always ascending.
+  Key flip_;
   /// The items of scratch that one thread needs.
   int64_t capacity_;
 };

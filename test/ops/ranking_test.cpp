@@ -95,6 +95,18 @@ TEST_CASE("TopK is the start of a stable sort in which NaN is largest") {
   });
 }
 
+TEST_CASE("TopK is right when the elements it samples are the largest") {
+  Random random(1);
+  for (int64_t period = 15; period <= 19; ++period) {
+    Floats x(1000);
+    for (int64_t i = 0; i < 1000; i += period) x[i] = static_cast<float>(2000 - i);
+    Ints expected(50);
+    std::generate(expected.begin(), expected.end(), [&, i = 0]() mutable { return period * i++; });
+
+    CHECK(run(random, Tensor::of({1, 1000, 1}, x), TopK{1}, {50}, 2)[1].to_ints() == expected);
+  }
+}
+
 TEST_CASE("ArgExtreme prefers NaN, and settles ties as it is told") {
   for_random_cases(150, [](Random& random) {
     const Sample sample = random_sample(random, true);
