@@ -7,13 +7,13 @@
 #include <fstream>
 
 #include "formats/import.h"
-#include "formats/wren/archive.h"
 #include "formats/wren/header.h"
 #include "formats/wren/save.h"
 #include "ops/control_flow.h"
 #include "ops/if.h"
 #include "test/support/graphs.h"
 #include "test/support/random.h"
+#include "test/wren/tape.h"
 
 namespace wrenlite::formats::wren {
 namespace {
@@ -187,37 +187,16 @@ TEST_CASE("what only a newer version knows is refused as such") {
   CHECK_THROWS_WITH(import_model(file), Contains(cause) && Contains("a newer version of Wrenlite"));
 }
 
-/// Holds attributes as a file would, without one.
-class Tape final : public Archive {
- public:
-  template <class To, class From>
-  static To convert(From from) {
-    Tape tape;
-    transfer(tape, from);
-    tape.is_reading_ = true;
-    To to;
-    transfer(tape, to);
-    return to;
-  }
-
- private:
-  void text(std::string& value) override {
-    if (!is_reading_) items_.push_back(value);
-    if (is_reading_) value = items_.at(next_++);
-  }
-  void word(int64_t& value) override {
-    std::string digits = std::to_string(value);
-    text(digits);
-    value = std::stoll(digits);
-  }
-  void length(size_t& count) override { transfer(*this, count); }
-  void tensor(Tensor&) override {}
-  void subgraph(Subgraph&) override {}
-
-  std::vector<std::string> items_;
-  size_t next_ = 0;
-  bool is_reading_ = false;
-};
+/// Stores attributes as one type, and reads them as another.
+template <class To, class From>
+To convert(From from) {
+  Tape tape;
+  transfer(tape, from);
+  tape.rewind();
+  To to{};
+  transfer(tape, to);
+  return to;
+}
 
 struct Today {
   enum class Mode : uint8_t { fast, exact };
@@ -238,14 +217,14 @@ struct Tomorrow {
 };
 
 TEST_CASE("a later release can append attributes and insert enum values") {
-  const auto later = Tape::convert<Tomorrow>(Today{{0.5F}, Today::Mode::exact});
+  const auto later = convert<Tomorrow>(Today{{0.5F}, Today::Mode::exact});
 
   CHECK(later.inner.limit == 0.5F);
   CHECK(later.inner.added == 7);
   CHECK(later.mode == Tomorrow::Mode::exact);
   CHECK(later.added == std::vector{true});
-  CHECK_THROWS_WITH(Tape::convert<Today>(later), Contains("a newer version of Wrenlite"));
-  CHECK_THROWS_WITH(Tape::convert<bool>(int64_t{2}), Contains("out of range"));
+  CHECK_THROWS_WITH(convert<Today>(later), Contains("a newer version of Wrenlite"));
+  CHECK_THROWS_WITH(convert<bool>(int64_t{2}), Contains("out of range"));
 }
 
 TEST_CASE("subgraphs nest up to the limit") {
