@@ -28,12 +28,26 @@ class KeyStream {
       j += state_[i] + static_cast<uint8_t>(key >> (i % kWord * 8));
       std::swap(state_[i], state_[j]);
     }
-    for (int dropped = 0; dropped < 768; ++dropped) next();
-    for (int dropped = next(); dropped > 0; --dropped) next();
+    std::array<uint8_t, 768 + 1> dropped{};
+    apply(dropped);
+    apply(std::span(dropped).first(dropped.back()));
   }
 
   void apply(std::span<uint8_t> bytes) {
-    for (uint8_t& byte : bytes) byte ^= next();
+    // Copies, because a store to a byte could otherwise alias them.
+    uint8_t i = i_;
+    uint8_t j = j_;
+    uint8_t* const s = state_.data();
+    for (uint8_t& byte : bytes) {
+      const uint8_t a = s[++i];
+      const uint8_t b = s[j += a];
+      s[i] = b;
+      s[j] = a;
+      const uint8_t c = s[(i << 5 ^ j >> 3) & 0xff] + s[(j << 5 ^ i >> 3) & 0xff];
+      byte ^= (s[(a + b) & 0xff] + s[c ^ 0xaa]) ^ s[(j + b) & 0xff];
+    }
+    i_ = i;
+    j_ = j;
   }
 
   uint64_t next_word() {
@@ -43,17 +57,6 @@ class KeyStream {
   }
 
  private:
-  uint8_t at(int index) const { return state_[index & 0xff]; }
-
-  uint8_t next() {
-    const uint8_t a = state_[++i_];
-    const uint8_t b = state_[j_ += a];
-    state_[i_] = b;
-    state_[j_] = a;
-    const uint8_t c = at(i_ << 5 ^ j_ >> 3) + at(j_ << 5 ^ i_ >> 3);
-    return (at(a + b) + at(c ^ 0xaa)) ^ at(j_ + b);
-  }
-
   std::array<uint8_t, 256> state_{};
   uint8_t i_ = 0;
   uint8_t j_ = 0;

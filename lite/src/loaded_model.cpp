@@ -73,6 +73,12 @@ void LoadedModel::release_idle_memory() {
   }
 }
 
+void LoadedModel::prepare() {
+  const std::span<const TensorView> inputs = ports_.hold_inputs();
+  const std::lock_guard turn(memory_->mutex);
+  session_.prepare(inputs);
+}
+
 void LoadedModel::run(StepObserver* observer) {
   const std::lock_guard turn(memory_->mutex);
   ports_.run(session_, observer);

@@ -31,12 +31,13 @@ class LoadedModel {
 
   /// With all of the model's outputs, even if the session computes only some.
   const std::shared_ptr<const Graph>& graph() const { return graph_; }
-  const std::shared_ptr<WorkingMemory>& memory() const { return memory_; }
   dnn::ThreadPool& pool() const { return *options_.pool; }
   Ports& ports() { return ports_; }
   const lite::TensorsByName& inputs_by_name() const { return inputs_by_name_; }
   const lite::TensorsByName& outputs_by_name() const { return outputs_by_name_; }
 
+  /// Holds the inputs and plans for them, so that wrong ones are refused before a run starts.
+  void prepare();
   /// Runs on the inputs that the ports hold.
   void run(StepObserver* observer);
   /// Runs on the present inputs in another arena, and leaves the outputs as they are.

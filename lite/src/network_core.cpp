@@ -56,6 +56,10 @@ NetworkCore& NetworkCore::of(const std::shared_ptr<lite::Network>& network) {
 NetworkCore::NetworkCore(const lite::Config& config, const lite::NetworkIO& io)
     : requested_{.config = config, .io = io} {}
 
+NetworkCore::~NetworkCore() {
+  if (error_) log_unheard(error_);
+}
+
 Settings& NetworkCore::settings_to_change(std::string_view what) {
   require(!model_, "{} must be set before the model is loaded", what);
   return requested_;
@@ -63,8 +67,12 @@ Settings& NetworkCore::settings_to_change(std::string_view what) {
 
 void NetworkCore::share_working_memory(NetworkCore& source) {
   settings_to_change("shared run-time memory");
-  require(source.model_ != nullptr, "the network to share memory with has no model loaded");
-  shared_memory_ = source.model_->memory();
+  memory_ = source.working_memory();
+}
+
+const std::shared_ptr<WorkingMemory>& NetworkCore::working_memory() {
+  if (!memory_) memory_ = std::make_shared<WorkingMemory>(requested_.allocator);
+  return memory_;
 }
 
 void NetworkCore::load(FunctionRef<Graph(Settings&)> open) {
@@ -87,9 +95,8 @@ void NetworkCore::share_weights(NetworkCore& source) {
 void NetworkCore::adopt(std::shared_ptr<const Graph> graph, Settings settings) {
   require_no_queued_run();
   require_async_allowed(callbacks()->async != nullptr, settings.inplace);
-  auto memory = model_ ? model_->memory() : shared_memory_;
-  if (!memory) memory = std::make_shared<WorkingMemory>(settings.allocator);
-  model_ = std::make_shared<LoadedModel>(std::move(graph), settings, memory, model_.get());
+  model_ =
+      std::make_shared<LoadedModel>(std::move(graph), settings, working_memory(), model_.get());
   effective_ = std::move(settings);
 }
 
@@ -153,7 +160,7 @@ void NetworkCore::forward() {
     if (error_) log_unheard(std::exchange(error_, nullptr));
     finish_callback_due_ = false;
   }
-  model_->ports().hold_inputs();
+  model_->prepare();
 
   if (callbacks->async) {
     // The job owns the network, because a callback may destroy it.

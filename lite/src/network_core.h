@@ -24,6 +24,7 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
   static NetworkCore& of(const std::shared_ptr<lite::Network>& network);
 
   NetworkCore(const lite::Config& config, const lite::NetworkIO& io);
+  ~NetworkCore();
 
   const Settings& settings() const { return model_ ? effective_ : requested_; }
   /// An Error that names `what` once a model is loaded.
@@ -48,6 +49,7 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
   void require_no_queued_run();
 
  private:
+  const std::shared_ptr<WorkingMemory>& working_memory();
   void adopt(std::shared_ptr<const Graph> graph, Settings settings);
   void run();
   void run_async();
@@ -55,7 +57,7 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
 
   Settings requested_;
   Settings effective_;
-  std::shared_ptr<WorkingMemory> shared_memory_;
+  std::shared_ptr<WorkingMemory> memory_;
   std::shared_ptr<LoadedModel> model_;
   Diagnostics diagnostics_;
   /// Whether the caller has pinned the worker, so that runs must not happen elsewhere.

@@ -23,6 +23,12 @@ std::vector<std::optional<TensorType>> Session::infer_outputs(
   return specialize_checked(graph(), views, *options_.kernels).output_types;
 }
 
+void Session::prepare(std::span<const TensorView> inputs) {
+  const platform::FlushDenormals flush_denormals;
+  const auto no_outputs = [](size_t, const TensorType&) -> void* { return nullptr; };
+  first_stage_->prepare(inputs, {options_, *random_states_, no_outputs});
+}
+
 void Session::run(std::span<const TensorView> inputs, OutputMemory outputs,
                   StepObserver* observer) {
   const platform::FlushDenormals flush_denormals;

@@ -28,6 +28,9 @@ class Session {
   /// The outputs' types for these inputs, without running; empty where one depends on data.
   std::vector<std::optional<TensorType>> infer_outputs(std::span<const TensorType> inputs) const;
 
+  /// Does the planning that run() would start with, and so finds inputs of a wrong type or shape.
+  void prepare(std::span<const TensorView> inputs);
+
   /// Inputs are in the graph's order, at any alignment. Outputs may overlap them.
   void run(std::span<const TensorView> inputs, OutputMemory outputs,
            StepObserver* observer = nullptr);

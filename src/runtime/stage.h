@@ -30,6 +30,7 @@ class Stage {
 
   const Graph& graph() const { return *graph_; }
   void forget_plans();
+  void prepare(std::span<const TensorView> inputs, const Run& run) { entry_for(inputs, run); }
   void run(std::span<const TensorView> inputs, Run& run);
 
   /// The plan of the last run, if it covers the whole graph and holds whatever the elements of the

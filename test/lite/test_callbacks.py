@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from support import abi
-from support.abi import LiteError
-from support.lite import Network, Tensor
+from support.abi import LiteError, call
+from support.lite import Network, Tensor, layout_of
 from support.tiny_models import DENSE, dense
 
 X = np.array([[1, 2, 3], [4, 5, -6]], np.float32)
@@ -78,8 +78,13 @@ def test_a_failed_asynchronous_run_calls_back_and_leaves_no_stale_result(network
     events = []
     set_callback(network, "async_callback", lambda: events.append(network.output("y").shape))
     set_callback(network, "finish_callback", lambda *_: events.append("finish"), TENSORS)
-    with pytest.raises(LiteError, match="input 'x' has shape"):
-        network.run({"x": X.T})
+    too_small = np.zeros((1, 2), np.float32)
+    network.output("y").borrow(too_small)
+    network.call("forward")
+    with pytest.raises(LiteError, match="output 'y': the buffer given"):
+        network.call("wait")
+    call("set_tensor_layout", network.output("y").handle, layout_of((2, 2)))
+    assert network.output("y").address != too_small.ctypes.data
     np.testing.assert_array_equal(network.run({"x": X})[0], dense(X))
     assert events == [(), (2, 2), "finish"]
 

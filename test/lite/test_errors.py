@@ -88,13 +88,14 @@ def test_a_misspelled_name_in_the_configuration_fails_the_load(settings):
         (np.zeros((2, 4), np.float32), r"input 'x' has shape \{2,4\}, but the model declares"),
     ],
 )
-def test_a_wrong_type_or_shape_fails_only_that_run(x, cause, inplace):
+def test_a_wrong_type_or_shape_is_refused_by_forward(x, cause, inplace):
     network = Network()
     if inplace:
         network.call("set_cpu_inplace_mode")
     network.load(DENSE)
+    network.input("x").write(x)
     with pytest.raises(LiteError, match=cause):
-        network.run({"x": x})
+        network.call("forward")
     np.testing.assert_array_equal(network.run({"x": X})[0], dense(X))
 
 

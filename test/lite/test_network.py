@@ -230,9 +230,9 @@ class CountingAllocator:
 def test_an_allocator_supplies_tensors_and_working_memory_and_gets_all_back():
     allocator = CountingAllocator()
     first, second = allocator.network(), allocator.network()
-    first.load(DENSE)
     second.call("share_runtime_memroy", first.handle)
     second.load(DENSE)
+    first.load(DENSE)
     for network in (first, second):
         np.testing.assert_array_equal(network.run({"x": batch(2)})[0], dense(batch(2)))
     assert first.output("y").address in allocator.blocks

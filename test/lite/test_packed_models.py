@@ -6,13 +6,14 @@ import struct
 from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_size_t, c_void_p
 
 import numpy as np
+import onnx
 import pytest
 
 from support import abi, packing
 from support.abi import LiteError, call, get
 from support.lite import Network, layout_of, run
 from support.packing import encrypt_rc4, encrypt_simple_fast_rc4, pack
-from support.tiny_models import DENSE, dense, model
+from support.tiny_models import DENSE, dense
 
 X = np.array([[1, 2, 3], [4, 5, -6]], np.float32)
 INFO = {
@@ -85,16 +86,13 @@ def test_the_rc4_ciphers(cipher, encrypt, known):
         Network(encrypt(DENSE)[:-1], bare_model_cryption_name=cipher)
 
 
-@pytest.mark.parametrize("padding", range(8))
-def test_onnx_survives_any_amount_of_rc4_padding(padding):
-    for extra in range(8):
-        source = model(
-            f"(float[2, 3] x) => (float[2, 3] y) {{ n{'n' * extra} = Neg(x) y = Neg(x) }}"
-        )
-        if -len(source) % 8 == padding:
-            [y] = run(encrypt_rc4(source), {"x": X}, bare_model_cryption_name="RC4_default")
-            return np.testing.assert_array_equal(y, -X)
-    pytest.fail("no model of that length")
+@pytest.mark.parametrize("length", range(8))
+def test_onnx_survives_any_amount_of_rc4_padding(length):
+    source = onnx.load_from_string(DENSE)
+    source.doc_string = "." * length
+    secret = encrypt_rc4(source.SerializeToString())
+    [y] = run(secret, {"x": X}, bare_model_cryption_name="RC4_default")
+    np.testing.assert_array_equal(y, dense(X))
 
 
 def test_aes():

@@ -111,7 +111,7 @@ LITE_API int LITE_extra_configure(LiteNetwork network, LiteExtraConfig config);
 /* For working memory, inputs and outputs, but not weights. */
 LITE_API int LITE_set_memory_allocator(LiteNetwork network, LiteAllocate allocate,
                                        LiteFree release);
-/* `network` will use the working memory of `source`, which is loaded. The two take turns to run. */
+/* `network` will use the working memory of `source`. The two take turns to run. */
 LITE_API int LITE_share_runtime_memroy(LiteNetwork network, LiteNetwork source);
 /* Layouts are always chosen for the whole graph, so this only checks its argument. */
 LITE_API int LITE_enable_global_layout_transform(LiteNetwork network);
@@ -139,7 +139,7 @@ LITE_API int LITE_get_output_name(LiteNetwork network, size_t index, const char*
 LITE_API int LITE_get_all_input_name(LiteNetwork network, size_t* count, const char** names);
 LITE_API int LITE_get_all_output_name(LiteNetwork network, size_t* count, const char** names);
 
-/* Starts a run. Inputs are read in place, so leave them alone until it ends. */
+/* Checks the inputs and starts a run, which reads them in place until it ends. */
 LITE_API int LITE_forward(LiteNetwork network);
 /* Blocks until the run has ended, and fails if it did. */
 LITE_API int LITE_wait(LiteNetwork network);

@@ -5,8 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Builds made for MegEngine Lite may have only the folder of these two on their include path. */
+#if __has_include("lite/macro.h")
 #include "lite/common_enum_c.h"
 #include "lite/macro.h"
+#else
+#include "common_enum_c.h"
+#include "macro.h"
+#endif
 
 #ifdef __cplusplus
 extern "C" {

@@ -129,7 +129,7 @@ class LITE_API Network {
   /// The outputs that the NetworkIO lists come first.
   std::vector<std::string> get_all_output_name() const;
 
-  /// Starts a run. Inputs are read in place, so leave them alone until it ends.
+  /// Checks the inputs and starts a run, which reads them in place until it ends.
   void forward();
   /// Blocks until the run has ended, and throws its error if it failed.
   void wait();
