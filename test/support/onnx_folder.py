@@ -41,7 +41,7 @@ def run_folder(folder, *, backwards=False, **settings):
     assert data_sets, f"{folder} has no data sets"
     for data_set in data_sets:
         inputs = dict(zip(network.input_names, read_tensors(data_set, "input"), strict=True))
-        names = [f"{data_set.name}: {name}" for name in network.output_names]
+        names = [f"{folder.name}/{data_set.name}: {name}" for name in network.output_names]
         yield from zip(names, network.run(inputs), read_tensors(data_set, "output"), strict=True)
 
 

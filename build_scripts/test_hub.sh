@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Downloads published models, exports them, and compares Wrenlite with ONNX Runtime on them.
+# Arguments are passed on to pytest, such as -k whisper.
+source "$(dirname "$0")/common.sh"
+
+need_build_packages
+use_python hub test/hub/requirements.txt
+build_preset release build
+pytest test/hub/check_models.py "$@"

@@ -1,0 +1,129 @@
+"""The node tests that ship with the onnx package."""
+
+import functools
+import re
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+from support.lite import DTYPES, LiteError, Network
+from support.onnx_folder import assert_matches, read_tensors
+from support.onnx_models import run_onnxruntime
+
+FOLDER = Path(onnx.__file__).parent / "backend/test/data/node"
+RTOL, ATOL = 1e-3, 1e-7  # ONNX's own
+
+RANDOM = r"test_bernoulli.*|test_training_dropout(_default)?(_mask)?"
+
+# Each test that is refused, and what the message must say.
+REFUSALS = {
+    "test_(adagrad|adam|momentum|nesterov).*": "not supported: ai.onnx.preview.training",
+    "test_ai_onnx_ml.*": "not supported: ai.onnx.ml",
+    "test_image_decoder.*": "not supported: ImageDecoder",
+    "test_tfidfvectorizer.*": "not supported: TfIdfVectorizer",
+    "test_attention.*qk_matmul_softcap": "both softcap and a mask is not supported",
+    "test_maxunpool_export_with_output_shape": "output_shape other than .* is not supported",
+    "test_resize_downsample_scales_.*_align_corners": "align_corners with a scale .* not supported",
+}
+
+
+def exact_inverse_dft(_, inputs):
+    signal = np.fft.ifft(inputs["x"].astype("f8") @ [1, 1j], axis=1)
+    return [np.stack([signal.real, signal.imag], -1).astype("f4")]
+
+
+def saturated_product(_, inputs):
+    def real(name):
+        return (inputs[name].astype("f8") - inputs[f"{name}_zero_point"]) * inputs[f"{name}_scale"]
+
+    steps = np.rint(real("a") @ real("b") / inputs["y_scale"]) + inputs["y_zero_point"]
+    return [steps.clip(-128, 127).astype("i1")]
+
+
+# Tests whose stored outputs are at fault, and where the right ones come from.
+ERRATA = {
+    # They hold float32 rounding noise, above the tolerance, where the result is 0.
+    "test_dft_inverse(_opset19)?": exact_inverse_dft,
+    # They wrap around where the specification, and ONNX Runtime, saturate.
+    "test_qlinearmatmul_.D_int8_float(16|32)": saturated_product,
+}
+
+
+def look_up(table, name):
+    return next((entry for pattern, entry in table.items() if re.fullmatch(pattern, name)), None)
+
+
+def fits_the_c_api(model):
+    carried = {onnx.helper.np_dtype_to_tensor_dtype(dtype) for dtype in DTYPES.values()}
+    ports = [*model.graph.input, *model.graph.output]
+    return all(port.type.tensor_type.elem_type in carried for port in ports)
+
+
+@functools.cache
+def node_tests():
+    """(name, model, inputs, stored outputs) of those that are not random and fit the C API."""
+    tests = []
+    for folder in sorted(FOLDER.iterdir()):
+        model = onnx.load(folder / "model.onnx")
+        if fits_the_c_api(model) and not re.fullmatch(RANDOM, folder.name):
+            (data,) = folder.glob("test_data_set_*")
+            names = [port.name for port in model.graph.input]
+            inputs = dict(zip(names, read_tensors(data, "input"), strict=True))
+            tests.append((folder.name, model, inputs, read_tensors(data, "output")))
+    return tests
+
+
+def with_constant_inputs(model, inputs):
+    """The model with initializers for all inputs but the first, as real models have."""
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    first, rest = list(inputs.items())[:1], list(inputs.items())[1:]
+    copy.graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in rest)
+    return copy, dict(first)
+
+
+def check(name, model, inputs, expected, optimize):
+    if refusal := look_up(REFUSALS, name):
+        with pytest.raises(LiteError, match=refusal):
+            Network(model.SerializeToString()).run(inputs)
+        return
+    outputs = Network(model.SerializeToString(), optimize=optimize).run(inputs)
+    for actual, wanted in zip(outputs, expected, strict=True):
+        assert_matches(actual, wanted, RTOL, ATOL)
+
+
+@pytest.mark.parametrize("variant", ["optimised", "plain", "constant inputs"])
+def test_each_passes_or_is_refused_by_name(isa, variant):
+    failures = []
+    for name, model, inputs, expected in node_tests():
+        if correction := look_up(ERRATA, name):
+            expected = correction(model, inputs)
+        if variant == "constant inputs":
+            model, inputs = with_constant_inputs(model, inputs)
+        try:
+            check(name, model, inputs, expected, optimize=variant != "plain")
+        except (AssertionError, LiteError, pytest.fail.Exception) as error:
+            failures.append(f"{name}: {error}")
+    assert not failures, "\n".join(failures)
+
+
+def test_at_least_97_percent_match_their_stored_outputs():
+    names = [name for name, *_ in node_tests()]
+    matching = [name for name in names if not look_up(REFUSALS | ERRATA, name)]
+    assert len(names) > 1400
+    assert len(matching) >= 0.97 * len(names)
+
+
+def test_onnxruntime_also_saturates():
+    (test,) = (test for test in node_tests() if test[0] == "test_qlinearmatmul_3D_int8_float32")
+    _, model, inputs, _ = test
+    assert_matches(run_onnxruntime(model, inputs)[0], saturated_product(model, inputs)[0], 0, 0)
+
+
+def test_those_that_do_not_fit_the_c_api_are_refused():
+    for path in FOLDER.glob("*/model.onnx"):
+        if not fits_the_c_api(onnx.load(path)):
+            with pytest.raises(LiteError, match="supported|must give a sequence"):
+                Network(path)
