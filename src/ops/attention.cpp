@@ -71,8 +71,12 @@ Var mask_term(const Attention& op, const ExpandContext& context, Var scores) {
     allow_only(binary(BinaryFunction::less, key, valid));
     if (!has_past) keys_before = valid - queries;
   }
-  if (op.causal)
-    allow_only(binary(BinaryFunction::less_equal, key, iota(builder, queries, 2) + keys_before));
+  const Var ahead = key - (iota(builder, queries, 2) + keys_before);
+  const auto allow_up_to = [&](Var distance, int64_t most) {
+    if (most >= 0) allow_only(binary(BinaryFunction::less_equal, distance, scalar_like(key, most)));
+  };
+  allow_up_to(ahead, op.causal ? 0 : op.window_after);
+  allow_up_to(-ahead, op.window_before);
   return term;
 }
 
@@ -98,7 +102,7 @@ std::vector<Var> Attention::expand(const ExpandContext& context) const {
   const Var masked = term ? capped + term : capped;
   Var probabilities = cast(softmax(cast(masked, softmax_in_float64 ? DType::f64 : wide), -1), wide);
   Var y = grouped_product(probabilities, cast(values, wide), false);
-  if (context.has_input(kMask) || context.has_input(kValidKeys)) {
+  if (context.has_input(kMask) || context.has_input(kValidKeys) || window_before >= 0) {
     const Var sees_nothing = binary(BinaryFunction::equal, reduce(Reduction::max, term, {-1}),
                                     scalar_like(term, -HUGE_VAL));
     y = where(sees_nothing, scalar_like(y, 0), y);

@@ -26,6 +26,9 @@ struct Attention {
   float softcap = 0;
   /// Whether a query sees no keys after its own position.
   bool causal = false;
+  /// If not negative, how many keys before and after its own position a query sees.
+  int64_t window_before = -1;
+  int64_t window_after = -1;
   bool softmax_in_float64 = false;
   Stage scores_stage = Stage::product;
 

@@ -8,6 +8,9 @@
 namespace wrenlite::ops {
 namespace {
 
+// A table of this length is made while planning.
+constexpr int64_t kMaxCopiedBorder = 1 << 24;
+
 int64_t source_of(PadMode mode, int64_t position, int64_t extent) {
   if (mode == PadMode::edge || extent == 1) return std::clamp<int64_t>(position, 0, extent - 1);
   const int64_t period = mode == PadMode::wrap ? extent : 2 * (extent - 1);
@@ -21,6 +24,8 @@ Var border(PadMode mode, Var x, Var value, int axis, int64_t first, int64_t coun
   const int64_t extent = std::exchange(shape[axis], count);
   if (mode == PadMode::constant) return broadcast_to(value, shape);
   require(extent > 0, "an empty axis can only be padded with a constant");
+  require(count <= kMaxCopiedBorder, "a border of {} is past the limit of {}", count,
+          kMaxCopiedBorder);
   const Tensor sources({DType::i64, {count}});
   for (int64_t& source : sources.elements<int64_t>()) source = source_of(mode, first++, extent);
   return gather(x, x.builder().constant(sources), axis);

@@ -64,7 +64,7 @@ Selection select_tuples(const BindContext& context, int batch_axes) {
   const int64_t per_batch = indices.slice(batch_axes, indices.rank() - 1).product();
   const auto locate = [=](const int64_t* index, int64_t* offsets) {
     for (int64_t tuple = 0; tuple < split.outer * per_batch; ++tuple) {
-      int64_t offset = tuple / per_batch;
+      int64_t offset = split.outer == 1 ? 0 : tuple / per_batch;
       for (const int64_t extent : extents)
         offset = offset * extent + checked_index(*index++, extent);
       offsets[tuple] = offset * split.inner;
@@ -73,11 +73,36 @@ Selection select_tuples(const BindContext& context, int batch_axes) {
   return {split.outer * per_batch, split.inner, locate};
 }
 
-const int64_t* locate_runs(const Selection& selection, const dnn::Frame& frame) {
-  auto* offsets = reinterpret_cast<int64_t*>(frame.scratch);
-  if (selection.runs > 0) selection.locate(frame.in<int64_t>(kIndices), offsets);
-  return offsets;
-}
+/// A selection as kernels walk it. Constant indices, which exporters write for every assignment to
+/// a slice, are located once, and their adjacent runs are merged.
+class Runs {
+ public:
+  Runs(Selection selection, const Tensor& constant_indices) : selection_(std::move(selection)) {
+    if (!constant_indices || selection_.runs == 0) return;
+    std::vector<int64_t> offsets(selection_.runs);
+    selection_.locate(constant_indices.elements<int64_t>().data(), offsets.data());
+    for (const int64_t offset : offsets) {
+      if (known_.empty() || known_.back().end != offset) known_.push_back({offset, offset});
+      known_.back().end += selection_.run_length;
+    }
+    selection_.runs = 0;
+  }
+
+  int64_t scratch_bytes() const { return selection_.runs * element_bytes(DType::i64); }
+
+  /// Calls visit(offset in x, length) for each run, in order.
+  template <class Visit>
+  void for_each(const dnn::Frame& frame, const Visit& visit) const {
+    const std::span offsets(reinterpret_cast<int64_t*>(frame.scratch), selection_.runs);
+    if (!offsets.empty()) selection_.locate(frame.in<int64_t>(kIndices), offsets.data());
+    for (const int64_t offset : offsets) visit(offset, selection_.run_length);
+    for (const dnn::IndexRange& run : known_) visit(run.begin, run.end - run.begin);
+  }
+
+ private:
+  Selection selection_;
+  std::vector<dnn::IndexRange> known_;
+};
 
 template <class T>
 void copy_run(const T* source, int64_t length, T* target) {
@@ -89,11 +114,13 @@ void copy_run(const T* source, int64_t length, T* target) {
 }
 
 template <class T>
-void read_runs(const Selection& selection, const dnn::Frame& frame) {
-  const int64_t* offsets = locate_runs(selection, frame);
-  for (int64_t i = 0, length = selection.run_length; i < selection.runs; ++i) {
-    copy_run(frame.in<T>(kX) + offsets[i], length, frame.out<T>(0) + i * length);
-  }
+void read_runs(const Runs& runs, const dnn::Frame& frame) {
+  const T* x = frame.in<T>(kX);
+  T* y = frame.out<T>(0);
+  runs.for_each(frame, [&](int64_t offset, int64_t length) {
+    copy_run(x + offset, length, y);
+    y += length;
+  });
 }
 
 template <class T>
@@ -108,38 +135,38 @@ T combined(Combine combine, T a, T b) {
 }
 
 template <class T>
-void write_runs(const Selection& selection, Combine combine, int64_t size,
-                const dnn::Frame& frame) {
-  const int64_t* offsets = locate_runs(selection, frame);
-  if (frame.outputs[0] != frame.inputs[kX]) std::copy_n(frame.in<T>(kX), size, frame.out<T>(0));
-  for (int64_t i = 0, length = selection.run_length; i < selection.runs; ++i) {
-    const T* update = frame.in<T>(kUpdates) + i * length;
-    T* y = frame.out<T>(0) + offsets[i];
+void write_runs(const Runs& runs, Combine combine, int64_t size, const dnn::Frame& frame) {
+  const T* update = frame.in<T>(kUpdates);
+  T* y = frame.out<T>(0);
+  if (y != frame.inputs[kX]) std::copy_n(frame.in<T>(kX), size, y);
+  runs.for_each(frame, [&](int64_t offset, int64_t length) {
     if (combine == Combine::replace) {
-      copy_run(update, length, y);
+      copy_run(update, length, y + offset);
     } else {
-      for (int64_t j = 0; j < length; ++j) y[j] = combined(combine, y[j], update[j]);
+      for (int64_t i = 0; i < length; ++i)
+        y[offset + i] = combined(combine, y[offset + i], update[i]);
     }
-  }
+    update += length;
+  });
 }
 
-dnn::Kernel bind_gather(const BindContext& context, const Selection& selection) {
+dnn::Kernel bind_gather(const BindContext& context, Selection selection) {
   const auto run =
       visit_element_size(context.input(kX).dtype, []<class T>() { return &read_runs<T>; });
-  return {[=](const dnn::Frame& frame) { run(selection, frame); }, "gather",
-          selection.runs * element_bytes(DType::i64)};
+  const auto runs = std::make_shared<const Runs>(std::move(selection), context.constant(kIndices));
+  return {[=](const dnn::Frame& frame) { run(*runs, frame); }, "gather", runs->scratch_bytes()};
 }
 
-dnn::Kernel bind_scatter(const BindContext& context, const Selection& selection, Combine combine) {
+dnn::Kernel bind_scatter(const BindContext& context, Selection selection, Combine combine) {
   const Layout& x = context.input(kX);
   auto run = visit_element_size(x.dtype, []<class T>() { return &write_runs<T>; });
   if (x.dtype == DType::f32) run = &write_runs<float>;
   if (x.dtype == DType::f64) run = &write_runs<double>;
   if (x.dtype == DType::i64) run = &write_runs<int64_t>;
-  return {[=, size = x.shape.product()](const dnn::Frame& frame) {
-            run(selection, combine, size, frame);
-          },
-          "scatter", selection.runs * element_bytes(DType::i64)};
+  const auto runs = std::make_shared<const Runs>(std::move(selection), context.constant(kIndices));
+  return {
+      [=, size = x.shape.product()](const dnn::Frame& frame) { run(*runs, combine, size, frame); },
+      "scatter", runs->scratch_bytes()};
 }
 
 /// Kernels take int64 indices, and do arithmetic only on float32 and the 64-bit types.

@@ -29,6 +29,9 @@ REFUSALS = {
 }
 
 
+WITHOUT_FLOAT64 = {"Conv"}
+
+
 def exact_inverse_dft(_, inputs):
     signal = np.fft.ifft(inputs["x"].astype("f8") @ [1, 1j], axis=1)
     return [np.stack([signal.real, signal.imag], -1).astype("f4")]
@@ -125,5 +128,47 @@ def test_onnxruntime_also_saturates():
 def test_those_that_do_not_fit_the_c_api_are_refused():
     for path in FOLDER.glob("*/model.onnx"):
         if not fits_the_c_api(onnx.load(path)):
-            with pytest.raises(LiteError, match="supported|must give a sequence"):
+            with pytest.raises(LiteError, match=r"supported|must give a sequence"):
                 Network(path)
+
+
+def retyped(model, inputs, dtype):
+    """The model and inputs with `dtype` for float32, or None if the specification forbids that."""
+    number = onnx.helper.np_dtype_to_tensor_dtype(dtype)
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    node = copy.graph.node[0]
+    formals = onnx.defs.get_schema(node.op_type, copy.opset_import[0].version).inputs
+    changed = {}
+    for port in copy.graph.input:
+        formal = formals[min(list(node.input).index(port.name), len(formals) - 1)]
+        allowed = f"tensor({onnx.TensorProto.DataType.Name(number).lower()})" in formal.types
+        if allowed and inputs[port.name].dtype == np.float32:
+            port.type.tensor_type.elem_type = number
+            changed[port.name] = inputs[port.name].astype(dtype)
+    return (copy, changed) if changed else None
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [("float16", 4e-3), ("bfloat16", 3e-2), ("float64", 1e-5)])
+def test_other_float_types_agree_with_float32(dtype, tolerance):
+    failures, refused = [], set()
+    for name, model, inputs, _ in node_tests():
+        op_type = model.graph.node[0].op_type
+        if len(model.graph.node) > 1 or look_up(REFUSALS, name) or op_type in {"BitCast", "Scan"}:
+            continue
+        if not (variant := retyped(model, inputs, np.dtype(dtype))):
+            continue
+        rounded = {key: array.astype("f4") for key, array in variant[1].items()}
+        expected = Network(model.SerializeToString()).run(inputs | rounded)
+        try:
+            outputs = Network(variant[0].SerializeToString()).run(inputs | variant[1])
+            for actual, wanted in zip(outputs, expected, strict=True):
+                size = np.abs(wanted[np.isfinite(wanted)].astype("f8")).max(initial=1)
+                assert_matches(actual, wanted.astype(actual.dtype), tolerance, tolerance * size)
+        except LiteError as error:
+            refused.add(op_type)
+            assert "must be float32, not float64" in str(error), name
+        except AssertionError as error:
+            failures.append(f"{name}: {error}")
+    assert not failures, "\n".join(failures)
+    assert refused == (WITHOUT_FLOAT64 if dtype == "float64" else set())

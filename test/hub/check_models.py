@@ -1,8 +1,9 @@
-"""Published models against ONNX Runtime. Run by build_scripts/test_hub.sh, not by the ordinary tests."""
+"""Published models against ONNX Runtime. Only build_scripts/test_hub.sh runs these."""
 
 import numpy as np
 import onnxruntime
 import pytest
+import skimage.data
 from huggingface_hub import hf_hub_download
 
 from hub import exports
@@ -36,6 +37,11 @@ def noise(*shape):
     return np.random.default_rng(0).standard_normal(shape, np.float32)
 
 
+def normalized(picture):
+    pixels = (picture / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    return pixels.transpose(2, 0, 1)[None].astype(np.float32)
+
+
 def tokens(shape, low, high):
     return np.random.default_rng(0).integers(low, high, shape)
 
@@ -59,8 +65,8 @@ def test_vit(exporter):
 @each_exporter
 def test_detr(exporter):
     pair = Pair(exports.export("detr", exporter, exports.detr))
-    for size in [(192, 256), (301, 227)]:
-        pair.check({"pixels": noise(1, 3, *size)})
+    for picture in [skimage.data.astronaut()[:384:2, ::2], skimage.data.chelsea()]:
+        pair.check({"pixels": normalized(picture)})
 
 
 def greedy_tokens(run, prompt, count):

@@ -11,7 +11,7 @@ GPT2_LAYERS = 6
 
 
 def export(name, exporter, prepare):
-    """`prepare` returns a module, a function of it and tensors, and {input: (example, open axes)}."""
+    """`prepare` returns a module, how to call it, and {input: (example, open axes)}."""
     folder = FOLDER / f"{name}-{exporter}"
     if folder.exists():
         return folder / "model.onnx"
@@ -94,7 +94,8 @@ def whisper_encoder(torch, transformers):
 
 def whisper_decoder(torch, transformers):
     def decode(net, tokens, audio):
-        return net(encoder_outputs=(audio,), decoder_input_ids=tokens, use_cache=False).logits
+        inputs = {"decoder_input_ids": tokens, "decoder_attention_mask": torch.ones_like(tokens)}
+        return net(encoder_outputs=(audio,), use_cache=False, **inputs).logits
 
     inputs = {
         "tokens": (torch.ones(2, 4, dtype=torch.int64), [0, 1]),

@@ -14,18 +14,21 @@ SEEDS = [
     "attention_4d_gqa_with_past_and_present", "col2im_pads", "convinteger_with_padding", "convtranspose_pads",
     "deform_conv_with_mask_bias", "dft_axis", "einsum_batch_diagonal", "gathernd_example_int32_batch_dim1",
     "gridsample_bicubic", "layer_normalization_2d_axis0_expanded", "lstm_with_peepholes", "maxpool_with_argmax_2d_precomputed_pads",
-    "nonmaxsuppression_two_batches", "reflect_pad", "resize_tf_crop_and_resize", "roialign_aligned_true", "scan9_sum",
+    "nonmaxsuppression_two_batches", "reflect_pad", "resize_upsample_sizes_cubic", "roialign_aligned_true", "scan9_sum",
     "scatternd_add", "unique_sorted_with_axis_3d", "if",
-]  # fmt: skip
+]
 
 
 def load_seed(name):
-    """The model with its small inputs as initializers, so that they are damaged too; and the rest."""
+    """The model, with its small inputs inside so that they are damaged too; the other inputs."""
     model = onnx.load(FOLDER / f"test_{name}/model.onnx")
     arrays = read_tensors(FOLDER / f"test_{name}/test_data_set_0", "input")
     inputs = {port.name: array for port, array in zip(model.graph.input, arrays, strict=True)}
     for key in [key for key in list(inputs)[1:] if inputs[key].size <= 16]:
-        model.graph.initializer.append(onnx.numpy_helper.from_array(inputs.pop(key), key))
+        # As varints: one changed byte of a raw int64 makes a valid model that needs gigabytes.
+        array = inputs.pop(key)
+        data_type = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
+        model.graph.initializer.append(onnx.helper.make_tensor(key, data_type, array.shape, array))
     return model.SerializeToString(), inputs
 
 

@@ -187,3 +187,11 @@ def test_deformable_convolution():
 def test_softmax_axes_of_each_version(op_type, opset):
     for axis in [{}, {"axis": 0}, {"axis": -1}, {"axis": -2}]:
         check_node(op_type, [Random().floats(2, 3, 4)], opset=opset, **axis)
+
+
+def test_attention_within_a_window():
+    q, k, v = Random().floats(3, 1, 2, 7, 4)
+    ahead = np.arange(7) - np.arange(7)[:, None]
+    expected = attend(q, k, v, (ahead >= -2) & (ahead <= 1), 2)
+    options = {"left_window_size": 2, "right_window_size": 1, "softcap": 2.0, "opset": 25}
+    check_node("Attention", [q, k, v], expected=[expected], **options)

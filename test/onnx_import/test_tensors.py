@@ -153,3 +153,15 @@ def test_empty_tensors_pass_through():
         "Resize", [x, None, np.float32([1, 2])], mode="linear", expected=[np.zeros((0, 8), "f4")]
     )
     check_node("RoiAlign", [np.ones((1, 2, 3, 3), "f4"), x, np.zeros(0, "i8")])
+
+
+def test_operators_of_the_newest_opsets():
+    a, b = np.abs(Random().floats(2, 1, 2, 4, 4))
+    gelu = a * (1 + np.tanh(np.sqrt(np.float32(2 / np.pi)) * (a + 0.044715 * a**3))) / 2
+    check_node("Log1p", [a], opset=29, expected=[np.log1p(a)])
+    check_node("Expm1", [a], opset=29, expected=[np.expm1(a)])
+    check_node("SwiGLU", [a, b], opset=28, alpha=2.0, expected=[a / (1 + np.exp(-2 * a)) * b])
+    check_node("GeGLU", [a, b], opset=29, approximate="tanh", expected=[gelu * b])
+    check_node("HammingWindow", [9], opset=29, periodic=0, expected=[np.hamming(9).astype("f4")])
+    unshuffled = a.reshape(2, 2, 2, 2, 2).transpose(0, 2, 4, 1, 3).reshape(1, 8, 2, 2)
+    check_node("SpaceToDepth", [a], opset=28, blocksize=2, mode="CRD", expected=[unshuffled])

@@ -12,7 +12,8 @@ ops::Attention::Stage read_scores_stage(NodeReader& n, const ops::Attention& op)
   require(mode >= 0 && mode <= 3, "qk_matmul_output_mode = {} is not supported", mode);
   if (mode == 0) return ops::Attention::Stage::product;
   if (mode == 3) return ops::Attention::Stage::probabilities;
-  const bool is_masked = op.causal || n.optional_input(3) || n.optional_input(6);
+  const bool is_masked = op.causal || op.window_before >= 0 || op.window_after >= 0 ||
+                         n.optional_input(3) || n.optional_input(6);
   require(!n.wants_output(3) || op.softcap <= 0 || !is_masked,
           "qk_matmul_output_mode = {} with both softcap and a mask is not supported: releases of "
           "ONNX disagree on what it means",
@@ -25,11 +26,11 @@ void attention(NodeReader& n) {
                     .key_heads = n.integer("kv_num_heads", 0),
                     .softcap = n.real("softcap", 0),
                     .causal = n.flag("is_causal"),
+                    .window_before = n.integer("left_window_size", -1),
+                    .window_after = n.integer("right_window_size", -1),
                     .softmax_in_float64 = n.dtype("softmax_precision", DType::f32) == DType::f64};
   if (n.has("scale")) op.scale = n.real("scale");
   op.scores_stage = read_scores_stage(n, op);
-  n.expect("left_window_size", -1);
-  n.expect("right_window_size", -1);
   n.becomes(op, 7);
 }
 
