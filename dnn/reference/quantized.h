@@ -2,7 +2,7 @@
 
 #include "dnn/core/kernels.h"
 
-/// Exact integer arithmetic for quantised models.
+/// Conversions between floats and quantised integers.
 namespace wrenlite::dnn {
 
 /// Where a value halfway between two integers goes.
@@ -21,12 +21,5 @@ struct QuantizeProblem {
 Kernel quantize(const QuantizeProblem& problem, Ties ties);
 /// y = (x - zero point) * scale.
 Kernel dequantize(const QuantizeProblem& problem);
-
-/// Frame: int16 x, int16 weights {out_channels, taps, in_channels / groups}, int32 bias or null
-/// -> int32 y, whose sums wrap around. There is no residual or activation.
-Kernel integer_conv(const ConvProblem& problem, int threads);
-
-/// Frame: int16 a, int16 b -> int32 y. The columns of b are contiguous, like the rows of a and y.
-Kernel integer_matmul(const MatMulProblem& problem);
 
 }  // namespace wrenlite::dnn

@@ -13,33 +13,17 @@ struct IntegerConv {
   WindowSpec window;
   int64_t groups = 1;
 
-  std::vector<Var> expand(const ExpandContext& context) const;
-};
-
-/// As MatMul. Inputs: a, b, and an optional zero point for each, which broadcasts to it; but a
-/// vector of zero points for `a` has one per row.
-struct IntegerMatMul {
-  static constexpr std::string_view name = "IntegerMatMul";
-
-  std::vector<Var> expand(const ExpandContext& context) const;
-};
-
-/// What IntegerConv expands to. Inputs: int16 x, int16 weights {O, kernel..., C / groups}, optional
-/// int32 bias.
-struct Int16Conv {
-  static constexpr std::string_view name = "Int16Conv";
-  WindowSpec window;
-  int64_t groups = 1;
-
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
-/// What IntegerMatMul expands to. Inputs: int16 a {..., m, k}, int16 b {..., n, k}.
-struct Int16MatMul {
-  static constexpr std::string_view name = "Int16MatMul";
+/// As MatMul. Inputs: a, b, optional zero point of a (one, or one per row), optional zero point of
+/// b (one, or one per column).
+struct IntegerMatMul {
+  static constexpr std::string_view name = "IntegerMatMul";
 
+  std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };

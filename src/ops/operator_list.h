@@ -107,8 +107,6 @@ using AllOperators = OperatorList<
     GridSample,
     GroupNorm,
     If,
-    Int16Conv,
-    Int16MatMul,
     IntegerConv,
     IntegerMatMul,
     InverseErf,

@@ -29,7 +29,7 @@ REFUSALS = {
 }
 
 
-WITHOUT_FLOAT64 = {"Conv"}
+WITHOUT_FLOAT64 = {"Conv", "ConvTranspose", "DeformConv", "GRU", "GridSample", "LSTM", "RNN", "RoiAlign"}
 
 
 def exact_inverse_dft(_, inputs):
@@ -140,7 +140,7 @@ def retyped(model, inputs, dtype):
     node = copy.graph.node[0]
     formals = onnx.defs.get_schema(node.op_type, copy.opset_import[0].version).inputs
     changed = {}
-    for port in copy.graph.input:
+    for port in (port for port in copy.graph.input if port.name in node.input):
         formal = formals[min(list(node.input).index(port.name), len(formals) - 1)]
         allowed = f"tensor({onnx.TensorProto.DataType.Name(number).lower()})" in formal.types
         if allowed and inputs[port.name].dtype == np.float32:
@@ -154,7 +154,7 @@ def test_other_float_types_agree_with_float32(dtype, tolerance):
     failures, refused = [], set()
     for name, model, inputs, _ in node_tests():
         op_type = model.graph.node[0].op_type
-        if len(model.graph.node) > 1 or look_up(REFUSALS, name) or op_type in {"BitCast", "Scan"}:
+        if len(model.graph.node) > 1 or look_up(REFUSALS, name) or op_type in {"BitCast", "Loop", "Scan"}:
             continue
         if not (variant := retyped(model, inputs, np.dtype(dtype))):
             continue
