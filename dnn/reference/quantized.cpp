@@ -28,13 +28,15 @@ void convert_all(const StridedLoop& loop, const Frame& frame, const Convert& con
 template <class T>
 void quantize_loop(const StridedLoop& loop, Ties ties, const Frame& frame) {
   convert_all<float, T, T>(loop, frame, [ties](float x, float scale, T zero_point) {
-    constexpr double kLowest = std::numeric_limits<T>::lowest();
-    constexpr double kHighest = std::numeric_limits<T>::max();
     // Adding this pushes the fraction out of a double, rounding to even without a library call.
     constexpr double kShift = 0x1.8p52;
-    const double steps = x / scale;
+    constexpr double kFar = 0x1p40;
+    const double steps = std::min(std::max<double>(-kFar, x / scale), kFar);
     const double whole = ties == Ties::to_even ? steps + kShift - kShift : std::round(steps);
-    return static_cast<T>(std::min(std::max(kLowest, whole + zero_point), kHighest));
+    // Saturation is common after a ReLU. On integers it needs no branch.
+    const int64_t y =
+        std::max<int64_t>(static_cast<int64_t>(whole) + zero_point, std::numeric_limits<T>::min());
+    return static_cast<T>(std::min<int64_t>(y, std::numeric_limits<T>::max()));
   });
 }
 

@@ -150,6 +150,7 @@ def retyped(model, inputs, dtype):
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [("float16", 4e-3), ("bfloat16", 3e-2), ("float64", 1e-5)])
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
 def test_other_float_types_agree_with_float32(dtype, tolerance):
     failures, refused = [], set()
     for name, model, inputs, _ in node_tests():
