@@ -101,17 +101,19 @@ class Specializer final : public InferringBuilder {
 
     const InferenceCache::Mark start{graph_.values.size(), graph_.nodes.size()};
     const size_t postponed = postponed_.size();
-    const std::unique_ptr<Specializer, StopRecording> guard(this);
-    recording_ = &entry;
     entry.start_recording();
-    std::vector<Var> outputs = infer(node, output_count);
+    recording_ = &entry;
+    std::vector<Var> outputs;
+    try {
+      outputs = infer(node, output_count);
+    } catch (...) {
+      recording_ = nullptr;
+      throw;
+    }
+    recording_ = nullptr;
     if (postponed_.size() == postponed) entry.record(graph_, start, node, outputs);
     return outputs;
   }
-
-  struct StopRecording {
-    void operator()(Specializer* specializer) const { specializer->recording_ = nullptr; }
-  };
 
   std::vector<Var> infer(const Node& node, size_t output_count) {
     std::vector<Var> outputs = node.op.expand(ExpandContext(*this, node, output_count));

@@ -33,7 +33,9 @@ std::string text_of(const fs::path& path) {
   return text.str();
 }
 
-std::vector<Tensor> run(Graph graph) { return session_of(std::move(graph)).run({Tensor::scalar(1.F)}); }
+std::vector<Tensor> run(Graph graph) {
+  return session_of(std::move(graph)).run({Tensor::scalar(1.F)});
+}
 
 TEST_CASE("the operator list holds every operator in src/ops") {
   constexpr std::string_view kMark = "static constexpr std::string_view name = \"";
@@ -146,7 +148,8 @@ std::string signature(T value) {
 template <class... Ops>
 std::string signatures(ops::OperatorList<Ops...>) {
   std::string text;
-  for (const std::string& line : Names{fmt::format("{} {}\n", Ops::name, signature(Ops{}))...}) text += line;
+  for (const std::string& line : Names{fmt::format("{} {}\n", Ops::name, signature(Ops{}))...})
+    text += line;
   return text;
 }
 
@@ -156,8 +159,10 @@ TEST_CASE("the attributes are those on record") {
   const fs::path proposal = fs::path(WRENLITE_BUILD_DIR) / "attributes.txt";
   std::ofstream(proposal) << now;
 
-  INFO("Saved files must still open. If you have only added operators, enum values or last fields, copy "
-       << proposal << " to " << record);
+  INFO(
+      "Saved files must still open. If you have only added operators, enum values or last fields, "
+      "copy "
+      << proposal << " to " << record);
   CHECK((now == text_of(record)));
 }
 

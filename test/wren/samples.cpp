@@ -49,8 +49,12 @@ class Samples {
   Var list(const Dims& values) { return ints(b_, values); }
   Var number(int64_t value) { return b_.constant(Tensor::scalar(value)); }
   Var real(float value) { return b_.constant(Tensor::scalar(value)); }
-  Var table(const Shape& shape, const std::vector<int64_t>& values) { return b_.constant(Tensor::of(shape, values)); }
-  Var reals(const Shape& shape, const std::vector<float>& values) { return b_.constant(Tensor::of(shape, values)); }
+  Var table(const Shape& shape, const std::vector<int64_t>& values) {
+    return b_.constant(Tensor::of(shape, values));
+  }
+  Var reals(const Shape& shape, const std::vector<float>& values) {
+    return b_.constant(Tensor::of(shape, values));
+  }
 
   void elementwise() {
     add(Unary{{UnaryFunction::hard_swish, 0.3F, 0.6F}}, {data({5})});
@@ -66,7 +70,8 @@ class Samples {
     add(AssertWithin{2}, {data({2}), scale_});
     add(CheckNonFinite{3}, {data({2}), data({3})}, 3);
     const Var zero_point = cast(list({1, -2}), DType::i8);
-    add(Quantize{0, 2, dnn::Ties::away_from_zero}, {reals({4}, {0.25F, -0.75F, 1.25F, 9}), reals({2}, {0.5F, 0.5F}), zero_point});
+    add(Quantize{0, 2, dnn::Ties::away_from_zero},
+        {reals({4}, {0.25F, -0.75F, 1.25F, 9}), reals({2}, {0.5F, 0.5F}), zero_point});
     add(Dequantize{0, 2}, {bytes({4}), positive({2}), zero_point});
     add(DynamicQuantize{}, {data({4})}, 3);
     add(Dropout{0.25F, 7}, {data({12})}, 2);
@@ -103,7 +108,8 @@ class Samples {
     add(GatherND{1}, {data({2, 3}), indices});
     add(ScatterElements{1, Combine::mul}, {data({2, 3}), indices, data({2, 1})});
     add(ScatterND{Combine::max}, {data({3, 2}), indices, data({2, 2})});
-    add(Subscript{{{0, true, false, true}, {1, false, false, false, true}}}, {data({4, 3}), list({1}), list({2}), list({2, 0})});
+    add(Subscript{{{0, true, false, true}, {1, false, false, false, true}}},
+        {data({4, 3}), list({1}), list({2}), list({2, 0})});
     add(Resample{1}, {data({2, 3}), indices, reals({2, 1}, {0.5F, 2})});
     add(OneHot{0}, {list({1, 2}), number(3), data({2})});
     add(NonZero{}, {list({0, 3, 4})});
@@ -143,7 +149,8 @@ class Samples {
     add(LocalBackwardFilter{local}, {image(), y, filter});
     add(DeformConv{kStrided, 1, 2}, {image(), data({1, 4, 2, 2}), data({1, 16, 3, 3})});
     add(IntegerConv{kWindow, 2}, {bytes({1, 2, 3, 3}), bytes({2, 1, 2, 2}), bytes({})});
-    add(Int16Conv{kWindow, 2}, {cast(bytes({1, 2, 3, 3}), DType::i16), cast(bytes({2, 2, 2, 1}), DType::i16)});
+    add(Int16Conv{kWindow, 2},
+        {cast(bytes({1, 2, 3, 3}), DType::i16), cast(bytes({2, 2, 2, 1}), DType::i16)});
     add(Col2Im{{{2, 1}}}, {data({1, 4, 4}), list({4, 3}), list({2, 2})});
   }
 
@@ -154,11 +161,22 @@ class Samples {
     const WindowSpec halving{{2, 2}};
     add(MaxPoolIndices{{2, 2}, halving, true, false}, {image()});
     add(MaxUnpool{{2, 2}, halving}, {data({1, 1, 1, 2}), table({1, 1, 1, 2}, {4, 3})});
-    add(Resize{Interpolation::cubic, Resize::Coordinates::asymmetric, Resize::Rounding::up, Resize::Aspect::not_smaller, {2, 3}, -0.5F, true, false, 2},
+    add(Resize{Interpolation::cubic,
+               Resize::Coordinates::asymmetric,
+               Resize::Rounding::up,
+               Resize::Aspect::not_smaller,
+               {2, 3},
+               -0.5F,
+               true,
+               false,
+               2},
         {data({1, 1, 3, 4}), {}, {}, list({4, 4})});
     const Var points = add(AffineGrid{true}, {data({1, 2, 3}), list({1, 1, 2, 2})})[0];
-    add(GridSample{Interpolation::cubic, GridSample::Coordinates::corners, GridSample::Border::reflect}, {image(), points});
-    add(RoiAlign{RoiAlign::Pooling::max, 2, 1, 3, 4, 0.5F, 0.25F, 3, false}, {image(), reals({1, 4}, {1, 0, 5, 7}), list({0})});
+    add(GridSample{Interpolation::cubic, GridSample::Coordinates::corners,
+                   GridSample::Border::reflect},
+        {image(), points});
+    add(RoiAlign{RoiAlign::Pooling::max, 2, 1, 3, 4, 0.5F, 0.25F, 3, false},
+        {image(), reals({1, 4}, {1, 0, 5, 7}), list({0})});
     add(NonMaxSuppression{true}, {positive({1, 4, 4}), data({1, 1, 4}), number(3), real(0.3F)});
   }
 
@@ -173,16 +191,24 @@ class Samples {
     add(GroupNorm{2, 0.1F}, {data({1, 4, 2})});
     add(BatchNorm{0.1F}, {data({2, 2}), data({2}), data({2}), data({2}), positive({2})});
     add(LocalResponseNorm{3, 0.5F, 0.6F, 2}, {data({1, 4, 1, 2})});
-    const dnn::CellSpec cell{dnn::Cell::lstm, {UnaryFunction::hard_sigmoid, 0.2F, 0.5F}, kLeaky, {UnaryFunction::sigmoid}, 0.8F, false, true};
+    const dnn::CellSpec cell{dnn::Cell::lstm,
+                             {UnaryFunction::hard_sigmoid, 0.2F, 0.5F},
+                             kLeaky,
+                             {UnaryFunction::sigmoid},
+                             0.8F,
+                             false,
+                             true};
     add(Recurrent{cell, true}, {data({3, 1, 8}), data({8, 2})}, 3);
-    add(Attention{2, 1, 0.7F, 3, true, false, Attention::Stage::probabilities}, {data({1, 2, 4}), data({1, 2, 2}), data({1, 2, 2})}, 4);
+    add(Attention{2, 1, 0.7F, 3, true, false, Attention::Stage::probabilities},
+        {data({1, 2, 4}), data({1, 2, 2}), data({1, 2, 2})}, 4);
     add(RotaryEmbedding{1, 4, true}, {data({1, 2, 6}), data({1, 2, 2}), data({1, 2, 2})});
     add(CacheUpdate{1, true}, {data({1, 3, 1, 1}), data({1, 2, 1, 1}), list({2})});
   }
 
   void sequences() {
     const std::vector<Var> made = add(MakeSequence{}, {data({2}), data({3})}, 2);
-    const std::vector<Var> edited = add(EditSequence{}, {made[0], made[1], number(1), data({1})}, 2);
+    const std::vector<Var> edited =
+        add(EditSequence{}, {made[0], made[1], number(1), data({1})}, 2);
     add(SequenceAt{}, {edited[0], edited[1], number(-1)});
     add(JoinSequence{1, true}, add(SplitToSequence{0, false}, {data({2, 3})}, 2));
   }
