@@ -1,37 +1,10 @@
 #include "ops/dropout.h"
 
-#include <bit>
-
 #include "ops/operator_kit.h"
+#include "ops/xoroshiro.h"
 
 namespace wrenlite::ops {
 namespace {
-
-/// Blackman and Vigna's xoroshiro128+ with its first constants, seeded by SplitMix64.
-class Xoroshiro {
- public:
-  explicit Xoroshiro(uint64_t seed) : low_(split_mix(seed, 1)), high_(split_mix(seed, 2)) {}
-
-  /// In (0, 1].
-  float uniform() {
-    const uint64_t bits = low_ + high_;
-    high_ ^= low_;
-    low_ = std::rotl(low_, 55) ^ high_ ^ (high_ << 14);
-    high_ = std::rotl(high_, 36);
-    return 1 - static_cast<float>(bits >> 41) * 0x1p-23F;
-  }
-
- private:
-  static uint64_t split_mix(uint64_t seed, uint64_t draw) {
-    uint64_t z = seed + draw * 0x9E3779B97F4A7C15;
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
-    z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
-    return z ^ (z >> 31);
-  }
-
-  uint64_t low_;
-  uint64_t high_;
-};
 
 void verify(float probability, DType dtype) {
   require(probability >= 0 && probability < 1, "the probability {} is outside [0, 1)", probability);

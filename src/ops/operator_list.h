@@ -9,6 +9,7 @@
 #include "ops/concat.h"
 #include "ops/cond_take.h"
 #include "ops/conv.h"
+#include "ops/correlation.h"
 #include "ops/cumprod.h"
 #include "ops/cumsum.h"
 #include "ops/deform_conv.h"
@@ -24,22 +25,27 @@
 #include "ops/integer_product.h"
 #include "ops/inverse_erf.h"
 #include "ops/layer_norm.h"
+#include "ops/linear_algebra.h"
 #include "ops/local.h"
 #include "ops/loop.h"
 #include "ops/matmul.h"
+#include "ops/nms_keep.h"
 #include "ops/non_max_suppression.h"
 #include "ops/nonzero.h"
 #include "ops/normalization.h"
 #include "ops/one_hot.h"
 #include "ops/pad.h"
+#include "ops/patches.h"
 #include "ops/pool.h"
 #include "ops/quantize.h"
 #include "ops/random.h"
+#include "ops/random_draw.h"
 #include "ops/range.h"
 #include "ops/ranking.h"
 #include "ops/recurrent.h"
 #include "ops/reduce.h"
 #include "ops/reduce_to_shape.h"
+#include "ops/region_pool.h"
 #include "ops/reshape.h"
 #include "ops/resize.h"
 #include "ops/roi_align.h"
@@ -53,6 +59,7 @@
 #include "ops/unique.h"
 #include "ops/unpool.h"
 #include "ops/view.h"
+#include "ops/warp.h"
 
 namespace wrenlite::ops {
 
@@ -86,13 +93,17 @@ using AllOperators = OperatorList<
     Conv,
     ConvTranspose,
     Copy,
+    Correlation,
+    CrossProduct,
     CumProd,
     CumSum,
     DeformConv,
+    DeformableRegionPool,
     DepthToSpace,
     Dequantize,
     Determinant,
     Dft,
+    Diagonal,
     Dropout,
     DropoutBackward,
     DynamicQuantize,
@@ -111,6 +122,7 @@ using AllOperators = OperatorList<
     IntegerMatMul,
     InverseErf,
     JoinSequence,
+    LabelledConv,
     LayerNorm,
     Local,
     LocalBackwardData,
@@ -119,24 +131,30 @@ using AllOperators = OperatorList<
     Loop,
     MakeSequence,
     MatMul,
+    MatrixInverse,
     MaxPoolIndices,
     MaxUnpool,
     MelFilters,
     MoveFirstAxis,
+    NmsKeep,
     NonMaxSuppression,
     NonZero,
     Normalize,
     OneHot,
     PackChannels,
     Pad,
+    Patches,
     Pool,
     Power,
     Quantize,
     Random,
+    RandomDraw,
     Range,
     Recurrent,
     Reduce,
     ReduceToShape,
+    RegionPool,
+    Remap,
     Resample,
     Reshape,
     Resize,
@@ -156,7 +174,11 @@ using AllOperators = OperatorList<
     StackedConv,
     StackedConvBackwardData,
     StackedConvBackwardFilter,
+    StackedDeformConv,
     Subscript,
+    SubscriptUpdate,
+    SumPatches,
+    Svd,
     Tile,
     ToFloat,
     TopK,
@@ -167,6 +189,7 @@ using AllOperators = OperatorList<
     UnpackChannels,
     UnpackFilter,
     Unsqueeze,
+    Warp,
     Where>;
 // clang-format on
 

@@ -1,6 +1,7 @@
 #include "ops/stacked_conv.h"
 
 #include "ops/conv.h"
+#include "ops/deform_conv.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -79,6 +80,17 @@ std::vector<Var> StackedConvBackwardFilter::expand(const ExpandContext& context)
   Var result = context.builder().add(conv, {images, swapped(context.input(1), 0, 1)});
   for (int axis = 2; axis < x.rank(); ++axis) result = slice(result, axis, 0, weights[axis + 1]);
   return {reshape(swapped(result, 0, 1), weights)};
+}
+
+std::vector<Var> StackedDeformConv::expand(const ExpandContext& context) const {
+  const Shape weights = context.input(1).shape();
+  const Shape factors = context.input(3).shape();
+  const int64_t taps = kernel_extents(weights).product();
+  require(factors.rank() == 4 && taps > 0, "the factors {} do not suit the weights {}", factors,
+          weights);
+  return {context.builder().add(
+      DeformConv{window, weights[0], factors[1] / taps},
+      {context.input(0), merge_groups(context.input(1)), context.input(2), {}, context.input(3)})};
 }
 
 }  // namespace wrenlite::ops

@@ -33,4 +33,12 @@ struct StackedConvBackwardFilter {
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
+/// A DeformConv, with as many groups of offsets as there are. Inputs: x, weights, offsets, factors.
+struct StackedDeformConv {
+  static constexpr std::string_view name = "StackedDeformConv";
+  WindowSpec window;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+};
+
 }  // namespace wrenlite::ops

@@ -3,6 +3,9 @@
 #include <array>
 
 #include "ops/operator_kit.h"
+#include "ops/range.h"
+#include "ops/scatter.h"
+#include "ops/view.h"
 
 namespace wrenlite::ops {
 namespace {
@@ -15,13 +18,6 @@ Var take_scalars(Var x, const AxisIndices& indices) {
     if (indices[axis]) x = gather(x, reshape(indices[axis], {}), axis);
   }
   return x;
-}
-
-/// Looking the indices up in a table checks them, and counts the negative ones from the end.
-Var checked_indices(Var indices, int64_t extent) {
-  Tensor table({DType::i64, {extent}});
-  for (int64_t i = 0; int64_t & entry : table.elements<int64_t>()) entry = i++;
-  return gather(indices.builder().constant(table), indices, 0);
 }
 
 /// Merges the indexed axes into one, for one Gather.
@@ -40,7 +36,8 @@ Var take_vectors(Var x, const AxisIndices& indices) {
   for (int i = 0; i < indexed.rank(); ++i) {
     order.insert(place + i, indexed[i]);
     const int64_t extent = x.shape()[indexed[i]];
-    const Var position = checked_indices(indices[indexed[i]], extent);
+    // Looking the indices up in a table checks them, and counts the negative ones from the end.
+    const Var position = gather(iota(x.builder(), extent), indices[indexed[i]], 0);
     flat = flat ? flat * static_cast<double>(extent) + position : position;
   }
   return gather(reshape(transpose(x, order), merged), flat, place);
@@ -76,6 +73,20 @@ std::vector<Var> Subscript::expand(const ExpandContext& context) const {
   require(next_input == context.input_count(), "it takes {} inputs, not {}", next_input,
           context.input_count());
   return {scalar_indices ? take_scalars(x, indices) : take_vectors(x, indices)};
+}
+
+/// Subscripting a tensor of positions tells where each value goes.
+std::vector<Var> SubscriptUpdate::expand(const ExpandContext& context) const {
+  Builder& builder = context.builder();
+  const Shape shape = context.input(0).shape();
+  std::vector<Var> inputs = context.inputs(2);
+  inputs.insert(inputs.begin(), reshape(iota(builder, shape.product()), shape));
+  const Var targets = builder.add(subscript, inputs);
+  const auto flat = [](Var tensor) { return reshape(tensor, {-1}); };
+  const Var values = builder.add(Expand{}, {context.input(1), shape_of(targets)});
+  const ScatterElements scatter{0, add ? Combine::add : Combine::replace};
+  return {
+      reshape(builder.add(scatter, {flat(context.input(0)), flat(targets), flat(values)}), shape)};
 }
 
 }  // namespace wrenlite::ops

@@ -25,4 +25,13 @@ struct Subscript {
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
+/// numpy's x[...] = values, or +=, on a copy of x. Inputs: x, values, then those of each item.
+struct SubscriptUpdate {
+  static constexpr std::string_view name = "SubscriptUpdate";
+  Subscript subscript;
+  bool add = false;
+
+  std::vector<Var> expand(const ExpandContext& context) const;
+};
+
 }  // namespace wrenlite::ops

@@ -20,6 +20,10 @@ int64_t channel_block(fb::Format format) {
   }
 }
 
+void require_nchw(fb::Format format) {
+  if (format != fb::Format::NCHW) refuse("the layout", format, EnumNameFormat(format));
+}
+
 Var to_nchw(Var image, fb::Format format) {
   if (channel_block(format) > 0) return image.builder().add(ops::UnpackChannels{}, {image});
   return format == fb::Format::NHWC ? transpose(image, {0, 3, 1, 2}) : image;

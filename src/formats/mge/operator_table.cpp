@@ -35,8 +35,10 @@ constexpr Refusal kRefusals[] = {
     {"",
      "AffineInt Alloc BatchedIncrMeshIndexing BatchedMeshIndexing BatchedSetMeshIndexing "
      "CondExecMark CondExecMarkIfNeed CondExecMerge CondExecPred CondExecPredLogical "
-     "DctChannelSelectV1 Flip GaussianBlur IncrMeshIndexing IndexingRemap LocalShareForwardV1 "
-     "MaskConvolutionV2 MaskPropagate MeshIndexing PersistentOutputStorage Rotate SetMeshIndexing "
+     "DctChannelSelectV1 ExponentialRNG Flip GaussianBlur IncrMeshIndexing IndexingRemap "
+     "LocalShareForwardV1 "
+     "MaskConvolutionV2 MaskPropagate MeshIndexing MultinomialRNG PersistentOutputStorage Rotate "
+     "SetMeshIndexing "
      "Sleep VirtualDep"},
 };
 
@@ -68,8 +70,10 @@ bool has_name(const StoredOperator& op, std::string_view name) {
 std::unordered_map<uint64_t, const Rule*> rules_by_id() {
   std::unordered_map<uint64_t, const Rule*> table;
   for (const Rules family :
-       {convolution_rules(), elementwise_rules(), indexing_rules(), linear_algebra_rules(),
-        normalization_rules(), pooling_rules(), reduction_rules(), shape_rules(), source_rules()}) {
+       {attention_rules(), color_rules(), convolution_rules(), detection_rules(),
+        elementwise_rules(), generator_rules(), image_rules(), indexing_rules(),
+        linear_algebra_rules(), normalization_rules(), pooling_rules(), recurrent_rules(),
+        reduction_rules(), relayout_rules(), shape_rules(), source_rules()}) {
     for (const Rule& rule : family) {
       for (const uint64_t id : type_ids(rule.name)) table[id] = &rule;
     }

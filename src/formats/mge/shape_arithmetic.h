@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "ops/expr.h"
+#include "ops/range.h"
 #include "ops/reshape.h"
 #include "ops/view.h"
 
@@ -16,10 +17,16 @@ inline constexpr int64_t kToEnd = INT64_MAX;
 inline Var extents(Var x, int64_t first, int64_t last) {
   return slice(shape_of(x), 0, first, last);
 }
-inline Var extent(Var x, int64_t axis) { return extents(x, axis, axis == -1 ? kToEnd : axis + 1); }
 
 inline Var reshape(Var x, Var shape) { return x.builder().add(ops::Reshape{}, {x, shape}); }
 inline Var broadcast_to(Var x, Var shape) { return x.builder().add(ops::Expand{}, {x, shape}); }
+
+/// 0, 1, ..., count - 1, as int64.
+inline Var count_up_to(Var count) {
+  Builder& builder = count.builder();
+  return builder.add(ops::Range{},
+                     {ints(builder, {0}), cast(count, DType::i64), ints(builder, {1})});
+}
 
 /// MegEngine has no scalars: what would be one has the shape {1}.
 inline Var at_least_vector(Var x) { return wrenlite::broadcast_to(x, {1}); }

@@ -4,6 +4,7 @@
 
 #include "formats/mge/bytes.h"
 #include "ops/expr.h"
+#include "ops/quantize.h"
 
 namespace wrenlite::formats::mge {
 namespace {
@@ -18,6 +19,20 @@ Tensor decompress(const TensorType& type, Bytes data) {
   Tensor tensor(type);
   for (float& value : tensor.elements<float>()) value = stride * take_scalar<Step>(data) + base;
   return tensor;
+}
+
+Var add_conversion(const Operator& op, Var x, const ElementType& type) {
+  Builder& builder = x.builder();
+  const Quantization quantization = type.quantization.value();
+  const Var scale = builder.constant(Tensor::scalar(quantization.scale));
+  const Var zero_point =
+      cast(builder.constant(Tensor::scalar(quantization.zero_point)), type.dtype);
+  return builder.add(op, {x, scale, zero_point});
+}
+
+ElementType without_scale(const ElementType& type) {
+  if (is_float(type.dtype)) return type;
+  return {type.dtype, Quantization{1, type.quantization.value_or(Quantization()).zero_point}};
 }
 
 }  // namespace
@@ -87,26 +102,18 @@ Tensor read_value(const StoredTensor& tensor, bool compressed) {
 
 Var real_values(const Variable& x) {
   if (!x.type.quantization) return x.var;
-  return unscaled_values(x) * x.type.quantization->scale;
+  return add_conversion(ops::Dequantize{}, x.var, x.type);
 }
 
 Variable convert(Var real, const ElementType& type) {
   if (!type.quantization) return {cast(real, type.dtype), type};
-  return from_unscaled(cast(real, DType::f32) / type.quantization->scale, type);
+  return {add_conversion(ops::Quantize{.ties = dnn::Ties::away_from_zero}, real, type), type};
 }
 
-Var unscaled_values(const Variable& x) {
-  if (is_float(x.type.dtype)) return x.var;
-  const int zero_point = x.type.quantization.value_or(Quantization()).zero_point;
-  const Var values = cast(x.var, DType::f32);
-  return zero_point == 0 ? values : values - zero_point;
-}
+Var unscaled_values(const Variable& x) { return real_values({x.var, without_scale(x.type)}); }
 
 Variable from_unscaled(Var values, const ElementType& type) {
-  if (is_float(type.dtype)) return {values, type};
-  const int zero_point = type.quantization.value_or(Quantization()).zero_point;
-  const Var rounded = unary(UnaryFunction::round_away, values);
-  return {cast(zero_point == 0 ? rounded : rounded + zero_point, type.dtype), type};
+  return {convert(values, without_scale(type)).var, type};
 }
 
 }  // namespace wrenlite::formats::mge

@@ -5,6 +5,7 @@
 #include "ops/blocked_layout.h"
 #include "ops/conv.h"
 #include "ops/local.h"
+#include "ops/patches.h"
 #include "ops/stacked_conv.h"
 
 namespace wrenlite::formats::mge {
@@ -175,8 +176,7 @@ void transposed_convolution(Lowering& op) {
 
 Geometry nchw_geometry(const Lowering& op) {
   const auto& param = op.param<fb::Convolution>();
-  if (param.format() != Format::NCHW)
-    refuse("the layout", param.format(), EnumNameFormat(param.format()));
+  require_nchw(param.format());
   return geometry_of(param);
 }
 
@@ -185,6 +185,14 @@ void filter_gradient(Lowering& op) {
   const Var gradient = op.add(ops::StackedConvBackwardFilter{geometry.window},
                               {op.input(0), op.input(1), stacked(op.input(2), geometry)});
   op.emit(flip_kernel(reshape(gradient, shape_of(op.input(2))), geometry));
+}
+
+/// For convolutions that take two more inputs after the filter.
+template <class Op>
+void guided_convolution(Lowering& op) {
+  const Geometry geometry = nchw_geometry(op);
+  const Var filter = stacked(plain_filter(op.input(1), geometry), geometry);
+  op.emit(op.add(Op{geometry.window}, {op.input(0), filter, op.input(2), op.input(3)}));
 }
 
 template <class Op>
@@ -201,12 +209,14 @@ constexpr Rule kRules[] = {
     {"ConvolutionBackwardDataV2", transposed_convolution<fb::Convolution>},
     {"ConvolutionBackwardFilterV2", filter_gradient},
     {"ConvolutionV2", convolution<fb::Convolution>},
+    {"DeformableConvForwardV1", guided_convolution<ops::StackedDeformConv>},
     {"GroupLocalBackwardDataV2", local<ops::LocalBackwardData>},
     {"GroupLocalBackwardFilterV2", local<ops::LocalBackwardFilter>},
     {"GroupLocalV2", local<ops::Local>},
     {"LocalBackwardDataV2", local<ops::LocalBackwardData>},
     {"LocalBackwardFilterV2", local<ops::LocalBackwardFilter>},
     {"LocalV2", local<ops::Local>},
+    {"RegionRestrictedConvolution", guided_convolution<ops::LabelledConv>},
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "ops/elementwise.h"
 #include "formats/mge/elemwise_modes.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
@@ -81,10 +82,41 @@ void masked_fill(Lowering& op) {
   op.emit(where(reshape(mask, shape), scalar_like(x, op.param<fb::Fill>().value()), x));
 }
 
+template <class Param>
+Var clip_to_range(const Lowering& op, Var x) {
+  const auto& p = op.param<Param>();
+  return op.add(ops::Clip{}, {x, scalar_like(x, p.lowest()), scalar_like(x, p.highest())});
+}
+
+Var rounded(Var x) { return unary(UnaryFunction::round_away, x); }
+
+void fake_quant(Lowering& op) {
+  const Var steps = rounded(op.input(0) / op.input(1)) + op.input(2);
+  op.emit((clip_to_range<fb::FakeQuant>(op, steps) - op.input(2)) * op.input(1));
+}
+
+/// Learned step size quantisation, which rounds after adding the zero point.
+void lsq(Lowering& op) {
+  const Var steps = clip_to_range<fb::Lsq>(op, op.input(0) / op.input(1) + op.input(2));
+  op.emit((rounded(steps) - op.input(2)) * op.input(1));
+}
+
+/// Trained quantisation thresholds: the second input is the logarithm of the scale.
+void tqt(Lowering& op) {
+  const Var scale = binary(BinaryFunction::pow, scalar_like(op.input(1), 2), op.input(1));
+  op.emit(clip_to_range<fb::Tqt>(op, rounded(op.input(0) / scale)) * scale);
+}
+
 constexpr Rule kRules[] = {
-    {"Elemwise", elemwise},         {"ElemwiseMultiType", elemwise_multi_type},
-    {"MaskedFill", masked_fill},    {"PowC", constant_power},
-    {"TypeCvtV2", type_conversion}, {"Where", select},
+    {"Elemwise", elemwise},
+    {"ElemwiseMultiType", elemwise_multi_type},
+    {"FakeQuant", fake_quant},
+    {"LSQ", lsq},
+    {"MaskedFill", masked_fill},
+    {"PowC", constant_power},
+    {"TQT", tqt},
+    {"TypeCvtV2", type_conversion},
+    {"Where", select},
 };
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "ops/linear_algebra.h"
 #include "formats/mge/operator_table.h"
 #include "ops/matmul.h"
 
@@ -19,10 +20,31 @@ void matrix_product(Lowering& op) {
 
 void dot(Lowering& op) { op.emit(reduce(Reduction::sum, op.input(0) * op.input(1), {})); }
 
+void svd(Lowering& op) {
+  const auto& p = op.param<fb::Svd>();
+  require(!p.full_matrices() || !p.compute_uv(), "full matrices are not supported");
+  const std::vector<Var> factors = op.builder().add(ops::Svd{}, {op.input(0)}, 3);
+  if (!p.compute_uv()) return op.emit(factors[1]);
+  for (const Var factor : factors) op.emit(factor);
+}
+
+void cross(Lowering& op) {
+  const auto& p = op.param<fb::Cross>();
+  op.emit(op.add(ops::CrossProduct{p.axis_a(), p.axis_b(), p.axis_result()}, op.inputs(0)));
+}
+
+void diagonal(Lowering& op) {
+  op.emit(op.add(ops::Diagonal{op.param<fb::Diag>().diagonal()}, {op.input(0)}));
+}
+
 constexpr Rule kRules[] = {
     {"BatchedMatrixMulV2", matrix_product},
+    {"Cross", cross},
+    {"Diag", diagonal},
     {"Dot", dot},
+    {"MatrixInverse", [](Lowering& op) { op.emit(op.add(ops::MatrixInverse{}, {op.input(0)})); }},
     {"MatrixMulV2", matrix_product},
+    {"SVD", svd},
 };
 
 }  // namespace

@@ -1,8 +1,9 @@
 #include "ops/normalization.h"
 
+#include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/pool.h"
+#include "ops/layer_norm.h"
 #include "ops/reduce_to_shape.h"
 
 namespace wrenlite::formats::mge {
@@ -42,41 +43,28 @@ void batch_norm(Lowering& op) {
   op.emit(cast(y, op.type(0).dtype));
 }
 
+std::vector<Var> norm_inputs(const Lowering& op, bool affine) {
+  if (!affine) return {op.input(0)};
+  return {op.input(0), op.input(1), op.input(2)};
+}
+
 void layer_norm(Lowering& op) {
   const auto& p = op.param<fb::LayerNorm>();
   require(p.axes() >= 1 && p.axes() <= kMaxRank, "cannot normalise {} axes", p.axes());
-  std::vector<Var> inputs = {op.input(0)};
-  if (p.affine()) inputs = {op.input(0), op.input(1), op.input(2)};
-  op.emit(op.add(ops::Normalize{-static_cast<int64_t>(p.axes()), p.epsilon()}, inputs));
+  op.emit(op.add(ops::LayerNorm{-static_cast<int64_t>(p.axes()), p.epsilon()},
+                 norm_inputs(op, p.affine())));
   op.skip_outputs(kSavedStatistics);
 }
 
-/// Applies the weight and the bias, if there are any, to the axes [first, last).
-void finish_norm(Lowering& op, Var y, bool affine, int64_t first, int64_t last) {
-  if (affine) {
-    const Var shape = concat({extents(y, first, last), extents(y, last, kToEnd) * 0 + 1}, 0);
-    y = y * cast_like(reshape(op.input(1), shape), y);
-    y = y + cast_like(reshape(op.input(2), shape), y);
-  }
-  op.emit(y);
-  op.skip_outputs(kSavedStatistics);
-}
-
-void normalize_groups(Lowering& op, Var groups) {
-  const auto& p = op.param<fb::GroupNorm>();
-  if (p.format() != fb::Format::NCHW) refuse("the layout", p.format(), EnumNameFormat(p.format()));
-  const Var x = op.input(0);
-  const Var length = reduce(Reduction::product, extents(x, 1, kToEnd), {}) / groups;
-  const Var rows = reshape(x, concat({extent(x, 0), groups, length}, 0));
-  const Var y = reshape(op.add(ops::Normalize{-1, p.epsilon()}, {rows}), shape_of(x));
-  finish_norm(op, y, p.affine(), 1, 2);
-}
-
+template <bool kPerChannel>
 void group_norm(Lowering& op) {
-  normalize_groups(op, ints(op.builder(), {op.param<fb::GroupNorm>().groups()}));
+  const auto& p = op.param<fb::GroupNorm>();
+  require_nchw(p.format());
+  require(kPerChannel || p.groups() > 0, "there must be at least one group");
+  const ops::GroupNorm norm{kPerChannel ? 0 : p.groups(), p.epsilon()};
+  op.emit(op.add(norm, norm_inputs(op, p.affine())));
+  op.skip_outputs(kSavedStatistics);
 }
-
-void instance_norm(Lowering& op) { normalize_groups(op, extent(op.input(0), 1)); }
 
 void general_norm(Lowering& op) {
   const auto& p = op.param<fb::GeneralNorm>();
@@ -87,20 +75,21 @@ void general_norm(Lowering& op) {
   const Dims axes = Dims::iota(last).slice(first, last);
   const Var x = cast(op.input(0), DType::f32);
   const Var centred = x - reduce(Reduction::mean, x, axes);
-  const Var y = standardize(centred, reduce(Reduction::mean, centred * centred, axes), p.epsilon());
-  finish_norm(op, cast(y, op.type(0).dtype), p.affine(), first, last);
+  Var y = standardize(centred, reduce(Reduction::mean, centred * centred, axes), p.epsilon());
+  if (p.affine()) {
+    const Var shape = concat({extents(x, first, last), extents(x, last, kToEnd) * 0 + 1}, 0);
+    y = y * cast(reshape(op.input(1), shape), DType::f32);
+    y = y + cast(reshape(op.input(2), shape), DType::f32);
+  }
+  op.emit(cast(y, op.type(0).dtype));
+  op.skip_outputs(kSavedStatistics);
 }
 
-/// The sum over neighbouring channels is a pooling, once the channels are a spatial axis. Unlike
-/// ONNX's, alpha is not divided by the size.
+/// MegEngine's alpha multiplies the sum of the squares, not their mean.
 void local_response_norm(Lowering& op) {
   const auto& p = op.param<fb::Lrn>();
-  const Var x = op.input(0);
-  const Dims pads{p.size() / 2, 0, 0};
-  const ops::Pool pool{dnn::PoolMode::average_with_padding, {p.size(), 1, 1}, {{}, {}, pads, pads}};
-  const Var mean_square = squeeze(op.add(pool, {unsqueeze(x * x, {1})}), {1});
-  const Var base = mean_square * (double{p.alpha()} * p.size()) + p.k();
-  op.emit(x * binary(BinaryFunction::pow, base, scalar_like(x, -p.beta())));
+  op.emit(op.add(ops::LocalResponseNorm{p.size(), p.alpha() * p.size(), p.beta(), p.k()},
+                 {op.input(0)}));
 }
 
 void softmax_along_axis(Lowering& op) {
@@ -108,8 +97,9 @@ void softmax_along_axis(Lowering& op) {
 }
 
 constexpr Rule kRules[] = {
-    {"BatchNormV1", batch_norm},     {"GeneralNorm", general_norm}, {"GroupNorm", group_norm},
-    {"InstanceNorm", instance_norm}, {"LRN", local_response_norm},  {"LayerNorm", layer_norm},
+    {"BatchNormV1", batch_norm},      {"GeneralNorm", general_norm},
+    {"GroupNorm", group_norm<false>}, {"InstanceNorm", group_norm<true>},
+    {"LRN", local_response_norm},     {"LayerNorm", layer_norm},
     {"Softmax", softmax_along_axis},
 };
 

@@ -1,5 +1,9 @@
+// Operators that slide a window without weights.
+
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
+#include "ops/correlation.h"
+#include "ops/patches.h"
 #include "ops/pool.h"
 #include "ops/uniform_pool.h"
 
@@ -40,9 +44,40 @@ void adaptive_pooling(Lowering& op) {
   emit_pooled(op, ops::UniformPool{pool_mode(p.mode())}, p.format(), op.input(1));
 }
 
+template <class Param>
+ops::WindowSpec dilated_window(const Param& p) {
+  const Dims pads{p.pad_h(), p.pad_w()};
+  return {{p.stride_h(), p.stride_w()}, {p.dilate_h(), p.dilate_w()}, pads, pads};
+}
+
+void patches(Lowering& op) {
+  const auto& p = op.param<fb::Images2Neibs>();
+  op.emit(op.add(ops::Patches{{p.window_h(), p.window_w()}, dilated_window(p)}, {op.input(0)}));
+}
+
+void sum_patches(Lowering& op) {
+  const auto& p = op.param<fb::SlidingWindowTranspose>();
+  op.emit(op.add(ops::SumPatches{{p.out_h(), p.out_w()}, dilated_window(p)}, {op.input(0)}));
+}
+
+void correlation(Lowering& op) {
+  const auto& p = op.param<fb::Correlation>();
+  require_nchw(p.format());
+  const ops::Correlation costs{(int64_t{p.kernel_size()} - 1) / 2,
+                               p.max_displacement(),
+                               p.stride(),
+                               p.displacement_stride(),
+                               p.pad(),
+                               p.multiplies()};
+  op.emit(op.add(costs, {op.input(0), op.input(1)}));
+}
+
 constexpr Rule kRules[] = {
     {"AdaptivePoolingV1", adaptive_pooling},
+    {"CorrelationForward", correlation},
+    {"Images2Neibs", patches},
     {"PoolingV1", pooling},
+    {"SlidingWindowTranspose", sum_patches},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
+#include "ops/pad.h"
 
 namespace wrenlite::formats::mge {
 namespace {
@@ -79,12 +80,37 @@ void split(Lowering& op) {
   }
 }
 
+ops::PadMode pad_mode(fb::PaddingMode mode) {
+  switch (mode) {
+    case fb::PaddingMode::replicate: return ops::PadMode::edge;
+    case fb::PaddingMode::reflect: return ops::PadMode::reflect;
+    case fb::PaddingMode::constant: return ops::PadMode::constant;
+  }
+  refuse("the mode", mode);
+}
+
+void padding(Lowering& op) {
+  const auto& p = op.param<fb::Padding>();
+  const Dims front{p.front0(), p.front1(), p.front2(), p.front3(),
+                   p.front4(), p.front5(), p.front6()};
+  const Dims back{p.back0(), p.back1(), p.back2(), p.back3(), p.back4(), p.back5(), p.back6()};
+  int rank = front.rank();
+  while (rank > 1 && front[rank - 1] == 0 && back[rank - 1] == 0) --rank;
+  Builder& builder = op.builder();
+  const Var pads =
+      concat({ints(builder, front.slice(0, rank)), ints(builder, back.slice(0, rank))}, 0);
+  const Var value = convert(builder.constant(Tensor::scalar(p.value())), op.type(0)).var;
+  op.emit(op.add(ops::Pad{pad_mode(p.mode())},
+                 {op.raw(0), pads, value, ints(builder, Dims::iota(rank))}));
+}
+
 constexpr Rule kRules[] = {
     {"AxisAddRemove", add_and_remove_axes},
     {"Broadcast", [](Lowering& op) { op.emit(broadcast_to(op.raw(0), op.input(1))); }},
     {"Concat", concatenate},
     {"Dimshuffle", dimshuffle},
     {"GetVarShapeV1", get_shape},
+    {"Padding", padding},
     {"ReshapeV1", reshape_to},
     {"Split", split},
 };

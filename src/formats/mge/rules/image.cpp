@@ -1,0 +1,114 @@
+// Operators that resample images.
+
+#include "formats/mge/image_format.h"
+#include "formats/mge/operator_table.h"
+#include "formats/mge/shape_arithmetic.h"
+#include "ops/resize.h"
+#include "ops/warp.h"
+
+namespace wrenlite::formats::mge {
+namespace {
+
+using fb::Interpolation;
+
+[[noreturn]] void refuse_interpolation(Interpolation interpolation) {
+  refuse("the interpolation", interpolation, EnumNameInterpolation(interpolation));
+}
+
+/// MegEngine finds the source in float32, where it can fall just short of a whole number.
+Var resize_nearest(Var x, int64_t axis, Var size) {
+  const Var extent = extents(x, axis, axis + 1);
+  const Var scale = cast(size, DType::f32) / cast(extent, DType::f32);
+  const Var sources = cast(cast(count_up_to(size), DType::f32) / scale, DType::i64);
+  return gather(x, binary(BinaryFunction::min, sources, extent - 1), axis);
+}
+
+void emit_resized(Lowering& op, const ops::Resize& resize, fb::Format format) {
+  const Var x = to_nchw(unscaled_values(op.variable(0)), format);
+  const Var y = op.add(resize, {x, {}, {}, op.input(1)});
+  op.emit(from_unscaled(from_nchw(y, format), op.type(0)));
+}
+
+void resize(Lowering& op) {
+  const auto& p = op.param<fb::Resize>();
+  switch (p.interpolation()) {
+    case Interpolation::NEAREST: {
+      Var y = to_nchw(op.raw(0), p.format());
+      for (const int i : {1, 0}) y = resize_nearest(y, i + 2, slice(op.input(1), 0, i, i + 1));
+      return op.emit(from_nchw(y, p.format()));
+    }
+    case Interpolation::LINEAR:
+      return emit_resized(op, {.interpolation = ops::Interpolation::linear, .axes = {2, 3}},
+                          p.format());
+    case Interpolation::CUBIC:
+      return emit_resized(op, {.interpolation = ops::Interpolation::cubic, .axes = {2, 3}},
+                          p.format());
+    default: refuse_interpolation(p.interpolation());
+  }
+}
+
+void resize_volume(Lowering& op) {
+  const auto& p = op.param<fb::Resize3D>();
+  if (p.interpolation() != Interpolation::LINEAR) refuse_interpolation(p.interpolation());
+  if (p.channels_last() != 0) refuse("the layout", p.channels_last(), "NDHWC");
+  ops::Resize resize{.interpolation = ops::Interpolation::linear, .axes = {2, 3, 4}};
+  if (p.align_corners()) resize.coordinates = ops::Resize::Coordinates::align_corners;
+  emit_resized(op, resize, fb::Format::NCHW);
+}
+
+ops::SampleFilter sample_filter(Interpolation interpolation) {
+  switch (interpolation) {
+    case Interpolation::NEAREST: return ops::SampleFilter::nearest;
+    case Interpolation::LINEAR: return ops::SampleFilter::linear;
+    case Interpolation::CUBIC: return ops::SampleFilter::cubic;
+    case Interpolation::LANCZOS4: return ops::SampleFilter::lanczos4;
+    default: refuse_interpolation(interpolation);
+  }
+}
+
+template <class Param>
+ops::Sampling sampling_of(const Lowering& op) {
+  const auto& p = op.param<Param>();
+  if (p.border() > fb::Border::CONSTANT)
+    refuse("the border", p.border(), EnumNameBorder(p.border()));
+  // The fill is a stored value, from which unscaled_values() would have taken the zero point.
+  const int zero_point = op.type(0).quantization.value_or(Quantization()).zero_point;
+  return {sample_filter(p.interpolation()), static_cast<ops::ImageBorder>(p.border()),
+          p.fill() - zero_point};
+}
+
+/// The inputs are the images, the matrices, optionally which image each is for, and the extents.
+template <class Param>
+void warp(Lowering& op) {
+  require(op.input_count() == 3 || op.input_count() == 4, "it takes 3 or 4 inputs");
+  const fb::Format format = op.param<Param>().format();
+  const ElementType type = op.type(0);
+  Var x = to_nchw(unscaled_values(op.variable(0)), format);
+  if (op.input_count() == 4) x = gather(x, op.input(2), 0);
+  const bool as_opencv = format == fb::Format::NHWC &&
+                         (type == ElementType{DType::f32} || type == ElementType{DType::u8});
+  const Var y = op.add(ops::Warp{sampling_of<Param>(op), as_opencv},
+                       {x, op.input(1), op.input(op.input_count() - 1)});
+  op.emit(from_unscaled(from_nchw(y, format), type));
+}
+
+void remap(Lowering& op) {
+  const fb::Format format = op.param<fb::Remap>().format();
+  const Var x = to_nchw(unscaled_values(op.variable(0)), format);
+  const Var y = op.add(ops::Remap{sampling_of<fb::Remap>(op)}, {x, op.input(1)});
+  op.emit(from_unscaled(from_nchw(y, format), op.type(0)));
+}
+
+constexpr Rule kRules[] = {
+    {"RemapV1", remap},
+    {"Resize3D", resize_volume},
+    {"ResizeV2", resize},
+    {"WarpAffineV2", warp<fb::WarpAffine>},
+    {"WarpPerspectiveV2", warp<fb::WarpPerspective>},
+};
+
+}  // namespace
+
+Rules image_rules() { return kRules; }
+
+}  // namespace wrenlite::formats::mge
