@@ -33,7 +33,7 @@ constexpr Refusal kRefusals[] = {
      "SlidingWindowTransposeBackward SoftmaxBackward TQTBackward VirtualGrad "
      "WarpPerspectiveBackwardDataV2 WarpPerspectiveBackwardMatV2 WhereBackward"},
     {"",
-     "AffineInt Alloc BatchedIncrMeshIndexing BatchedMeshIndexing BatchedSetMeshIndexing "
+     "AffineInt BatchedIncrMeshIndexing BatchedMeshIndexing BatchedSetMeshIndexing "
      "CondExecMark CondExecMarkIfNeed CondExecMerge CondExecPred CondExecPredLogical "
      "DctChannelSelectV1 ExponentialRNG Flip GaussianBlur IncrMeshIndexing IndexingRemap "
      "LocalShareForwardV1 "

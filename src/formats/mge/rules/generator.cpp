@@ -10,6 +10,12 @@ namespace {
 
 using Distribution = ops::RandomDraw::Distribution;
 
+/// A tensor that exists for its shape: MegEngine leaves the elements unset.
+void allocate(Lowering& op) {
+  const Variable zero = convert(ints(op.builder(), {0}), {plain_type(op.param<fb::Alloc>().type())});
+  op.emit({broadcast_to(zero.var, op.input(0)), zero.type});
+}
+
 void linspace(Lowering& op) {
   const auto number = [&](size_t index) { return cast(op.input(index), DType::f64); };
   const Var gaps = number(2) - (op.param<fb::Linspace>().endpoint() ? 1 : 0);
@@ -66,6 +72,7 @@ void dropout_backward(Lowering& op) {
 }
 
 constexpr Rule kRules[] = {
+    {"Alloc", allocate},
     {"BetaRNG", draw_for_each<fb::BetaRng, Distribution::beta>},
     {"Dropout", dropout},
     {"DropoutBackward", dropout_backward},
