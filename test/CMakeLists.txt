@@ -19,7 +19,8 @@ target_sources(test_dnn PRIVATE dnn/kernel_check.cpp)
 target_sources(test_passes PRIVATE passes/random_graph.cpp)
 target_sources(test_gradients PRIVATE gradients/finite_differences.cpp)
 target_sources(test_wren PRIVATE wren/samples.cpp)
-set_source_files_properties(wren/operators_test.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(wren/operators_test.cpp onnx_import/operator_table_test.cpp
+  PROPERTIES COMPILE_DEFINITIONS
   "WRENLITE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WRENLITE_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 add_executable(gemm_bench bench/gemm_bench.cpp)
