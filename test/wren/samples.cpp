@@ -149,8 +149,6 @@ class Samples {
     add(LocalBackwardFilter{local}, {image(), y, filter});
     add(DeformConv{kStrided, 1, 2}, {image(), data({1, 4, 2, 2}), data({1, 16, 3, 3})});
     add(IntegerConv{kWindow, 2}, {bytes({1, 2, 3, 3}), bytes({2, 1, 2, 2}), bytes({})});
-    add(Int16Conv{kWindow, 2},
-        {cast(bytes({1, 2, 3, 3}), DType::i16), cast(bytes({2, 2, 2, 1}), DType::i16)});
     add(Col2Im{{{2, 1}}}, {data({1, 4, 4}), list({4, 3}), list({2, 2})});
   }
 
@@ -183,7 +181,6 @@ class Samples {
   void layers() {
     add(MatMul{true, false, kLeaky}, {data({3, 2}), data({3, 4}), data({4})});
     add(IntegerMatMul{}, {bytes({2, 3}), bytes({3, 2}), bytes({})});
-    add(Int16MatMul{}, {cast(bytes({2, 3}), DType::i16), cast(bytes({2, 3}), DType::i16)});
     add(Einsum{"ij,kj->ki"}, {data({2, 3}), data({4, 3})});
     add(Determinant{}, {data({3, 3})});
     add(Normalize{1, 0.1F, false}, {data({1, 2, 3}), data({6})});
@@ -199,7 +196,7 @@ class Samples {
                              false,
                              true};
     add(Recurrent{cell, true}, {data({3, 1, 8}), data({8, 2})}, 3);
-    add(Attention{2, 1, 0.7F, 3, true, false, Attention::Stage::probabilities},
+    add(Attention{2, 1, 0.7F, 3, true, 1, 4, false, Attention::Stage::probabilities},
         {data({1, 2, 4}), data({1, 2, 2}), data({1, 2, 2})}, 4);
     add(RotaryEmbedding{1, 4, true}, {data({1, 2, 6}), data({1, 2, 2}), data({1, 2, 2})});
     add(CacheUpdate{1, true}, {data({1, 3, 1, 1}), data({1, 2, 1, 1}), list({2})});
