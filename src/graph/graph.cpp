@@ -52,11 +52,12 @@ void Graph::remove_dead_code() {
   for (Port& port : inputs) keep(port.value);
   for (Port& port : outputs) keep(port.value);
   std::vector<Node> live_nodes;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if (std::none_of(node->outputs.begin(), node->outputs.end(), is_wanted)) continue;
-    for (ValueId& value : node->outputs) keep(value);
-    for (ValueId& value : node->inputs) keep(value);
-    live_nodes.push_back(std::move(*node));
+  for (size_t index = nodes.size(); index-- > 0;) {
+    Node& node = nodes[index];
+    if (std::none_of(node.outputs.begin(), node.outputs.end(), is_wanted)) continue;
+    for (ValueId& value : node.outputs) keep(value);
+    for (ValueId& value : node.inputs) keep(value);
+    live_nodes.push_back(std::move(node));
   }
   std::reverse(live_nodes.begin(), live_nodes.end());
   nodes = std::move(live_nodes);

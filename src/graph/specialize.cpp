@@ -194,13 +194,14 @@ class Specializer final : public InferringBuilder {
   void connect(Graph& later) {
     std::vector<bool> needed(later.values.size());
     for (const Port& port : later.outputs) needed[port.value] = true;
-    for (auto node = later.nodes.rbegin(); node != later.nodes.rend(); ++node) {
+    for (size_t index = later.nodes.size(); index-- > 0;) {
+      const Node& node = later.nodes[index];
       bool is_live = false;
-      for (const ValueId id : node->outputs) {
+      for (const ValueId id : node.outputs) {
         is_live = is_live || needed[id];
         needed[id] = false;
       }
-      for (const ValueId id : node->inputs) {
+      for (const ValueId id : node.inputs) {
         if (is_live && id != kNoValue) needed[id] = true;
       }
     }

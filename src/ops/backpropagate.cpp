@@ -54,7 +54,7 @@ class Backpropagation {
   }
 
   void run() {
-    for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) add_step(*node);
+    for (size_t index = nodes_.size(); index-- > 0;) add_step(nodes_[index]);
     builder_.name_nodes("");
   }
 

@@ -28,7 +28,9 @@ class Samples {
     along_axes();
     convolutions();
     images();
+    warps_and_regions();
     layers();
+    linear_algebra();
     sequences();
     control_flow();
     return b_.finish();
@@ -77,6 +79,7 @@ class Samples {
     add(Dropout{0.25F, 7}, {data({12})}, 2);
     add(DropoutBackward{0.25F}, {data({3}), list({1, 0, 1})});
     add(ops::Random{true, 5}, {list({4})});
+    add(RandomDraw{RandomDraw::Distribution::permutation, 5}, {list({6})});
   }
 
   void shapes() {
@@ -110,6 +113,8 @@ class Samples {
     add(ScatterND{Combine::max}, {data({3, 2}), indices, data({2, 2})});
     add(Subscript{{{0, true, false, true}, {1, false, false, false, true}}},
         {data({4, 3}), list({1}), list({2}), list({2, 0})});
+    add(SubscriptUpdate{{{{1, false, false, false, true}}, true}, true},
+        {data({2, 3}), data({2}), list({1})});
     add(Resample{1}, {data({2, 3}), indices, reals({2, 1}, {0.5F, 2})});
     add(OneHot{0}, {list({1, 2}), number(3), data({2})});
     add(NonZero{}, {list({0, 3, 4})});
@@ -148,6 +153,10 @@ class Samples {
     add(LocalBackwardData{local}, {filter, y, image()});
     add(LocalBackwardFilter{local}, {image(), y, filter});
     add(DeformConv{kStrided, 1, 2}, {image(), data({1, 4, 2, 2}), data({1, 16, 3, 3})});
+    add(StackedDeformConv{kStrided}, {image(), stacked, data({1, 8, 3, 3}), data({1, 4, 3, 3})});
+    const auto labels = [&](const Shape& shape) { return cast(positive(shape), DType::i32); };
+    add(LabelledConv{kStrided}, {image(), stacked, labels({1, 5, 4}), labels({1, 3, 3})});
+    add(SumPatches{{3, 3}, kStrided}, add(Patches{{2, 3}, kStrided}, {data({1, 1, 3, 3})}));
     add(IntegerConv{kWindow, 2}, {bytes({1, 2, 3, 3}), bytes({2, 1, 2, 2}), bytes({})});
     add(Col2Im{{{2, 1}}}, {data({1, 4, 4}), list({4, 3}), list({2, 2})});
   }
@@ -176,6 +185,25 @@ class Samples {
     add(RoiAlign{RoiAlign::Pooling::max, 2, 1, 3, 4, 0.5F, 0.25F, 3, false},
         {image(), reals({1, 4}, {1, 0, 5, 7}), list({0})});
     add(NonMaxSuppression{true}, {positive({1, 4, 4}), data({1, 1, 4}), number(3), real(0.3F)});
+  }
+
+  void warps_and_regions() {
+    add(Remap{{SampleFilter::cubic, ImageBorder::wrap}}, {image(), data({1, 2, 2, 2}) * 4});
+    add(Warp{{SampleFilter::linear, ImageBorder::constant, 3}, true},
+        {data({1, 1, 4, 4}), reals({1, 2, 3}, {1.1F, 0.2F, -1, 0.3F, 0.9F, 0.6F}), list({2, 3})});
+    const Var region = reals({1, 5}, {0, 1, 0, 6, 8});
+    add(RegionPool{true, 0.5F}, {image(), region, list({2, 1})});
+    add(DeformableRegionPool{0.5F, 0.1F, {2, 2}, 3}, {image(), region, data({1, 2, 2, 2})});
+    add(Correlation{1, 2, 3, 1, 4, false}, {data({1, 2, 3, 3}), data({1, 2, 3, 3})});
+    add(NmsKeep{0.4F, 3}, {reals({1, 3, 4}, {0, 0, 4, 4, 0, 1, 4, 4, 3, 3, 6, 6}) * scale_}, 2);
+  }
+
+  void linear_algebra() {
+    const Var matrix = reals({2, 2}, {3, 1, -1, 2}) * scale_;
+    add(MatrixInverse{}, {matrix});
+    b_.output("Svd", b_.add(Svd{}, {matrix}, 3)[1]);  // the vectors' signs are arbitrary
+    add(Diagonal{1}, {data({3, 3})});
+    add(CrossProduct{0, 1, 0}, {data({3, 2}), data({2, 3})});
   }
 
   void layers() {
