@@ -7,7 +7,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import onnx
-
 from bench.engines import ENGINES
 
 ROUNDS = 20

@@ -2,7 +2,6 @@ import subprocess
 
 import numpy as np
 from PIL import Image
-
 from support.abi import BUILD, ROOT
 from support.lite import run
 
