@@ -1,21 +1,16 @@
-"""The node tests that ship with the onnx package."""
+"""Conformance to the node tests that ship with the onnx package."""
 
-import functools
 import re
-from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
-
-from support.lite import DTYPES, LiteError, Network
-from support.onnx_folder import assert_matches, read_tensors
+from support.lite import LiteError, Network
+from support.node_tests import FOLDER, fits_the_c_api, node_tests, with_constant_inputs
+from support.onnx_folder import assert_matches
 from support.onnx_models import run_onnxruntime
 
-FOLDER = Path(onnx.__file__).parent / "backend/test/data/node"
 RTOL, ATOL = 1e-3, 1e-7  # ONNX's own
-
-RANDOM = r"test_bernoulli.*|test_training_dropout(_default)?(_mask)?"
 
 # Each test that is refused, and what the message must say.
 REFUSALS = {
@@ -29,7 +24,16 @@ REFUSALS = {
 }
 
 
-WITHOUT_FLOAT64 = {"Conv", "ConvTranspose", "DeformConv", "GRU", "GridSample", "LSTM", "RNN", "RoiAlign"}
+WITHOUT_FLOAT64 = {
+    "Conv",
+    "ConvTranspose",
+    "DeformConv",
+    "GRU",
+    "GridSample",
+    "LSTM",
+    "RNN",
+    "RoiAlign",
+}
 
 
 def exact_inverse_dft(_, inputs):
@@ -56,35 +60,6 @@ ERRATA = {
 
 def look_up(table, name):
     return next((entry for pattern, entry in table.items() if re.fullmatch(pattern, name)), None)
-
-
-def fits_the_c_api(model):
-    carried = {onnx.helper.np_dtype_to_tensor_dtype(dtype) for dtype in DTYPES.values()}
-    ports = [*model.graph.input, *model.graph.output]
-    return all(port.type.tensor_type.elem_type in carried for port in ports)
-
-
-@functools.cache
-def node_tests():
-    """(name, model, inputs, stored outputs) of those that are not random and fit the C API."""
-    tests = []
-    for folder in sorted(FOLDER.iterdir()):
-        model = onnx.load(folder / "model.onnx")
-        if fits_the_c_api(model) and not re.fullmatch(RANDOM, folder.name):
-            (data,) = folder.glob("test_data_set_*")
-            names = [port.name for port in model.graph.input]
-            inputs = dict(zip(names, read_tensors(data, "input"), strict=True))
-            tests.append((folder.name, model, inputs, read_tensors(data, "output")))
-    return tests
-
-
-def with_constant_inputs(model, inputs):
-    """The model with initializers for all inputs but the first, as real models have."""
-    copy = onnx.ModelProto()
-    copy.CopyFrom(model)
-    first, rest = list(inputs.items())[:1], list(inputs.items())[1:]
-    copy.graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in rest)
-    return copy, dict(first)
 
 
 def check(name, model, inputs, expected, optimize):
@@ -149,13 +124,19 @@ def retyped(model, inputs, dtype):
     return (copy, changed) if changed else None
 
 
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float16", 4e-3), ("bfloat16", 3e-2), ("float64", 1e-5)])
+@pytest.mark.parametrize(
+    ("dtype", "tolerance"), [("float16", 4e-3), ("bfloat16", 3e-2), ("float64", 1e-5)]
+)
 @pytest.mark.filterwarnings("ignore:overflow encountered in cast")
 def test_other_float_types_agree_with_float32(dtype, tolerance):
     failures, refused = [], set()
     for name, model, inputs, _ in node_tests():
         op_type = model.graph.node[0].op_type
-        if len(model.graph.node) > 1 or look_up(REFUSALS, name) or op_type in {"BitCast", "Loop", "Scan"}:
+        if (
+            len(model.graph.node) > 1
+            or look_up(REFUSALS, name)
+            or op_type in {"BitCast", "Loop", "Scan"}
+        ):
             continue
         if not (variant := retyped(model, inputs, np.dtype(dtype))):
             continue

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support.onnx_folder import check_folder, run_folder
 
 QUANTIZED = {"shufflenet_v2_int8": 1.0, "minifas_dynquant": 0.4}

@@ -4,9 +4,8 @@ import numpy as np
 import onnxruntime
 import pytest
 import skimage.data
-from huggingface_hub import hf_hub_download
-
 from hub import exports
+from huggingface_hub import hf_hub_download
 from support.lite import Network
 
 each_exporter = pytest.mark.parametrize("exporter", exports.EXPORTERS)

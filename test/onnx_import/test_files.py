@@ -4,7 +4,6 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-
 from support.lite import DTYPES, LiteError, Network
 from support.onnx_models import Random, parse, run_node, run_ours, single_node
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support.lite import LiteError, Network
 from support.onnx_models import Random, check_model, parse, run_node, run_ours
 
@@ -48,7 +47,8 @@ def test_nested_branches_read_outer_values():
 
 def test_a_loop_that_stops_on_data_grows_its_state_and_may_make_no_pass():
     model = parse("""g (int64 n, bool go, float[1] x, float limit) => (float[A] y, float[B] sums) {
-        y, sums = Loop(n, go, x) <body = b (int64 i, bool c, float[C] s) => (bool more, float[D] next, float sum) {
+        y, sums = Loop(n, go, x) <body = b (int64 i, bool c, float[C] s)
+                                       => (bool more, float[D] next, float sum) {
             next = Concat<axis = 0>(s, s)
             sum = ReduceSum<keepdims = 0>(next)
             more = Less(sum, limit)
@@ -60,9 +60,10 @@ def test_a_loop_that_stops_on_data_grows_its_state_and_may_make_no_pass():
 
 
 def test_scan_with_axes_and_directions():
-    model = parse("""g (float[2] first, float[2, T] x, float[2] w) => (float[2] last, float[2, T] y) {
-        last, y = Scan(first, x) <num_scan_inputs = 1, scan_input_axes = [-1], scan_input_directions = [1],
-                                  scan_output_axes = [1], body = b (float[2] s, float[2] item) => (float[2] next, float[2] out) {
+    model = parse("""g (float[2] first, float[2, T] x, float[2] w) => (last, y) {
+        last, y = Scan(first, x) <num_scan_inputs = 1, scan_input_axes = [-1],
+                                  scan_input_directions = [1], scan_output_axes = [1],
+                                  body = b (float[2] s, float[2] item) => (next, out) {
             scaled = Mul(s, w)
             next = Add(scaled, item)
             out = Neg(next)
@@ -75,7 +76,7 @@ def test_scan_with_axes_and_directions():
 
 
 def test_sequences_are_split_edited_and_joined():
-    model = parse("""g (float[2, N] x, int64 at) => (float[2, A] y, float[2, B] part, int64 count) <int64 three = {3}> {
+    model = parse("""g (float[2, N] x, int64 at) => (y, part, count) <int64 three = {3}> {
         s = SplitToSequence<axis = 1>(x, three)
         part = SequenceAt(s, at)
         negated = Neg(part)
@@ -96,7 +97,8 @@ def test_a_loop_appends_to_a_sequence():
         rows = SplitToSequence<keepdims = 0>(x)
         n = SequenceLength(rows)
         empty = SequenceEmpty()
-        list = Loop(n, go, empty) <body = b (int64 i, bool c, seq(float[3]) s) => (bool more, seq(float[3]) next) {
+        list = Loop(n, go, empty) <body = b (int64 i, bool c, seq(float[3]) s)
+                                      => (bool more, seq(float[3]) next) {
             row = SequenceAt(rows, i)
             square = Mul(row, row)
             next = SequenceInsert(s, square)

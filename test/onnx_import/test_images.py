@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support.onnx_models import Random, check_node
 
 COORDINATES = [
@@ -103,6 +102,15 @@ def test_roi_align(mode, coordinates, samples):
         output_height=3,
         output_width=2,
     )
+
+
+def test_max_roi_pool():
+    r = Random()
+    corners = r.floats(30, 2) * 6 + 4
+    images = r.integers(0, 1, 30, 1).astype("f4")
+    regions = np.hstack([images, corners, corners + np.abs(r.floats(30, 2)) * 8])
+    inputs = [r.floats(2, 3, 8, 7), regions]
+    check_node("MaxRoiPool", inputs, pooled_shape=[3, 2], spatial_scale=0.5)
 
 
 @pytest.mark.parametrize("centred", [0, 1])

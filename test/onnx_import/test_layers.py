@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from onnx.reference import ReferenceEvaluator
-
 from support.onnx_models import Random, check_node, run_node
 
 
@@ -125,10 +124,22 @@ def test_group_normalisation_of_opset_18_scales_whole_groups():
 @pytest.mark.parametrize(
     "equation",
     [
-        "ij,jk", "ba,cb", "ij->", "iij->ji", "iji,j->i", "bhid,bhjd->bhij", "...ij,...jk->...ik", "...i,i...",
-        "i,j,k->kij", "ab,bc,cd,da->", "ij, ij -> i", "aB,Bc->a", ",ij->ji", "iii",
+        "ij,jk",
+        "ba,cb",
+        "ij->",
+        "iij->ji",
+        "iji,j->i",
+        "bhid,bhjd->bhij",
+        "...ij,...jk->...ik",
+        "...i,i...",
+        "i,j,k->kij",
+        "ab,bc,cd,da->",
+        "ij, ij -> i",
+        "aB,Bc->a",
+        ",ij->ji",
+        "iii",
     ],
-)  # fmt: skip
+)
 def test_einsum(equation):
     r = Random()
     extents = {label: r.between(2, 4) for label in sorted(set(equation))} | {".": 2}

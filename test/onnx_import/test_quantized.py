@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support.onnx_models import Random, check_node, run_onnxruntime, run_ours, single_node
 
 f4 = np.float32

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from support.lite import DTYPES, LiteError
 from support.onnx_models import Random, check_model, check_node, parse, run_node
 

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnx import numpy_helper
-
 from support.lite import LiteError, Network
 
 

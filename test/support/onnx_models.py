@@ -4,7 +4,6 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnx import helper, numpy_helper
-
 from support.lite import Network
 from support.onnx_folder import assert_matches
 

@@ -1,6 +1,7 @@
 #include "formats/onnx/rules/common.h"
 #include "ops/grid_sample.h"
 #include "ops/non_max_suppression.h"
+#include "ops/region_pool.h"
 #include "ops/resize.h"
 #include "ops/roi_align.h"
 #include "ops/unpool.h"
@@ -81,10 +82,16 @@ void roi_align(NodeReader& n) {
   n.becomes(op, 3);
 }
 
+void max_roi_pool(NodeReader& n) {
+  n.becomes(ops::RegionPool{.scale = n.real("spatial_scale", 1)},
+            {n.input(0), n.input(1), ints(n.builder(), n.dims("pooled_shape"))});
+}
+
 constexpr Rule kRules[] = {
     {"AffineGrid", [](NodeReader& n) { n.becomes(ops::AffineGrid{n.flag("align_corners")}, 2); }},
     {"Col2Im", [](NodeReader& n) { n.becomes(ops::Col2Im{read_window(n)}, 3); }},
     {"GridSample", grid_sample},
+    {"MaxRoiPool", max_roi_pool},
     {"NonMaxSuppression", non_max_suppression},
     {"Resize", resize},
     {"RoiAlign", roi_align},

@@ -1,0 +1,41 @@
+"""Reads the node tests that ship with the onnx package."""
+
+import functools
+import re
+from pathlib import Path
+
+import onnx
+from support.lite import DTYPES
+from support.onnx_folder import read_tensors
+
+FOLDER = Path(onnx.__file__).parent / "backend/test/data/node"
+RANDOM = r"test_bernoulli.*|test_training_dropout(_default)?(_mask)?"
+
+
+def fits_the_c_api(model):
+    carried = {onnx.helper.np_dtype_to_tensor_dtype(dtype) for dtype in DTYPES.values()}
+    ports = [*model.graph.input, *model.graph.output]
+    return all(port.type.tensor_type.elem_type in carried for port in ports)
+
+
+@functools.cache
+def node_tests():
+    """(name, model, inputs, stored outputs) of those that are not random and fit the C API."""
+    tests = []
+    for folder in sorted(FOLDER.iterdir()):
+        model = onnx.load(folder / "model.onnx")
+        if fits_the_c_api(model) and not re.fullmatch(RANDOM, folder.name):
+            (data,) = folder.glob("test_data_set_*")
+            names = [port.name for port in model.graph.input]
+            inputs = dict(zip(names, read_tensors(data, "input"), strict=True))
+            tests.append((folder.name, model, inputs, read_tensors(data, "output")))
+    return tests
+
+
+def with_constant_inputs(model, inputs):
+    """The model with initializers for all inputs but the first, as real models have."""
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    first, rest = list(inputs.items())[:1], list(inputs.items())[1:]
+    copy.graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in rest)
+    return copy, dict(first)
