@@ -2,6 +2,7 @@
 
 #include "dnn/core/along_axis.h"
 #include "dnn/core/elementwise.h"
+#include "dnn/core/fused.h"
 #include "dnn/core/kernel.h"
 #include "dnn/core/matmul.h"
 #include "dnn/core/window.h"
@@ -30,6 +31,10 @@ class Kernels {
   virtual Kernel softmax(const SoftmaxProblem& problem) const = 0;
   virtual Kernel normalize(const NormalizeProblem& problem) const = 0;
   virtual Kernel resample(const ResampleProblem& problem) const = 0;
+
+  virtual Kernel attention(const AttentionProblem& problem, int threads) const = 0;
+  virtual Kernel conv_chain(const ConvChainProblem& problem, int threads) const = 0;
+  virtual Kernel elementwise_chain(const ElementwiseChainProblem& problem) const = 0;
 };
 
 }  // namespace wrenlite::dnn

@@ -4,6 +4,9 @@
 namespace wrenlite::dnn::cpu {
 namespace {
 
+// A softmax takes rows in groups that fit the first-level cache.
+constexpr int64_t kSoftmaxRows = 32;
+constexpr int64_t kSoftmaxFloats = 4096;
 // The width of the strips into which threads cut the inner axis.
 constexpr int64_t kStripColumns = 256;
 
@@ -57,7 +60,17 @@ Kernel TunedKernels::softmax(const SoftmaxProblem& p) const {
     const Target y{frame.out<float>(0), pitch};
     if (split.inner == 1) {
       return for_each_slab(split, frame, [&](int64_t begin, int64_t end) {
-        micro.softmax_rows(advanced(x, begin), advanced(y, begin), end - begin, split.length, 1);
+        std::array<float, kSoftmaxRows> sums;
+        const int64_t step = std::clamp<int64_t>(kSoftmaxFloats / split.length, 1, kSoftmaxRows);
+        for (int64_t first = begin; first < end; first += step) {
+          const int64_t rows = std::min(step, end - first);
+          const Target powers = advanced(y, first);
+          micro.exponentiate_rows(advanced(x, first), 1, {}, powers, rows, split.length,
+                                  sums.data());
+          for (int64_t row = 0; row < rows; ++row) sums[row] = 1 / sums[row];
+          micro.binary(BinaryFunction::mul, {{powers.data, pitch}}, {{sums.data(), 1}, true},
+                       powers, rows, split.length);
+        }
       });
     }
     for_each_strip(split, frame, [&](int64_t outer, IndexRange columns) {

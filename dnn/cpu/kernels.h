@@ -25,6 +25,9 @@ class TunedKernels final : public ReferenceKernels {
   Kernel softmax(const SoftmaxProblem& problem) const override;
   Kernel normalize(const NormalizeProblem& problem) const override;
   Kernel resample(const ResampleProblem& problem) const override;
+  Kernel attention(const AttentionProblem& problem, int threads) const override;
+  Kernel conv_chain(const ConvChainProblem& problem, int threads) const override;
+  Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
 
  private:
   const MicroKernels& micro_;

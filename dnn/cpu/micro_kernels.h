@@ -127,8 +127,10 @@ struct MicroKernels {
   /// Along each row, giving {rows}, or down each column, giving {columns}.
   void (*reduce_rows)(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
   void (*reduce_columns)(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
-  /// The softmax of x * scale, for a positive scale.
-  void (*softmax_rows)(Source x, Target y, int64_t rows, int64_t columns, float scale);
+  /// The numerators of the softmax of x * scale + mask along each row, and their sums. The mask may
+  /// be null.
+  void (*exponentiate_rows)(Source x, float scale, Source mask, Target y, int64_t rows,
+                            int64_t columns, float* sums);
   void (*softmax_columns)(Source x, Target y, int64_t rows, int64_t columns);
   void (*normalize)(const NormalizeProblem& problem, const float* x, const float* scale,
                     const float* bias, float* y);
@@ -136,11 +138,6 @@ struct MicroKernels {
   void (*blend_rows)(Source x, const int64_t* indices, const float* weights, int64_t taps, float* y,
                      int64_t columns);
 };
-
-constexpr bool has_vector_form(BinaryFunction function) {
-  return function <= BinaryFunction::div ||
-         (function >= BinaryFunction::min && function <= BinaryFunction::prelu);
-}
 
 // Each is defined only in builds for its architecture. On 64-bit ARM the baseline is NEON.
 namespace baseline {

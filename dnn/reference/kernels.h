@@ -21,6 +21,9 @@ class ReferenceKernels : public Kernels {
   Kernel softmax(const SoftmaxProblem& problem) const override;
   Kernel normalize(const NormalizeProblem& problem) const override;
   Kernel resample(const ResampleProblem& problem) const override;
+  Kernel attention(const AttentionProblem& problem, int threads) const override;
+  Kernel conv_chain(const ConvChainProblem& problem, int threads) const override;
+  Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
 };
 
 inline const Kernels& reference_kernels() {

@@ -26,34 +26,40 @@ void set_verified_output(InferContext& context, const dnn::Window& window, int64
   context.set_output(0, y);
 }
 
-void lay_out_images(LayoutContext& context) {
-  const auto rule = LayoutRule::rows(channels_last(context.input(kX).shape.rank()));
-  context.accept(kX, rule);
-  context.produce(0, rule);
-  if (context.has_input(kResidual)) {
-    context.accept(kResidual, rule);
-    context.may_overwrite(kResidual);
-  }
-}
-
 template <class Op>
 dnn::ConvProblem make_problem(const Op& op, const BindContext& context, const dnn::Window& window) {
-  const Layout& x = context.input(kX);
-  const Layout& y = context.output(0);
-  return {
-      .batch = x.shape[0],
-      .in_channels = x.shape[1],
-      .out_channels = y.shape[1],
-      .groups = op.groups,
-      .window = window,
-      .x_pitch = pixel_pitch(x),
-      .y_pitch = pixel_pitch(y),
-      .residual_pitch = context.has_input(kResidual) ? pixel_pitch(context.input(kResidual)) : 0,
-      .activation = op.activation,
-      .constant_weights = context.constant(kWeights)};
+  dnn::ConvProblem problem =
+      describe_convolution(context.input(kX), context.output(0), window, op.groups, op.activation,
+                           context.constant(kWeights));
+  if (context.has_input(kResidual)) problem.residual_pitch = pixel_pitch(context.input(kResidual));
+  return problem;
 }
 
 }  // namespace
+
+void lay_out_convolution(LayoutContext& context, size_t residual) {
+  const auto rule = LayoutRule::rows(channels_last(context.input(kX).shape.rank()));
+  context.accept(kX, rule);
+  context.produce(0, rule);
+  if (context.has_input(residual)) {
+    context.accept(residual, rule);
+    context.may_overwrite(residual);
+  }
+}
+
+dnn::ConvProblem describe_convolution(const Layout& x, const Layout& y, const dnn::Window& window,
+                                      int64_t groups, const dnn::Activation& activation,
+                                      const Tensor& constant_weights) {
+  return {.batch = x.shape[0],
+          .in_channels = x.shape[1],
+          .out_channels = y.shape[1],
+          .groups = groups,
+          .window = window,
+          .x_pitch = pixel_pitch(x),
+          .y_pitch = pixel_pitch(y),
+          .activation = activation,
+          .constant_weights = constant_weights};
+}
 
 std::vector<Var> Conv::expand(const ExpandContext& context) const {
   return widen_half_floats(context, *this);
@@ -70,7 +76,7 @@ void Conv::infer(InferContext& context) const {
   set_verified_output(context, axes, weights[0]);
 }
 
-void Conv::layout(LayoutContext& context) const { lay_out_images(context); }
+void Conv::layout(LayoutContext& context) const { lay_out_convolution(context, kResidual); }
 
 dnn::Kernel Conv::bind(const BindContext& context) const {
   const dnn::Window axes =
@@ -112,7 +118,9 @@ void ConvTranspose::infer(InferContext& context) const {
   set_verified_output(context, axes, checked_mul(weights[1], groups));
 }
 
-void ConvTranspose::layout(LayoutContext& context) const { lay_out_images(context); }
+void ConvTranspose::layout(LayoutContext& context) const {
+  lay_out_convolution(context, kResidual);
+}
 
 dnn::Kernel ConvTranspose::bind(const BindContext& context) const {
   const dnn::Window axes = window_for(context.input(kX).shape, context.input(kWeights).shape);

@@ -39,4 +39,12 @@ struct ConvTranspose {
   dnn::Kernel bind(const BindContext& context) const;
 };
 
+/// Input 0, the result and input `residual`, if there is one, are channels-last images.
+void lay_out_convolution(LayoutContext& context, size_t residual);
+
+/// The problem of a convolution without a residual.
+dnn::ConvProblem describe_convolution(const Layout& x, const Layout& y, const dnn::Window& window,
+                                      int64_t groups, const dnn::Activation& activation,
+                                      const Tensor& constant_weights);
+
 }  // namespace wrenlite::ops

@@ -27,6 +27,29 @@ AxisOrder leading_order(const LayoutContext& context) {
   return order;
 }
 
+void require_inputs(const InferContext& context, size_t count) {
+  require(context.input_count() == count, "it takes {} inputs, not {}", count,
+          context.input_count());
+}
+
+template <class T>
+void select(const dnn::StridedLoop& loop, const dnn::Frame& frame) {
+  const int64_t count = loop.axis(0).extent;
+  const dnn::StridedLoop::Offsets step = loop.axis(0).strides;
+  loop.for_each_run([&](const dnn::StridedLoop::Offsets& at) {
+    T* y = frame.out<T>(0) + at[0];
+    const uint8_t* condition = frame.in<uint8_t>(0) + at[1];
+    const T* if_true = frame.in<T>(1) + at[2];
+    const T* if_false = frame.in<T>(2) + at[3];
+    for (int64_t left = count; left > 0;
+         --left, y += step[0], condition += step[1], if_true += step[2], if_false += step[3]) {
+      *y = *(*condition != 0 ? if_true : if_false);
+    }
+  });
+}
+
+}  // namespace
+
 void lay_out_elementwise(LayoutContext& context) {
   const AxisOrder order = leading_order(context);
   context.produce(0, LayoutRule::any(order));
@@ -39,25 +62,6 @@ void lay_out_elementwise(LayoutContext& context) {
     context.may_overwrite(i);
   }
 }
-
-void require_inputs(const InferContext& context, size_t count) {
-  require(context.input_count() == count, "it takes {} inputs, not {}", count,
-          context.input_count());
-}
-
-template <class T>
-void select(const dnn::StridedLoop& loop, const dnn::Frame& frame) {
-  const dnn::StridedLoop::Axis& run = loop.axis(0);
-  loop.for_each_run([&](const dnn::StridedLoop::Offsets& at) {
-    for (int64_t i = 0; i < run.extent; ++i) {
-      const size_t chosen = frame.in<uint8_t>(0)[at[1] + i * run.strides[1]] != 0 ? 1 : 2;
-      frame.out<T>(0)[at[0] + i * run.strides[0]] =
-          frame.in<T>(chosen)[at[chosen + 1] + i * run.strides[chosen + 1]];
-    }
-  });
-}
-
-}  // namespace
 
 void Unary::infer(InferContext& context) const {
   require_inputs(context, 1);

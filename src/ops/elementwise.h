@@ -59,4 +59,7 @@ struct Clip {
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
+/// For operators whose inputs all broadcast to the result.
+void lay_out_elementwise(LayoutContext& context);
+
 }  // namespace wrenlite::ops

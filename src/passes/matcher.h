@@ -30,6 +30,7 @@ class Matcher {
   explicit Matcher(const Graph& graph) : graph_(graph), uses_(graph) {}
 
   const Node* producer(ValueId value) const;
+  bool has_one_reader(ValueId value) const { return uses_.only_reader(value) >= 0; }
   /// The value of a float32 constant with one element.
   std::optional<double> scalar(ValueId value) const;
   /// The node that makes `value` by this function, or null.

@@ -18,7 +18,9 @@ void optimize_model(Graph& graph) {
 }
 
 void optimize_plan(Graph& graph) {
-  for (const auto pass : {recognize_activations, fuse_epilogues}) {
+  for (const auto pass :
+       {recognize_activations, recognize_normalizations, fuse_attention, fold_channel_gates,
+        fuse_epilogues, skip_unread_rows, fuse_conv_chains, fuse_elementwise_chains}) {
     pass(graph);
     graph.remove_dead_code();
   }

@@ -17,6 +17,12 @@ void fold_channel_affine(Graph& graph);
 
 // The passes of optimize_plan().
 void recognize_activations(Graph& graph);
+void recognize_normalizations(Graph& graph);
+void fuse_attention(Graph& graph);
+void fold_channel_gates(Graph& graph);
 void fuse_epilogues(Graph& graph);
+void skip_unread_rows(Graph& graph);
+void fuse_conv_chains(Graph& graph);
+void fuse_elementwise_chains(Graph& graph);
 
 }  // namespace wrenlite::passes

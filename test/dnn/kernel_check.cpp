@@ -46,7 +46,7 @@ std::vector<float> run_guarded(const dnn::Kernel& kernel, const KernelCase& test
   const auto allocate = [&](int64_t bytes) {
     return memory.emplace_back(bytes, guards_end).data();
   };
-  std::vector<void*> inputs(8);
+  std::vector<void*> inputs(test_case.inputs.size() + 4);
   for (size_t i = 0; i < test_case.inputs.size(); ++i) {
     const Tensor& input = test_case.inputs[i];
     if (input)

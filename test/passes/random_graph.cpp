@@ -29,6 +29,7 @@ class Generator {
       images_.push_back(random_block(x));
     }
     b_.output("last", images_.back().var);
+    if (random_.one_in(3)) b_.output("head", head(any_image()));
     for (int64_t n = random_.between(0, 2); n > 0; --n) b_.output("inner", any_image().var);
     return b_.finish();
   }
@@ -191,16 +192,46 @@ class Generator {
     return matmul(x, weights({inputs, outputs}, inputs)) + weights({outputs}, 9);
   }
 
-  Image token_mixer(const Image& x) {
-    const Var tokens = to_tokens(x);
+  Var normalize(Var tokens, int64_t channels) {
     const Dims axes = {random_.one_in(4) ? 1 : -1};
-    const Var centred = tokens - reduce(Reduction::mean, tokens, axes);
-    const Var variance =
-        reduce(Reduction::mean, binary(BinaryFunction::pow, centred, scalar_like(tokens, 2)), axes);
-    const Var normal =
-        centred / unary(UnaryFunction::sqrt, variance + 0.1) * weights({x.channels}, 3) +
-        weights({x.channels}, 9);
-    return from_tokens(x, linear(normal, x.channels, x.channels) + tokens);
+    const auto centre = [&] {
+      return random_.one_in(5) ? tokens : tokens - reduce(Reduction::mean, tokens, axes);
+    };
+    const Var centred = centre();
+    const Var squares =
+        binary(BinaryFunction::pow, random_.one_in(2) ? centred : centre(), scalar_like(tokens, 2));
+    const Var deviation = unary(UnaryFunction::sqrt, reduce(Reduction::mean, squares, axes) + 0.1);
+    Var normal = random_.one_in(2) ? centred / deviation
+                                   : unary(UnaryFunction::reciprocal, deviation) * centred;
+    for (int64_t n = random_.between(0, 3); n > 0; --n) {
+      normal = binary(random_.pick({BinaryFunction::mul, BinaryFunction::add}), normal,
+                      weights({channels}, 3));
+    }
+    return normal;
+  }
+
+  Var mix_channels(Var tokens, int64_t channels) {
+    return linear(normalize(tokens, channels), channels, channels) + tokens;
+  }
+  Image token_mixer(const Image& x) {
+    return from_tokens(x, mix_channels(to_tokens(x), x.channels));
+  }
+
+  /// Reads one token, or two different ones, after operators that work on each token alone.
+  Var head(const Image& x) {
+    const Var tokens = mix_channels(to_tokens(x), x.channels);
+    const Var gated = tokens * unary(UnaryFunction::tanh, linear(tokens, x.channels, x.channels));
+    const auto one_of = [&](Var all) {
+      return random_.one_in(2) ? slice(all, 1, 0, 1) : slice(all, -2, -1, INT64_MAX);
+    };
+    return random_.one_in(2) ? one_of(gated) : one_of(gated) - one_of(tokens);
+  }
+
+  Var any_softmax(Var x, int64_t axis) {
+    if (random_.one_in(2)) return softmax(x, axis);
+    const Var powers =
+        unary(UnaryFunction::exp, x - reduce(Reduction::max, x, {random_.one_in(5) ? 1 : axis}));
+    return powers / reduce(Reduction::sum, powers, {axis});
   }
 
   Image attention(const Image& x) {
@@ -218,7 +249,10 @@ class Generator {
     if (random_.one_in(2))
       scores = scores +
                unsqueeze(reduce(Reduction::max, tokens, {2}, false), {1, random_.between(2, 3)});
-    const Var shares = softmax(scores, random_.one_in(5) ? 2 : 3);
+    Var shares = any_softmax(scores, random_.one_in(5) ? 2 : 3);
+    if (random_.one_in(3))
+      shares =
+          where(binary(BinaryFunction::not_equal, shares, shares), scalar_like(shares, 0), shares);
     const Var mixed = transpose(matmul(shares, project({0, 2, 1, 3})), {0, 2, 1, 3});
     return from_tokens(x,
                        linear(reshape_keeping_batch(mixed, {0, 0, -1}), heads * width, x.channels));

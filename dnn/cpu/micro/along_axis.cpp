@@ -50,7 +50,7 @@ HWY_INLINE float fold_row(int64_t columns, const Term& term) {
 template <class Fold>
 HWY_INLINE float fold_elements(const float* x, int64_t columns) {
   return fold_row<Fold>(columns, [=](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
-    return lanes.load_or(x + i, Fold::identity());
+    return lanes.keep(lanes.load(x + i), Fold::identity());
   });
 }
 
@@ -106,19 +106,27 @@ void reduce_columns(Reduction reduction, Source x, float* y, int64_t rows, int64
   });
 }
 
-void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, float scale) {
+void exponentiate_rows(Source x, float scale, Source mask, Target y, int64_t rows, int64_t columns,
+                       float* sums) {
+  // One step at a time for all rows, so that each row's sum across lanes overlaps the next row.
   for (int64_t row = 0; row < rows; ++row) {
-    const float* from = x.data + row * x.pitch;
-    float* to = y.data + row * y.pitch;
-    const Vec largest = splat(fold_elements<Extreme<true>>(from, columns));
-    const float sum = fold_row<Sum>(columns, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
-      const Vec power = exp_of_negative((lanes.load(from + i) - largest) * splat(scale));
-      lanes.store(power, to + i);
-      return lanes.keep(power);
-    });
-    const Vec factor = splat(1 / sum);
+    Vec largest = splat(-kInfinity);
     for_each_vector(columns, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
-      lanes.store(lanes.load(to + i) * factor, to + i);
+      Vec score = lanes.load(x.data + row * x.pitch + i) * splat(scale);
+      if (mask.data != nullptr) score += lanes.load(mask.data + row * mask.pitch + i);
+      lanes.store(score, y.data + row * y.pitch + i);
+      // A NaN that is dropped here comes back through its exponential.
+      largest = hn::Max(largest, lanes.keep(score, largest));
+    });
+    sums[row] = hn::GetLane(hn::MaxOfLanes(kTag, largest));
+  }
+  for (int64_t row = 0; row < rows; ++row) {
+    float* scores = y.data + row * y.pitch;
+    const Vec largest = splat(sums[row]);
+    sums[row] = fold_row<Sum>(columns, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
+      const Vec power = quick_exp(lanes.load(scores + i) - largest);
+      lanes.store(power, scores + i);
+      return lanes.keep(power, zero());
     });
   }
 }
@@ -130,7 +138,7 @@ void softmax_columns(Source x, Target y, int64_t rows, int64_t columns) {
       largest = hn::Max(largest, lanes.load(x.data + row * x.pitch + c));
     Vec sum = zero();
     for (int64_t row = 0; row < rows; ++row) {
-      const Vec power = exp_of_negative(lanes.load(x.data + row * x.pitch + c) - largest);
+      const Vec power = quick_exp(lanes.load(x.data + row * x.pitch + c) - largest);
       lanes.store(power, y.data + row * y.pitch + c);
       sum += power;
     }
@@ -146,18 +154,32 @@ void normalize(const NormalizeProblem& problem, const float* x, const float* sca
                const float* bias, float* y) {
   const int64_t length = problem.length;
   const auto count = static_cast<float>(length);
-  for (int64_t row = 0; row < problem.rows; ++row, x += length, y += length) {
-    const Vec mean = splat(problem.centre ? fold_elements<Sum>(x, length) / count : 0);
-    const float squares = fold_row<Sum>(length, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
-      const Vec centred = lanes.keep(lanes.load(x + i) - mean);
-      return centred * centred;
-    });
-    const Vec factor = splat(1 / __builtin_sqrtf(squares / count + problem.epsilon));
+  // One step at a time for a few rows, so that each row's sum across lanes overlaps the next row.
+  constexpr int64_t kGroup = 8;
+  for (int64_t first = 0; first < problem.rows;
+       first += kGroup, x += kGroup * length, y += kGroup * length) {
+    const int64_t rows = least(kGroup, problem.rows - first);
+    float means[kGroup] = {};
+    float factors[kGroup];
+    for (int64_t row = 0; problem.centre && row < rows; ++row)
+      means[row] = fold_elements<Sum>(x + row * length, length) / count;
+    for (int64_t row = 0; row < rows; ++row) {
+      const float squares =
+          fold_row<Sum>(length, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
+            const Vec centred =
+                lanes.keep(lanes.load(x + row * length + i) - splat(means[row]), zero());
+            return centred * centred;
+          });
+      factors[row] = 1 / __builtin_sqrtf(squares / count + problem.epsilon);
+    }
     for_each_vector(length, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
-      Vec result = (lanes.load(x + i) - mean) * factor;
-      if (scale != nullptr) result *= lanes.load(scale + i);
-      if (bias != nullptr) result += lanes.load(bias + i);
-      lanes.store(result, y + i);
+      const Vec weight = scale != nullptr ? lanes.load(scale + i) : splat(1);
+      const Vec shift = bias != nullptr ? lanes.load(bias + i) : zero();
+      for (int64_t row = 0; row < rows; ++row) {
+        const Vec normal =
+            (lanes.load(x + row * length + i) - splat(means[row])) * splat(factors[row]);
+        lanes.store(hn::MulAdd(normal, weight, shift), y + row * length + i);
+      }
     });
   }
 }

@@ -22,7 +22,8 @@ void binary(BinaryFunction function, BinarySource a, BinarySource b, Target y, i
 void transpose(Source x, Target y, int64_t rows, int64_t columns);
 void reduce_rows(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
 void reduce_columns(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
-void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, float scale);
+void exponentiate_rows(Source x, float scale, Source mask, Target y, int64_t rows, int64_t columns,
+                       float* sums);
 void softmax_columns(Source x, Target y, int64_t rows, int64_t columns);
 void normalize(const NormalizeProblem& problem, const float* x, const float* scale,
                const float* bias, float* y);

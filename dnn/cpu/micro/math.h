@@ -7,6 +7,8 @@
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
+inline constexpr float kLog2E = 1.44269504F;
+
 template <class... Rest>
 HWY_INLINE Vec polynomial(Vec x, float first, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
@@ -41,16 +43,10 @@ struct Exponential {
 HWY_INLINE Exponential split_exp(Vec x) {
   // Adding 1.5 * 2^23 rounds to a whole number. ln 2 comes in two parts, the first exact.
   const Vec shift = splat(12582912.0F);
-  const Vec n = hn::MulAdd(x, splat(1.44269504F), shift) - shift;
+  const Vec n = hn::MulAdd(x, splat(kLog2E), shift) - shift;
   const Vec r = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));
   return {n, r * polynomial(r, 1.0F, 0.499999982F, 0.166665436F, 0.0416671998F, 0.00836652226F,
                             0.00138825297F)};
-}
-
-/// For x from -104 to 104.
-HWY_INLINE Vec exp_in_range(Vec x) {
-  const Exponential e = split_exp(x);
-  return times_power_of_two(e.fraction + splat(1), e.exponent);
 }
 
 /// For x from -80 to 80.
@@ -61,12 +57,33 @@ HWY_INLINE Vec expm1_in_range(Vec x) {
 }
 
 // Past these bounds the result is 0 or infinity anyway.
-HWY_INLINE Vec exp(Vec x) { return exp_in_range(clamp(x, splat(-104), splat(104))); }
-HWY_INLINE Vec exp_of_negative(Vec x) { return exp_in_range(at_least(x, splat(-104))); }
+HWY_INLINE Vec exp(Vec x) {
+  const Exponential e = split_exp(clamp(x, splat(-104), splat(104)));
+  return times_power_of_two(e.fraction + splat(1), e.exponent);
+}
+
+HWY_INLINE Vec exp2(Vec x) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  // The scaling rounds its exponent down by itself, and copes with any.
+  const Vec whole = x;
+  const Vec fraction{_mm512_reduce_ps(x.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+#else
+  const Vec bounded = clamp(x, splat(-160), splat(160));
+  const Vec whole = hn::Floor(bounded);
+  const Vec fraction = bounded - whole;
+#endif
+  return times_power_of_two(polynomial(fraction, 1.0F, 0.693151312F, 0.240164445F, 0.0557999313F,
+                                       0.00901700496F, 0.00186714204F),
+                            whole);
+}
+
+/// Half the work of exp(), with a relative error that grows to |x| units in the last place. That is
+/// harmless in a sigmoid or a softmax, where such a term is either negligible or all that counts.
+HWY_INLINE Vec quick_exp(Vec x) { return exp2(x * splat(kLog2E)); }
 
 /// numerator * sigmoid(x)
 HWY_INLINE Vec times_sigmoid(Vec numerator, Vec x) {
-  return numerator / (splat(1) + exp(hn::Neg(x)));
+  return numerator / (splat(1) + exp2(x * splat(-kLog2E)));
 }
 
 HWY_INLINE Vec tanh(Vec x) {
@@ -85,11 +102,12 @@ HWY_INLINE Vec erf(Vec x) {
   return hn::CopySign(expm1_in_range(log_erfc(at_most(hn::Abs(x), splat(4)))), x);
 }
 
-/// max(x, 0) - t * erfc(t) / sqrt(2), where t = |x| / sqrt(2)
+/// max(x, 0) - |x| * Q(|x|), where Q is the tail of the normal distribution.
 HWY_INLINE Vec gelu(Vec x) {
-  const Vec root_half = splat(0.707106781F);
-  const Vec t = at_most(hn::Abs(x) * root_half, splat(5));
-  return hn::NegMulAdd(t * root_half, exp_in_range(log_erfc(t)), at_least(x, zero()));
+  const Vec t = at_most(hn::Abs(x), splat(12));
+  const Vec log2_tail = polynomial(t, -1.0F, -1.15112184F, -0.459041522F, -0.0530276573F,
+                                   0.00782349881F, -0.00068933976F, 2.38614349e-05F);
+  return hn::NegMulAdd(t, exp2(log2_tail), at_least(x, zero()));
 }
 
 /// (1 + tanh(u)) / 2 is sigmoid(2u).

@@ -45,8 +45,7 @@ HWY_INLINE Vec zero() { return hn::Zero(kTag); }
 /// Loads and stores of a whole vector. Loops are written once over this and Partial.
 struct Whole {
   HWY_INLINE Vec load(const float* from) const { return hn::LoadU(kTag, from); }
-  HWY_INLINE Vec load_or(const float* from, Vec) const { return load(from); }
-  HWY_INLINE Vec keep(Vec v) const { return v; }
+  HWY_INLINE Vec keep(Vec v, Vec) const { return v; }
   HWY_INLINE void store(Vec v, float* to) const { hn::StoreU(v, kTag, to); }
 };
 
@@ -64,10 +63,7 @@ class Partial {
     return hn::Load(kTag, lanes);
   }
 
-  HWY_INLINE Vec load_or(const float* from, Vec rest) const {
-    return hn::IfThenElse(mask_, load(from), rest);
-  }
-  HWY_INLINE Vec keep(Vec v) const { return hn::IfThenElseZero(mask_, v); }
+  HWY_INLINE Vec keep(Vec v, Vec rest) const { return hn::IfThenElse(mask_, v, rest); }
 
   HWY_INLINE void store(Vec v, float* to) const {
     if constexpr (kHasMaskedMemory) return hn::BlendedStore(v, mask_, kTag, to);

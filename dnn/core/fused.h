@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "dnn/core/matmul.h"
+#include "dnn/core/window.h"
+
+/// Problems that do the work of several, so that what passes between those stays in the cache.
+/// All are float32.
+namespace wrenlite::dnn {
+
+/// y = softmax(scale * q * k + mask) * v, with the softmax along rows.
+///
+/// Frame: q {..., m, d}, k {..., d, n}, v {..., n, e}, mask or null -> y {..., m, e}. The leading
+/// axes broadcast to those of y. The rows of q, the mask and y are contiguous. No extent is 0.
+struct AttentionProblem {
+  Layout q;
+  Layout k;
+  Layout v;
+  Layout y;
+  /// {..., m, n}, with strides of 0 where it is repeated. All are 0 without a mask.
+  Layout mask;
+  float scale = 1;
+  /// Whether a row whose softmax is NaN, as when all of it is masked, counts as zeros.
+  bool zeroes_nan = false;
+};
+
+/// Convolutions of flat images, each reading the result of the one before. The images between them
+/// are dense, and only the last can have a residual.
+///
+/// Frame: x, residual or null, then each layer's weights and its bias or null -> y.
+struct ConvChainProblem {
+  std::vector<ConvProblem> layers;
+
+  static size_t weights_input(size_t layer) { return 2 + 2 * layer; }
+};
+
+/// One function applied to a running value, which starts as input 0.
+struct ChainStep {
+  /// Without it, the step is `activation`.
+  std::optional<BinaryFunction> function;
+  Activation activation;
+  /// The other operand of `function`: an input, or else `scalar`.
+  std::optional<size_t> input;
+  float scalar = 0;
+  bool other_comes_first = false;
+};
+
+/// Frame: the inputs, which broadcast to y -> y, which may be the same memory as any of them.
+/// Binary steps are those with a vector form.
+struct ElementwiseChainProblem {
+  static constexpr size_t kMaxInputs = 3;
+
+  std::vector<ChainStep> steps;
+  std::vector<Layout> inputs;
+  Layout y;
+};
+
+constexpr bool has_vector_form(BinaryFunction function) {
+  return function <= BinaryFunction::div ||
+         (function >= BinaryFunction::min && function <= BinaryFunction::prelu);
+}
+
+}  // namespace wrenlite::dnn

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "dnn/core/fused.h"
+#include "ops/conv.h"
+
+/// Operators that passes make from verified nodes of a specialised graph. They are never inferred
+/// and never stored.
+namespace wrenlite::ops {
+
+/// What a fused operator has in place of inference.
+struct MadeByPass {
+  void infer(InferContext&) const { fail("only a pass can make a fused operator"); }
+};
+
+/// See dnn::AttentionProblem. Inputs: q, k, v, and an optional mask that broadcasts to the scores.
+struct FusedAttention : MadeByPass {
+  static constexpr std::string_view name = "FusedAttention";
+  float scale = 1;
+  bool zeroes_nan = false;
+
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// See dnn::ConvChainProblem, also for the inputs.
+struct ConvChain : MadeByPass {
+  static constexpr std::string_view name = "ConvChain";
+  std::vector<Conv> layers;
+
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// See dnn::ElementwiseChainProblem.
+struct ElementwiseChain : MadeByPass {
+  static constexpr std::string_view name = "ElementwiseChain";
+  std::vector<dnn::ChainStep> steps;
+
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+}  // namespace wrenlite::ops

@@ -1,0 +1,131 @@
+// Replaces layer normalisation, RMS normalisation and softmax that an exporter spelled out in
+// arithmetic, and moves a scale and a bias that follow a normalisation into it.
+
+#include "ops/elementwise.h"
+#include "ops/normalization.h"
+#include "ops/reduce.h"
+#include "passes/matcher.h"
+#include "passes/passes.h"
+
+namespace wrenlite::passes {
+namespace {
+
+using dnn::BinaryFunction;
+using dnn::Reduction;
+using dnn::UnaryFunction;
+
+class Recognizer {
+ public:
+  explicit Recognizer(const Graph& graph) : graph_(graph), matcher_(graph) {}
+
+  std::optional<Node> match(const Node& node) const {
+    std::optional<Node> found = match_softmax(node.outputs[0]);
+    if (!found) found = match_normalization(node.outputs[0]);
+    if (!found) found = match_affine(node);
+    if (!found || graph_.type(found->inputs[0]) != graph_.type(node.outputs[0]))
+      return std::nullopt;
+    return Node{found->op, found->inputs, node.outputs, node.name};
+  }
+
+ private:
+  struct Reduced {
+    ValueId x;
+    int axis;
+  };
+
+  /// `value` as a reduction along one axis, which stays with an extent of 1.
+  std::optional<Reduced> as_reduction(ValueId value, Reduction reduction) const {
+    const Node* node = matcher_.producer(value);
+    const auto* op = node != nullptr ? node->op.as<ops::Reduce>() : nullptr;
+    const Tensor axes = op != nullptr ? graph_.constant(node->input(1)) : Tensor();
+    if (!axes || axes.size() != 1 || op->reduction != reduction || !op->keep_dims)
+      return std::nullopt;
+    return Reduced{node->inputs[0], graph_.type(value).shape.resolve_axis(axes.to_int())};
+  }
+
+  /// x, if `value` is x less its reduction along `axis`; else `value`.
+  ValueId without_shift(ValueId value, Reduction reduction, int axis) const {
+    const Node* sub = matcher_.binary(value, BinaryFunction::sub);
+    const auto shift = sub != nullptr ? as_reduction(sub->inputs[1], reduction) : std::nullopt;
+    return shift && shift->x == sub->inputs[0] && shift->axis == axis ? shift->x : value;
+  }
+
+  /// `value` as a numerator and a denominator.
+  std::optional<std::pair<ValueId, ValueId>> as_quotient(ValueId value) const {
+    if (const Node* div = matcher_.binary(value, BinaryFunction::div))
+      return std::pair(div->inputs[0], div->inputs[1]);
+    const Node* mul = matcher_.binary(value, BinaryFunction::mul);
+    for (size_t side = 0; mul != nullptr && side < 2; ++side) {
+      const ValueId factor = mul->inputs[side];
+      const Node* inverse = matcher_.unary(factor, UnaryFunction::reciprocal);
+      if (const Node* div = matcher_.binary(factor, BinaryFunction::div);
+          div && matcher_.scalar(div->inputs[0]) == 1)
+        inverse = div;
+      if (inverse != nullptr) return std::pair(mul->inputs[1 - side], inverse->inputs.back());
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Node> match_softmax(ValueId value) const {
+    const auto quotient = as_quotient(value);
+    const Node* exp = quotient ? matcher_.unary(quotient->first, UnaryFunction::exp) : nullptr;
+    const auto sum = exp != nullptr ? as_reduction(quotient->second, Reduction::sum) : std::nullopt;
+    if (!sum || sum->x != quotient->first) return std::nullopt;
+    return Node{ops::Softmax{sum->axis},
+                {without_shift(exp->inputs[0], Reduction::max, sum->axis)}};
+  }
+
+  /// c / sqrt(mean(c * c) + epsilon), where c is x or x - mean(x).
+  std::optional<Node> match_normalization(ValueId value) const {
+    const auto quotient = as_quotient(value);
+    const Node* root = quotient ? matcher_.unary(quotient->second, UnaryFunction::sqrt) : nullptr;
+    if (root == nullptr) return std::nullopt;
+    const Offset padded = matcher_.offset(root->inputs[0]);
+    const auto variance = as_reduction(padded.x, Reduction::mean);
+    const Node* square = variance ? matcher_.unary(variance->x, UnaryFunction::square) : nullptr;
+    if (square == nullptr || variance->axis != graph_.type(value).shape.rank() - 1)
+      return std::nullopt;
+    const ValueId x = without_shift(quotient->first, Reduction::mean, variance->axis);
+    const bool is_centred = x != quotient->first;
+    // Some exporters subtract the mean twice over, once for each use.
+    const ValueId squared = without_shift(square->inputs[0], Reduction::mean, variance->axis);
+    if (squared != x || is_centred != (squared != square->inputs[0])) return std::nullopt;
+    return Node{ops::Normalize{variance->axis, static_cast<float>(padded.constant), is_centred},
+                {x}};
+  }
+
+  std::optional<Node> match_affine(const Node& node) const {
+    const bool is_scale = matcher_.binary(node.outputs[0], BinaryFunction::mul) != nullptr;
+    if (!is_scale && !matcher_.binary(node.outputs[0], BinaryFunction::add)) return std::nullopt;
+    const size_t side = graph_.constant(node.inputs[1]) ? 1 : 0;
+    const Tensor constant = graph_.constant(node.inputs[side]);
+    const ValueId normalized = node.inputs[1 - side];
+    const Node* source = matcher_.producer(normalized);
+    const auto* op = source != nullptr ? source->op.as<ops::Normalize>() : nullptr;
+    if (!op || !constant || !matcher_.has_one_reader(normalized)) return std::nullopt;
+    const Shape& shape = graph_.type(normalized).shape;
+    if (shape.resolve_axis(op->axis) != shape.rank() - 1 || constant.shape().rank() == 0 ||
+        constant.size() != shape.back() || constant.shape().back() != shape.back() ||
+        source->input(2) != kNoValue || (is_scale && source->input(1) != kNoValue)) {
+      return std::nullopt;
+    }
+    Node result = *source;
+    result.set_input(is_scale ? 1 : 2, node.inputs[side]);
+    return result;
+  }
+
+  const Graph& graph_;
+  Matcher matcher_;
+};
+
+}  // namespace
+
+void recognize_normalizations(Graph& graph) {
+  const Recognizer recognizer(graph);
+  for (Node& node : graph.nodes) {
+    if (!node.op.as<ops::Binary>() || graph.type(node.outputs[0]).dtype != DType::f32) continue;
+    if (std::optional<Node> found = recognizer.match(node)) node = std::move(*found);
+  }
+}
+
+}  // namespace wrenlite::passes
