@@ -58,8 +58,10 @@ Var mask_term(const Attention& op, const ExpandContext& context, Var scores) {
     }
     require(mask.rank() > 0 && mask.shape().back() <= keys, "the mask {} does not suit {} keys",
             mask.shape(), keys);
-    term = builder.add(Pad{}, {term, ints(builder, {0, keys - mask.shape().back()}), excluded,
-                               ints(builder, {-1})});
+    if (mask.shape().back() != 1) {
+      term = builder.add(Pad{}, {term, ints(builder, {0, keys - mask.shape().back()}), excluded,
+                                 ints(builder, {-1})});
+    }
     require(broadcast(term.shape(), scores.shape()) == scores.shape(),
             "the mask {} does not suit the scores {}", mask.shape(), scores.shape());
   }

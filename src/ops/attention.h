@@ -12,8 +12,8 @@ namespace wrenlite::ops {
 /// query whose keys are all masked gives zeros.
 ///
 /// Inputs: Q, K, V, then optionally: a mask (added if float; if bool, true lets a key take part;
-/// keys past its end do not), past keys, past values, the number of valid keys {batch}.
-/// Gives the result, all keys, all values, and the scores at `scores_stage`.
+/// keys past its end do not, unless it broadcasts), past keys, past values, the number of valid
+/// keys {batch}. Gives the result, all keys, all values, and the scores at `scores_stage`.
 struct Attention {
   enum class Stage : uint8_t { product, masked, probabilities };
 

@@ -104,10 +104,14 @@ def chain_of_functions(length, calls_each, last="Neg"):
 
 def test_limits_on_functions():
     np.testing.assert_array_equal(run_ours(chain_of_functions(60, 1), {"x": X})[0], -X)
+    heavy = chain_of_functions(12, 2, last="Constant")
+    for node in heavy.functions[-1].node:
+        node.attribute.append(helper.make_attribute("value_floats", [0.0] * 20000))
     for model, message in [
+        (heavy, "expand by more than 256 MiB"),
         (chain_of_functions(70, 1), "nested more than 64 deep"),
         (chain_of_functions(2, 1, last="local.F0"), "recursive"),
-        (chain_of_functions(40, 2), "expand to more than 1000000 nodes"),
+        (chain_of_functions(5, 20), "expand to more than 1000000 nodes"),
     ]:
         with refuses(message):
             run_ours(model, {})

@@ -172,6 +172,9 @@ def test_attention_masks_after_the_cap_and_gives_zeros_where_all_is_masked():
     options = {"opset": 24, "softcap": 2.0}
     check_node("Attention", [q, k, v, mask], expected=[attend(q, k, v, mask, 2)], **options)
 
+    by_query = mask[..., :1]
+    check_node("Attention", [q, k, v, by_query], expected=[attend(q, k, v, by_query, 2)], **options)
+
     valid = np.array([5, 2])
     last_seen = np.arange(3)[:, None] + valid.reshape(2, 1, 1, 1) - 3
     expected = attend(q, k, v, np.arange(6) <= last_seen, 2)

@@ -1,7 +1,5 @@
 #include "formats/onnx/import.h"
 
-#include <unordered_set>
-
 #include "formats/onnx/scope.h"
 #include "formats/onnx/survey.h"
 #include "formats/onnx/tensors.h"
@@ -21,11 +19,7 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   Builder builder;
   const Environment environment{model, options, model.opsets};
   Scope scope(environment, builder);
-  // Older files list their weights as inputs too.
-  std::unordered_set<std::string_view> weights;
-  for (const proto::Tensor& tensor : model.graph.initializers) weights.insert(tensor.name);
   for (const proto::ValueInfo& input : model.graph.inputs) {
-    if (weights.contains(input.name)) continue;
     scope.define(input.name, builder.input(std::string(input.name), declaration("input", input)));
   }
 

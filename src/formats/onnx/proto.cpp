@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <protozero/pbf_reader.hpp>
+#include <unordered_set>
 
 namespace wrenlite::formats::onnx::proto {
 namespace {
@@ -198,6 +199,10 @@ class Parser {
       }
     });
     --depth_;
+    std::unordered_set<std::string_view> weights;
+    for (const Tensor& tensor : graph.initializers) weights.insert(tensor.name);
+    std::erase_if(graph.inputs,
+                  [&](const ValueInfo& input) { return weights.contains(input.name); });
     return graph;
   }
 
@@ -240,7 +245,7 @@ class Parser {
   }
 
   void add_function(std::string_view message, Model& model) {
-    Function function;
+    Function function{.bytes = std::ssize(message)};
     std::array<std::string_view, 3> key;
     for_each_field(message, [&](Field& field) {
       switch (field.number()) {

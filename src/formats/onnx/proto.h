@@ -14,6 +14,8 @@ namespace wrenlite::formats::onnx::proto {
 /// Limits that keep a hostile file from exhausting the stack or the memory.
 inline constexpr int kMaxNesting = 64;
 inline constexpr int64_t kMaxNodes = 1'000'000;
+/// What inlining its functions may add to the size of a model.
+inline constexpr int64_t kMaxGrowthMiB = 256;
 
 using Names = std::vector<std::string_view>;
 /// Versions by domain. The default domain is "".
@@ -72,6 +74,7 @@ struct ValueInfo {
 struct Graph {
   std::vector<Node> nodes;
   std::vector<Tensor> initializers;
+  /// Without those that have an initializer: older files list their weights as inputs too.
   std::vector<ValueInfo> inputs;
   std::vector<ValueInfo> outputs;
 };
@@ -83,6 +86,7 @@ struct Function {
   std::vector<Attribute> defaults;
   std::vector<Node> nodes;
   Opsets opsets;
+  int64_t bytes = 0;
 };
 
 struct Model {

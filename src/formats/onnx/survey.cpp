@@ -12,25 +12,33 @@ namespace {
 struct Extent {
   int64_t nodes = 0;
   int depth = 0;
+  /// Of the functions, counted once per call.
+  int64_t bytes = 0;
 };
 
 class Surveyor {
  public:
-  explicit Surveyor(const proto::Model& model) : model_(model) {}
+  explicit Surveyor(const proto::Model& model) : model_(model) {
+    for (const auto& [key, function] : model.functions) allowed_bytes_ += function.bytes;
+  }
 
   Extent measure(const std::vector<proto::Node>& nodes, int level) {
     check_depth(level);
     Extent total{std::ssize(nodes)};
     const auto include = [&](const Extent& inner) {
-      total = {total.nodes + inner.nodes, std::max(total.depth, inner.depth + 1)};
+      total = {total.nodes + inner.nodes, std::max(total.depth, inner.depth + 1),
+               total.bytes + inner.bytes};
       check_depth(level + total.depth);
       require(total.nodes <= proto::kMaxNodes, "the model's functions expand to more than {} nodes",
               proto::kMaxNodes);
+      require(total.bytes <= allowed_bytes_, "the model's functions expand by more than {} MiB",
+              proto::kMaxGrowthMiB);
     };
     for (const proto::Node& node : nodes) {
       if (const proto::Function* function = model_.function_for(node)) {
         if (!functions_.contains(function)) {
-          const Extent extent = measure(function->nodes, level + 1);
+          Extent extent = measure(function->nodes, level + 1);
+          extent.bytes += function->bytes;
           functions_[function] = extent;
         }
         include(functions_[function]);
@@ -55,6 +63,7 @@ class Surveyor {
   }
 
   const proto::Model& model_;
+  int64_t allowed_bytes_ = proto::kMaxGrowthMiB << 20;
   std::map<const proto::Function*, Extent> functions_;
   std::set<std::string> missing_;
 };
