@@ -38,6 +38,8 @@ class Lowering {
   /// An Error if the input is quantised.
   Var input(size_t index) const;
   std::vector<Var> inputs(size_t first) const;
+  /// An input that holds extents or counts, as int64. MegEngine also takes floats for those.
+  Var sizes(size_t index) const { return cast(input(index), DType::i64); }
   /// The input, dequantised if need be.
   Var real(size_t index) const { return real_values(variable(index)); }
   /// The input's elements as they are stored, for operators that only move them.

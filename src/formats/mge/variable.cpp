@@ -9,13 +9,15 @@
 namespace wrenlite::formats::mge {
 namespace {
 
+constexpr char kNotCompressed[] = "a tensor of {} is not compressed as has_compression says";
+
 /// Compressed floats are 8- or 16-bit steps from a base.
 template <class Step>
 Tensor decompress(const TensorType& type, Bytes data) {
   const auto stride = take_scalar<float>(data);
   const auto base = take_scalar<float>(data);
   require(type.dtype == DType::f32 && data.size() == type.bytes() / sizeof(float) * sizeof(Step),
-          "a tensor of {} is not compressed as has_compression says", type);
+          kNotCompressed, type);
   Tensor tensor(type);
   for (float& value : tensor.elements<float>()) value = stride * take_scalar<Step>(data) + base;
   return tensor;
@@ -83,10 +85,10 @@ Tensor read_value(const StoredTensor& tensor, bool compressed) {
   Bytes data = tensor.data;
   if (compressed && !data.empty()) {
     const auto step_bytes = take_scalar<uint8_t>(data);
-    require(step_bytes <= 2 && data.size() != type.bytes() - 1,
-            "a tensor of {} is not compressed as has_compression says", type);
+
     if (step_bytes == 1) return decompress<uint8_t>(type, data);
     if (step_bytes == 2) return decompress<uint16_t>(type, data);
+    require(step_bytes == 0 && data.size() == type.bytes(), kNotCompressed, type);
   }
   require(data.size() == type.bytes(), "a tensor of {} needs {} bytes, but has {}{}", type,
           type.bytes(), data.size(),

@@ -19,7 +19,7 @@ void emit_pooled(Lowering& op, Var y) {
 void roi_pooling(Lowering& op) {
   const auto& p = op.param<fb::RoiPooling>();
   const ops::RegionPool pool{p.averages() != 0, p.scale()};
-  emit_pooled(op, op.add(pool, {as_float(op, 0), as_float(op, 1), op.input(2)}));
+  emit_pooled(op, op.add(pool, {as_float(op, 0), as_float(op, 1), op.sizes(2)}));
 }
 
 void roi_align(Lowering& op) {

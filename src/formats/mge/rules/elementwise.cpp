@@ -12,10 +12,16 @@ bool gives_bool(fb::ElemwiseMode mode) {
   return mode == LT || mode == LEQ || mode == EQ || mode == NEQ || mode == ISNAN || mode == ISINF;
 }
 
+/// Quantised inputs must share one scale, and are then treated as plain integers.
 void elemwise(Lowering& op) {
   const fb::ElemwiseMode mode = op.param<fb::Elemwise>().mode();
   const DType dtype = op.type(0).dtype;
-  const Var y = apply_mode(mode, op.inputs(0), dtype);
+  std::vector<Var> inputs;
+  for (size_t i = 0; i < op.input_count(); ++i) {
+    require(op.type(i) == op.type(0), "its inputs differ in type");
+    inputs.push_back(op.raw(i));
+  }
+  const Var y = apply_mode(mode, inputs, dtype);
   op.emit(gives_bool(mode) ? cast(y, dtype) : y);
 }
 

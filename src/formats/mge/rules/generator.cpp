@@ -12,8 +12,9 @@ using Distribution = ops::RandomDraw::Distribution;
 
 /// A tensor that exists for its shape: MegEngine leaves the elements unset.
 void allocate(Lowering& op) {
-  const Variable zero = convert(ints(op.builder(), {0}), {plain_type(op.param<fb::Alloc>().type())});
-  op.emit({broadcast_to(zero.var, op.input(0)), zero.type});
+  const Variable zero =
+      convert(ints(op.builder(), {0}), {plain_type(op.param<fb::Alloc>().type())});
+  op.emit({broadcast_to(zero.var, op.sizes(0)), zero.type});
 }
 
 void linspace(Lowering& op) {
@@ -40,7 +41,7 @@ Var draw(const Lowering& op, Distribution distribution, const std::vector<Var>& 
 
 template <class Param, Distribution kDistribution>
 void draw_for_shape(Lowering& op) {
-  Var y = draw<Param>(op, kDistribution, {op.input(0)});
+  Var y = draw<Param>(op, kDistribution, {op.sizes(0)});
   const auto& p = op.param<Param>();
   if constexpr (kDistribution == Distribution::normal) y = y * p.deviation() + p.mean();
   op.emit(convert(y, {plain_type(p.type())}));

@@ -25,7 +25,7 @@ Var resize_nearest(Var x, int64_t axis, Var size) {
 
 void emit_resized(Lowering& op, const ops::Resize& resize, fb::Format format) {
   const Var x = to_nchw(unscaled_values(op.variable(0)), format);
-  const Var y = op.add(resize, {x, {}, {}, op.input(1)});
+  const Var y = op.add(resize, {x, {}, {}, op.sizes(1)});
   op.emit(from_unscaled(from_nchw(y, format), op.type(0)));
 }
 
@@ -34,7 +34,7 @@ void resize(Lowering& op) {
   switch (p.interpolation()) {
     case Interpolation::NEAREST: {
       Var y = to_nchw(op.raw(0), p.format());
-      for (const int i : {1, 0}) y = resize_nearest(y, i + 2, slice(op.input(1), 0, i, i + 1));
+      for (const int i : {1, 0}) y = resize_nearest(y, i + 2, slice(op.sizes(1), 0, i, i + 1));
       return op.emit(from_nchw(y, p.format()));
     }
     case Interpolation::LINEAR:
@@ -88,7 +88,7 @@ void warp(Lowering& op) {
   const bool as_opencv = format == fb::Format::NHWC &&
                          (type == ElementType{DType::f32} || type == ElementType{DType::u8});
   const Var y = op.add(ops::Warp{sampling_of<Param>(op), as_opencv},
-                       {x, op.input(1), op.input(op.input_count() - 1)});
+                       {x, op.input(1), op.sizes(op.input_count() - 1)});
   op.emit(from_unscaled(from_nchw(y, format), type));
 }
 

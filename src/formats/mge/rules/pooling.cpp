@@ -41,7 +41,7 @@ void pooling(Lowering& op) {
 
 void adaptive_pooling(Lowering& op) {
   const auto& p = op.param<fb::AdaptivePooling>();
-  emit_pooled(op, ops::UniformPool{pool_mode(p.mode())}, p.format(), op.input(1));
+  emit_pooled(op, ops::UniformPool{pool_mode(p.mode())}, p.format(), op.sizes(1));
 }
 
 template <class Param>

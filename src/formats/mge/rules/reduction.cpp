@@ -43,7 +43,7 @@ void reduce_axes(Lowering& op) {
   Var x = op.real(0);
   if (is_float(type.dtype)) x = cast(x, DType::f32);
   if (p.mode() == fb::ReduceMode::sum_of_squares) x = x * x;
-  const Var y = op.has_input(1) ? op.add(ops::ReduceToShape{reduction}, {x, op.input(1)})
+  const Var y = op.has_input(1) ? op.add(ops::ReduceToShape{reduction}, {x, op.sizes(1)})
                                 : reduce(reduction, x, {p.axis()});
   op.emit(convert(y, type));
 }

@@ -21,9 +21,8 @@ void get_shape(Lowering& op) {
 /// The parameter names the axis to infer, whatever the shape says there.
 void reshape_to(Lowering& op) {
   const int64_t open = op.param<fb::OptionalAxis>().axis();
-  Var shape = op.input(1);
+  Var shape = op.sizes(1);
   if (open != kNoAxis) {
-    shape = cast(shape, DType::i64);
     std::vector<Var> parts = {slice(shape, 0, 0, open), ints(op.builder(), {-1})};
     if (open != -1) parts.push_back(slice(shape, 0, open + 1, kToEnd));
     shape = concat(parts, 0);
@@ -73,7 +72,8 @@ void concatenate(Lowering& op) {
 }
 
 void split(Lowering& op) {
-  const std::vector<Var> sizes = op.inputs(1);
+  std::vector<Var> sizes;
+  for (size_t i = 1; i < op.input_count(); ++i) sizes.push_back(op.sizes(i));
   const ops::Split parts{op.param<fb::Axis>().axis()};
   for (const Var part : op.builder().add(parts, {op.raw(0), concat(sizes, 0)}, sizes.size())) {
     op.emit(part);
@@ -106,7 +106,7 @@ void padding(Lowering& op) {
 
 constexpr Rule kRules[] = {
     {"AxisAddRemove", add_and_remove_axes},
-    {"Broadcast", [](Lowering& op) { op.emit(broadcast_to(op.raw(0), op.input(1))); }},
+    {"Broadcast", [](Lowering& op) { op.emit(broadcast_to(op.raw(0), op.sizes(1))); }},
     {"Concat", concatenate},
     {"Dimshuffle", dimshuffle},
     {"GetVarShapeV1", get_shape},
