@@ -30,17 +30,31 @@ need_build_packages() {
     libxxhash-dev nlohmann-json3-dev
 }
 
-# use_python NAME REQUIREMENTS puts a cached virtual environment with those packages on PATH.
+# use_python NAME REQUIREMENTS [INTERPRETER] puts a cached virtual environment with those packages
+# on PATH.
 use_python() {
   local environment="$WRENLITE_CACHE/python-$1"
   if ! cmp -s "$2" "$environment/requirements.txt"; then
     need_packages python3-venv
     echo "Installing the Python packages of $2 into $environment"
-    python3 -m venv "$environment"
+    "${3:-python3}" -m venv "$environment"
     "$environment/bin/pip" install --quiet --upgrade --requirement "$2"
     cp "$2" "$environment/requirements.txt"
   fi
   export PATH="$environment/bin:$PATH"
+}
+
+# Puts the real MegEngine on PATH. It needs Python 3.9 or 3.10, which MEGENGINE_PYTHON can name.
+use_megengine() {
+  local python
+  for python in ${MEGENGINE_PYTHON:-python3.10 python3.9}; do
+    if "$python" --version &>/dev/null; then
+      use_python megengine test/mge/dumper/requirements.txt "$python"
+      return
+    fi
+  done
+  echo "MegEngine needs Python 3.9 or 3.10. Install one, or set MEGENGINE_PYTHON to its path." >&2
+  return 1
 }
 
 # build_preset PRESET FOLDER [CMAKE_OPTION...]

@@ -1,0 +1,28 @@
+"""Graphs that the real MegEngine dumped must give what it computes."""
+
+import numpy as np
+import pytest
+from support.lite import Network
+from support.mge_dumps import NAMES, Dump
+
+
+def assert_matches(actual, expected, dump, label):
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), label
+    if expected.dtype.kind != "f":
+        actual, expected, tolerance = actual.astype(int), expected.astype(int), (0, dump.steps)
+    else:
+        # An element that is small only because larger terms cancel has the error of those terms.
+        peak = float(np.abs(expected[np.isfinite(expected)]).max(initial=0))
+        is_half = dump.half or expected.dtype == np.float16
+        tolerance = (0, 1e-2 * peak) if is_half else (1e-4, 1e-5 * peak)
+    np.testing.assert_allclose(actual, expected, *tolerance, err_msg=label)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_dump_gives_megengines_results(name):
+    dump = Dump(name)
+    network = Network(dump.model)
+    assert dump.runs
+    for run, (inputs, expected) in enumerate(dump.runs):
+        for index, pair in enumerate(zip(network.run(inputs), expected, strict=True)):
+            assert_matches(*pair, dump, f"run {run}, output {index}")
