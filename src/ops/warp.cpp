@@ -47,16 +47,19 @@ Var coarse_perspective(Var numerator, Var denominator, double steps_per_pixel) {
 std::vector<Var> Remap::expand(const ExpandContext& context) const {
   const Var x = context.input(0);
   if (x.dtype() == DType::f32 || !is_float(x.dtype())) return {};
-  return {cast(context.builder().add(*this, {cast(x, DType::f32), context.input(1)}), x.dtype())};
+  std::vector<Var> inputs = context.inputs();
+  inputs[0] = cast(x, DType::f32);
+  return {cast(context.builder().add(*this, inputs), x.dtype())};
 }
 
 void Remap::infer(InferContext& context) const {
   const Shape x = context.input(0, DType::f32).shape;
   const Shape positions = context.input(1, DType::f32).shape;
-  require(x.rank() == 4 && x[2] > 0 && x[3] > 0 && positions.rank() == 4 && positions[0] == x[0] &&
-              positions[3] == 2,
+  const Shape batch = context.has_input(2) ? context.input(2, DType::i64).shape : Shape{x[0]};
+  require(x.rank() == 4 && x[2] > 0 && x[3] > 0 && positions.rank() == 4 &&
+              batch == Shape{positions[0]} && positions[3] == 2,
           "the positions {} do not suit the images {}", positions, x);
-  context.set_output(0, {DType::f32, {x[0], x[1], positions[1], positions[2]}});
+  context.set_output(0, {DType::f32, {positions[0], x[1], positions[1], positions[2]}});
 }
 
 void Remap::layout(LayoutContext& context) const {
@@ -70,9 +73,14 @@ dnn::Kernel Remap::bind(const BindContext& context) const {
     constexpr int64_t kPixelsPerTask = 1024;
     const int64_t channels = x[1];
     const int64_t pixels = y[2] * y[3];
+    const auto* chosen = frame.in<int64_t>(2);
+    for (const int64_t image : std::span(chosen, chosen != nullptr ? y[0] : 0)) {
+      require(image >= 0 && image < x[0], "there is no image {} among {}", image, x[0]);
+    }
     frame.pool->parallel_ranges(y[0] * pixels, kPixelsPerTask, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
-        const ImageView image{frame.in<float>(0) + i / pixels * x[2] * x[3] * channels, x[2], x[3],
+        const int64_t n = chosen != nullptr ? chosen[i / pixels] : i / pixels;
+        const ImageView image{frame.in<float>(0) + n * x[2] * x[3] * channels, x[2], x[3],
                               channels};
         const float* position = frame.in<float>(1) + 2 * i;
         sample_pixel(image, how, position[0], position[1],
@@ -86,7 +94,7 @@ std::vector<Var> Warp::expand(const ExpandContext& context) const {
   const Shape x = context.input(0).shape();
   const Shape shape = context.input(1).shape();
   const Dims extents = context.dims(2);
-  require(x.rank() == 4 && (shape == Shape{x[0], 2, 3} || shape == Shape{x[0], 3, 3}),
+  require(x.rank() == 4 && (shape == Shape{shape[0], 2, 3} || shape == Shape{shape[0], 3, 3}),
           "the matrices {} do not suit the images {}", shape, x);
   require(extents.rank() == 2, "{} is not a height and a width", extents);
 
@@ -105,7 +113,8 @@ std::vector<Var> Warp::expand(const ExpandContext& context) const {
     }
   }
   const Var positions = cast(concat(coordinates, 3), DType::f32);
-  return {context.builder().add(Remap{sampling}, {context.input(0), positions})};
+  const Var chosen = context.has_input(3) ? cast(context.input(3), DType::i64) : Var();
+  return {context.builder().add(Remap{sampling}, {context.input(0), positions, chosen})};
 }
 
 }  // namespace wrenlite::ops

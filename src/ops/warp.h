@@ -6,7 +6,8 @@
 namespace wrenlite::ops {
 
 /// Inputs: x {N, C, H, W}, float32 positions {N, OH, OW, 2} as (column, row) in pixels. Gives the
-/// images' values there, {N, C, OH, OW}.
+/// images' values there, {N, C, OH, OW}. With a third input, int64 {M}, there are M sets of
+/// positions, and it says which image each is for.
 struct Remap {
   static constexpr std::string_view name = "Remap";
   Sampling sampling;
@@ -18,7 +19,8 @@ struct Remap {
 };
 
 /// Inputs: x {N, C, H, W}, matrices {N, 2, 3} (affine) or {N, 3, 3} (perspective) that take an
-/// output's (column, row, 1) to its position in x, and the result's {height, width}.
+/// output's (column, row, 1) to its position in x, the result's {height, width}, and optionally
+/// which image each matrix is for.
 struct Warp {
   static constexpr std::string_view name = "Warp";
   Sampling sampling;

@@ -78,7 +78,7 @@ def test_relayout_pads_each_group_to_whole_blocks(groups):
 
 @pytest.mark.parametrize(
     ("writer_version", "inference", "outputs"),
-    [(801100, 1, 3), (100900, 1, 4), (801100, 0, 5), (100900, 0, 6)],
+    [(800600, 1, 5), (801100, 1, 3), (100900, 1, 4), (801100, 0, 5), (100900, 0, 6)],
 )
 def test_batch_norm_has_as_many_outputs_as_its_release_numbered(writer_version, inference, outputs):
     scale, bias, mean, variance = RNG.uniform(0.5, 2, (4, 1, 6, 1, 1)).astype(np.float32)
@@ -118,6 +118,12 @@ def test_svd_of_a_singular_matrix_has_orthonormal_vectors():
         ("MatrixInverse", [np.ones((2, 2), np.float32)], None, "singular"),
         ("Convolution", [IMAGE, IMAGE], ("Convolution", {"format": "NHWCD4"}), "layout NHWCD4"),
         ("Elemwise", [IMAGE], ADD, "ADD does not take 1 inputs"),
+        (
+            "WarpPerspective",
+            [IMAGE, np.ones((1, 3, 3), np.float32), np.int32([2]), np.int32([1, 1])],
+            ("WarpPerspective", {}),
+            "no image 2 among 2",
+        ),
         ("Softmax", [IMAGE], ADD, "parameters are missing or of the wrong kind"),
         (
             "IndexingMultiAxisVec",

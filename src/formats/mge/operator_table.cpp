@@ -44,6 +44,7 @@ constexpr Refusal kRefusals[] = {
 
 /// Stands for an operator that the application was to supply. Its first blob is the real name.
 constexpr std::string_view kUserOperator = "dynamic";
+constexpr size_t kLongestName = 100;
 
 /// "ReduceV2" gives "Reduce".
 std::string_view without_version(std::string_view name) {
@@ -82,7 +83,6 @@ std::unordered_map<uint64_t, const Rule*> rules_by_id() {
 }
 
 std::string describe_unsupported(const StoredOperator& op) {
-  constexpr size_t kLongestName = 100;
   if (has_name(op, kUserOperator)) {
     return fmt::format("{} (an application's own)", op.first_blob.substr(0, kLongestName));
   }
@@ -104,13 +104,15 @@ std::string describe_unsupported(const StoredOperator& op) {
 std::vector<const Rule*> find_rules(const StoredGraph& graph) {
   static const std::unordered_map<uint64_t, const Rule*> table = rules_by_id();
   // More kinds than MegEngine has, so that only a damaged file's list is cut short.
-  constexpr size_t kMostListed = 200;
+  constexpr size_t kMostListed = 1000;
   std::vector<const Rule*> rules;
+  std::set<std::pair<uint64_t, std::string_view>> described;
   std::set<std::string> unsupported;
   for (const StoredOperator& op : graph.operators) {
     if (const auto rule = table.find(op.type_id); rule != table.end()) {
       rules.push_back(rule->second);
-    } else if (unsupported.size() < kMostListed) {
+    } else if (described.size() < kMostListed &&
+               described.emplace(op.type_id, op.first_blob.substr(0, kLongestName)).second) {
       unsupported.insert(describe_unsupported(op));
     }
   }

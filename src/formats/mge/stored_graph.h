@@ -49,6 +49,8 @@ struct StoredGraph {
 
   /// Until MegEngine 1.7, files bore the version of an in-house ancestor, which was at 8 already.
   bool predates_1_7() const { return writer_version >= 800000; }
+  bool predates_1_4() const { return predates_1_7() && writer_version < 801100; }
+  bool predates_1_0() const { return predates_1_7() && writer_version < 800700; }
 };
 
 bool starts_with_graph(Bytes bytes);

@@ -83,12 +83,12 @@ void warp(Lowering& op) {
   require(op.input_count() == 3 || op.input_count() == 4, "it takes 3 or 4 inputs");
   const fb::Format format = op.param<Param>().format();
   const ElementType type = op.type(0);
-  Var x = to_nchw(unscaled_values(op.variable(0)), format);
-  if (op.input_count() == 4) x = gather(x, op.input(2), 0);
+  const Var x = to_nchw(unscaled_values(op.variable(0)), format);
+  const Var chosen = op.input_count() == 4 ? op.input(2) : Var();
   const bool as_opencv = format == fb::Format::NHWC &&
                          (type == ElementType{DType::f32} || type == ElementType{DType::u8});
   const Var y = op.add(ops::Warp{sampling_of<Param>(op), as_opencv},
-                       {x, op.input(1), op.sizes(op.input_count() - 1)});
+                       {x, op.input(1), op.sizes(op.input_count() - 1), chosen});
   op.emit(from_unscaled(from_nchw(y, format), type));
 }
 

@@ -20,7 +20,8 @@ Var standardize(Var centred, Var variance, double epsilon) {
 /// statistics if they are updated. Releases before 1.0 always numbered those, if they had them.
 size_t batch_norm_output_count(const Lowering& op, bool is_training) {
   if (!op.stored().output_names.empty()) return op.stored().output_names.size();
-  const size_t running_statistics = is_training && op.has_input(3) ? 2 : 0;
+  const size_t running_statistics =
+      op.has_input(3) && (is_training || op.graph().predates_1_0()) ? 2 : 0;
   return running_statistics + kSavedStatistics + (op.graph().predates_1_7() ? 0 : 1) + 1;
 }
 

@@ -51,6 +51,8 @@ ops::WindowSpec dilated_window(const Param& p) {
 }
 
 void patches(Lowering& op) {
+  require(!op.graph().predates_1_4(),
+          "its parameters are those of a release before 1.4: dump the model again");
   const auto& p = op.param<fb::Images2Neibs>();
   op.emit(op.add(ops::Patches{{p.window_h(), p.window_w()}, dilated_window(p)}, {op.input(0)}));
 }
