@@ -1,7 +1,6 @@
 import os
 
 import pytest
-
 from support.abi import ROOT
 from support.lite import LiteError, Network
 

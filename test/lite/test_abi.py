@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from support.abi import BUILD, LIBRARY, ROOT
 from support.packing import encrypt_rc4
 from support.tiny_models import DENSE

@@ -5,7 +5,6 @@ from ctypes import CFUNCTYPE, POINTER, c_int, c_size_t, c_void_p
 
 import numpy as np
 import pytest
-
 from support import abi
 from support.abi import LiteError, call
 from support.lite import Network, Tensor, layout_of

@@ -5,7 +5,6 @@ import re
 
 import numpy as np
 import pytest
-
 from support.abi import LiteError, call
 from support.dumps import read_binary_dump
 from support.lite import Network

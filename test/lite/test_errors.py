@@ -8,7 +8,6 @@ from ctypes import byref, c_int, c_void_p
 
 import numpy as np
 import pytest
-
 from support import abi
 from support.abi import LiteError, call, get
 from support.lite import Network, Tensor, layout_of

@@ -2,7 +2,6 @@ import subprocess
 
 import numpy as np
 import pytest
-
 from support.abi import BUILD
 from support.tiny_models import DENSE, dense
 

@@ -7,7 +7,6 @@ from ctypes import c_size_t
 
 import numpy as np
 import pytest
-
 from support.abi import get
 from support.lite import Network
 from support.packing import encrypt_rc4

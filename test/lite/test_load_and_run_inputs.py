@@ -6,7 +6,6 @@ import re
 import numpy as np
 import pytest
 from PIL import Image
-
 from support.tiny_models import SUM_AND_DIFFERENCE, identity, model
 from support.tool import Tool
 

@@ -7,7 +7,6 @@ from ctypes import CFUNCTYPE, c_char_p, c_int, c_size_t, c_void_p
 import numpy as np
 import onnx
 import pytest
-
 from support import abi
 from support.abi import LiteError, call, get
 from support.lite import DTYPES, Network, Tensor, layout_of, run

@@ -8,7 +8,6 @@ from ctypes import CFUNCTYPE, POINTER, byref, c_char_p, c_int, c_size_t, c_void_
 import numpy as np
 import onnx
 import pytest
-
 from support import abi, packing
 from support.abi import LiteError, call, get
 from support.lite import Network, layout_of, run

@@ -4,7 +4,6 @@ from ctypes import c_int, c_size_t, c_ssize_t, c_void_p
 
 import numpy as np
 import pytest
-
 from support import abi
 from support.abi import LiteError, call, get
 from support.lite import DTYPES, Tensor, layout_of

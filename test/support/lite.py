@@ -5,7 +5,6 @@ from ctypes import byref, c_char_p, c_size_t, c_void_p
 
 import ml_dtypes
 import numpy as np
-
 from support import abi
 from support.abi import LiteError, call, get
 
