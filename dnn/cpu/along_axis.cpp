@@ -7,6 +7,8 @@ namespace {
 // A softmax takes rows in groups that fit the first-level cache.
 constexpr int64_t kSoftmaxRows = 32;
 constexpr int64_t kSoftmaxFloats = 4096;
+// The same for any number of threads, so that the result is too.
+constexpr int64_t kParts = 4;
 // The width of the strips into which threads cut the inner axis.
 constexpr int64_t kStripColumns = 256;
 
@@ -29,11 +31,37 @@ void for_each_strip(const AxisSplit& split, const Frame& frame, const Visit& vis
   });
 }
 
+/// A global pooling of one image. Threads take the pixels that they made, not strips of channels.
+Kernel reduce_in_parts(const MicroKernels& micro, const ReduceProblem& p) {
+  ScratchPlan scratch;
+  const auto partial = scratch.add<float>(kParts * p.split.inner);
+  const Reduction fold = p.reduction == Reduction::mean ? Reduction::sum : p.reduction;
+  const auto run = [=, &micro](const Frame& frame) {
+    const int64_t channels = p.split.inner;
+    frame.pool->parallel_ranges(
+        kParts, grain_for(p.split.length / kParts * channels), [&](int64_t begin, int64_t end) {
+          for (int64_t part = begin; part < end; ++part) {
+            const IndexRange rows = part_of(p.split.length, kParts, part);
+            micro.reduce_columns(fold, advanced(Source{frame.in<float>(0), channels}, rows.begin),
+                                 partial.in(frame) + part * channels, rows.size(), channels);
+          }
+        });
+    float* y = frame.out<float>(0);
+    micro.reduce_columns(fold, {partial.in(frame), channels}, y, kParts, channels);
+    const auto count = static_cast<float>(p.split.length);
+    if (p.reduction == Reduction::mean)
+      micro.binary(BinaryFunction::div, {{y}}, {{&count}, true}, {y}, 1, channels);
+  };
+  return {run, "vector", scratch.bytes()};
+}
+
 }  // namespace
 
 Kernel TunedKernels::reduce(const ReduceProblem& p) const {
   if (p.dtype != DType::f32 || p.reduction == Reduction::product || p.split.length == 0)
     return ReferenceKernels::reduce(p);
+  if (p.split.outer == 1 && p.split.inner > 1 && p.split.length >= 4 * kParts)
+    return reduce_in_parts(micro_, p);
   const auto run = [reduction = p.reduction, split = p.split, &micro = micro_](const Frame& frame) {
     const float* x = frame.in<float>(0);
     float* y = frame.out<float>(0);

@@ -1,4 +1,4 @@
-// Chooses the algorithm for a convolution, and splits a transposed one into ordinary ones.
+// Describes convolutions as jobs, of which a transposed one takes several.
 
 #include "dnn/cpu/conv.h"
 
@@ -8,13 +8,6 @@
 
 namespace wrenlite::dnn::cpu {
 namespace {
-
-Kernel best_conv(const MicroKernels& micro, const ConvJob& job, int threads) {
-  if (job.is_depthwise()) return depthwise_conv(micro, job, threads);
-  if (const int64_t tile = best_winograd_tile(micro, job))
-    return winograd_conv(micro, job, tile, threads);
-  return gemm_conv(micro, job, threads);
-}
 
 /// Along one axis of a transposed convolution, the outputs phase, phase + stride, ... all use the
 /// same taps, and so are a convolution with a stride of 1.
@@ -111,7 +104,7 @@ PackedWeights ConvJob::pack_weights(const MicroKernels& micro, std::string_view 
 
 Kernel TunedKernels::conv(const ConvProblem& problem, int threads) const {
   if (sums_nothing(problem)) return ReferenceKernels::conv(problem, threads);
-  return best_conv(micro_, ConvJob(problem), threads);
+  return best_conv(micro_, ConvJob(problem), policy_, threads);
 }
 
 Kernel TunedKernels::conv_transpose(const ConvProblem& problem, int threads) const {
@@ -130,7 +123,7 @@ Kernel TunedKernels::conv_transpose(const ConvProblem& problem, int threads) con
         if (activates_last) job.activation = {};
         // A stride that leaves outputs with no tap at all is too rare to tune.
         if (job.taps.empty()) return ReferenceKernels::conv_transpose(problem, threads);
-        phases.push_back(best_conv(micro_, job, threads));
+        phases.push_back(best_conv(micro_, job, policy_, threads));
         scratch_bytes = std::max(scratch_bytes, phases.back().scratch_bytes);
       }
     }

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "dnn/cpu/algorithm_cache.h"
 #include "dnn/cpu/packed_weights.h"
 
 namespace wrenlite::dnn::cpu {
@@ -44,13 +45,15 @@ struct ConvJob : ConvProblem {
   int64_t line_pixel(int64_t line) const;
 };
 
+Kernel best_conv(const MicroKernels& micro, const ConvJob& job, AlgorithmPolicy policy,
+                 int threads);
+
 /// Any convolution, as a product that sums over the taps.
 Kernel gemm_conv(const MicroKernels& micro, const ConvJob& job, int threads);
 Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads);
 
-/// The side of the Winograd tile that is fastest for this convolution, or 0 if none beats
-/// gemm_conv().
-int64_t best_winograd_tile(const MicroKernels& micro, const ConvJob& job);
+bool suits_winograd(const ConvJob& job);
+/// `tile` is the side of an output tile: 2 or 4.
 Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, int64_t tile, int threads);
 
 }  // namespace wrenlite::dnn::cpu

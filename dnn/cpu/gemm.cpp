@@ -18,6 +18,8 @@ constexpr int64_t kMinRowsPerTask = 48;
 constexpr int64_t kResidentWeightFloats = 1 << 16;
 constexpr int64_t kShortBlockFloats = 1 << 13;
 constexpr int64_t kTasksPerThread = 4;
+// Reading what another core wrote costs about this many times as much as reading weights.
+constexpr int64_t kDominantWeights = 4;
 
 }  // namespace
 
@@ -101,23 +103,24 @@ GemmTasks::GemmTasks(const MicroKernels& micro, int64_t batches, int64_t rows, i
       tile_rows_(micro.tile_rows),
       tiles_(ceil_div(rows, tile_rows_)),
       panel_count_(panels.count()) {
-  const int64_t cached_rows =
-      panels.size() <= kResidentWeightFloats
-          ? kShortBlockFloats / (row_floats + panels.columns(panel_count_ - 1).end)
-          : kRowBlockFloats / row_floats;
+  const int64_t columns = panels.columns(panel_count_ - 1).end;
+  const int64_t cached_rows = panels.size() <= kResidentWeightFloats
+                                  ? kShortBlockFloats / (row_floats + columns)
+                                  : kRowBlockFloats / row_floats;
   row_blocks_ = std::min(tiles_, ceil_div(rows, std::max(cached_rows, kMinRowsPerTask)));
 
   // A product of one row is bound by reading the weights, which costs as much as a whole tile.
   const int64_t team = useful_threads(
       double(batches) * double(tiles_ * tile_rows_) * double(panels.size()), threads);
   is_parallel_ = team > 1;
-  if (!is_parallel_ || batches * row_blocks_ >= team * kTasksPerThread * 2) return;
+  if (!is_parallel_ || batches >= team * kTasksPerThread * 2) return;
 
-  // Each thread reads all of the operand that is not cut, so the larger one is.
+  // Cutting the rows keeps each thread on the pixels or tokens that it made in the layer before,
+  // but has every thread read all the weights. Only much larger weights make the other cut better.
   const int64_t parts = team / std::gcd(team, batches);
   const bool panels_divide = panel_count_ % parts == 0 || panel_count_ >= parts * kTasksPerThread;
-  if (panel_count_ > 1 &&
-      (tiles_ < parts || (panels_divide && panels.size() > rows * row_floats))) {
+  const bool weights_dominate = panels.size() > kDominantWeights * rows * (row_floats + columns);
+  if (panel_count_ > 1 && (tiles_ < parts || (panels_divide && weights_dominate))) {
     panel_blocks_ = std::min(panel_count_, parts);
   } else {
     row_blocks_ = std::min(tiles_, round_up(row_blocks_, parts));

@@ -114,9 +114,11 @@ class GemmConv {
     const int64_t last_whole = width.input - joined_taps_;
     int64_t x = width.source(outputs.begin, tap);
     for (int64_t i = 0; i < outputs.size(); ++i, x += width.stride) {
-      if (x >= 0 && x <= last_whole) [[likely]] {
-        entries[i] = line + x * pitch;
-        continue;
+      // The common case, in a loop of its own.
+      const int64_t step = width.stride * pitch;
+      for (int64_t at = x * pitch; x >= 0 && x <= last_whole; x += width.stride, at += step) {
+        entries[i] = line + at;
+        if (++i == outputs.size()) return;
       }
       const IndexRange inside{std::max<int64_t>(x, 0), std::min(x + joined_taps_, width.input)};
       entries[i] = inside.size() > 0 ? edges : zeros_.data();

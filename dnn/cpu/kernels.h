@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dnn/cpu/algorithm_cache.h"
 #include "dnn/cpu/micro_kernels.h"
 #include "dnn/reference/kernels.h"
 
@@ -9,7 +10,8 @@ namespace wrenlite::dnn::cpu {
 /// other than float32, goes to the reference.
 class TunedKernels final : public ReferenceKernels {
  public:
-  explicit TunedKernels(const MicroKernels& micro) : micro_(micro) {}
+  TunedKernels(const MicroKernels& micro, AlgorithmPolicy policy)
+      : micro_(micro), policy_(policy) {}
 
   std::string_view name() const override { return micro_.name; }
   const MicroKernels& micro() const { return micro_; }
@@ -31,6 +33,7 @@ class TunedKernels final : public ReferenceKernels {
 
  private:
   const MicroKernels& micro_;
+  AlgorithmPolicy policy_;
 };
 
 }  // namespace wrenlite::dnn::cpu

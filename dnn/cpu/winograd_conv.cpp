@@ -203,7 +203,7 @@ class WinogradConv {
   PackedWeights weights_;
 };
 
-bool suits_winograd(const WindowAxis& axis) {
+bool suits_tiles(const WindowAxis& axis) {
   // With more padding, a tile could lie wholly outside the image.
   return axis.kernel == 3 && axis.stride == 1 && axis.dilation == 1 && axis.pad_begin >= 0 &&
          axis.pad_begin <= 2 && axis.source(axis.output - 1, 0) < axis.input;
@@ -211,37 +211,11 @@ bool suits_winograd(const WindowAxis& axis) {
 
 }  // namespace
 
-int64_t best_winograd_tile(const MicroKernels& micro, const ConvJob& job) {
+bool suits_winograd(const ConvJob& job) {
   const Window& w = job.window;
-  if (!job.constant_weights || job.groups != 1 || !job.has_dense_output() ||
-      !suits_winograd(w.height) || !suits_winograd(w.width) || w.depth.kernel != 1 ||
-      w.depth.input != 1 || w.depth.output != 1) {
-    return 0;
-  }
-  // Costs are in vector multiply-adds, of which a core does two in a cycle.
-  constexpr double kWeightByteCost = 0.2;     // memory sends a core some 10 bytes a cycle
-  constexpr double kTransformPointCost = 12;  // to move one vector of one point in or out
-  const auto input_vectors = double(ceil_div(job.in_channels, micro.lanes));
-  const auto output_vectors = double(ceil_div(job.out_channels, micro.lanes));
-  const auto cost = [&](int64_t rows, int64_t points) {
-    const double weight_vectors = double(points * job.in_channels) * output_vectors;
-    return weight_vectors *
-           std::max(double(rows), kWeightByteCost * double(micro.lanes * sizeof(float)));
-  };
-
-  int64_t best_tile = 0;
-  double best_cost = cost(job.batch * w.output_pixels(), 9);
-  for (const int64_t tile : {2, 4}) {
-    const int64_t tiles =
-        job.batch * ceil_div(w.height.output, tile) * ceil_div(w.width.output, tile);
-    const int64_t points = (tile + 2) * (tile + 2);
-    const double total = cost(tiles, points) + kTransformPointCost * double(tiles * points) *
-                                                   (input_vectors + output_vectors);
-    if (total >= best_cost) continue;
-    best_tile = tile;
-    best_cost = total;
-  }
-  return best_tile;
+  return job.constant_weights && job.groups == 1 && job.has_dense_output() &&
+         suits_tiles(w.height) && suits_tiles(w.width) && w.depth.kernel == 1 &&
+         w.depth.input == 1 && w.depth.output == 1 && w.depth.pad_begin == 0;
 }
 
 Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, int64_t tile, int threads) {

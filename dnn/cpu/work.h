@@ -11,7 +11,7 @@ namespace wrenlite::dnn::cpu {
 
 // Handing work to another thread costs about a microsecond, and moves the data to another cache.
 // Each thread should get at least this many elements to pass over, or multiply-adds to do.
-inline constexpr int64_t kElementsPerThread = 1 << 14;
+inline constexpr int64_t kElementsPerThread = 1 << 12;
 inline constexpr int64_t kMultiplyAddsPerThread = 1 << 17;
 
 /// The least number of items of `size` elements that is worth a thread.

@@ -3,7 +3,7 @@
 namespace wrenlite::passes {
 
 void optimize_model(Graph& graph) {
-  for (const auto pass : {fold_constants, fold_channel_affine}) {
+  for (const auto pass : {fold_constants, fold_channel_affine, merge_siblings}) {
     graph.remove_dead_code();
     pass(graph);
   }

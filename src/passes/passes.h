@@ -14,6 +14,7 @@ void optimize_plan(Graph& graph);
 // The passes of optimize_model().
 void fold_constants(Graph& graph);
 void fold_channel_affine(Graph& graph);
+void merge_siblings(Graph& graph);
 
 // The passes of optimize_plan().
 void recognize_activations(Graph& graph);

@@ -2,6 +2,7 @@
 #include <map>
 
 #include "dnn/cpu/conv.h"
+#include "dnn/cpu/isa.h"
 #include "dnn/cpu/kernels.h"
 #include "test/dnn/kernel_check.h"
 
@@ -131,6 +132,26 @@ TEST_CASE("both Winograd tiles match the reference") {
                    : kernels.conv(p, threads);
     });
   });
+}
+
+TEST_CASE("a measured choice goes into the cache, and a cached one is followed if asked for") {
+  using enum dnn::AlgorithmPolicy;
+  if (dnn::cpu_kernels().name() == "reference") return;
+  Random random(1);
+  const WindowAxis axis{.input = 24, .output = 22, .kernel = 3};
+  ConvProblem p{.in_channels = 32, .out_channels = 32, .window = {.height = axis, .width = axis}};
+  p.constant_weights = complete(random, p).inputs[1];
+  dnn::AlgorithmCache& cache = dnn::AlgorithmCache::instance();
+
+  dnn::cpu_kernels(recall_or_estimate).conv(p, 1);
+  CHECK(cache.entries().empty());
+  dnn::cpu_kernels(recall_or_measure).conv(p, 1);
+  REQUIRE(cache.entries().size() == 1);
+
+  cache.insert(cache.entries().begin()->first, "tile 1");
+  CHECK(dnn::cpu_kernels(recall_or_measure).conv(p, 1).algorithm == "gemm");
+  CHECK(dnn::cpu_kernels(recall_or_estimate).conv(p, 1).algorithm == "gemm");
+  CHECK(dnn::cpu_kernels(estimate).conv(p, 1).algorithm == "winograd 4x4");
 }
 
 TEST_CASE("transposed convolutions match the reference") {

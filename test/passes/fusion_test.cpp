@@ -75,7 +75,7 @@ TEST_CASE("batch norm, a residual and a spelled-out activation all go into the c
 
 TEST_CASE("the parts of a concatenation are written in place, and a slice of it is read in place") {
   Model m({1, 8, 5, 5});
-  const Var joined = concat({m.pointwise(m.x(), 8, 4), m.pointwise(m.x(), 8, 6)}, 1);
+  const Var joined = concat({m.pointwise(m.x(), 8, 20), m.pointwise(m.x(), 8, 30)}, 1);
   REQUIRE(m.steps_for(m.pointwise(slice(joined, 1, 2, 10), 8, 8)) ==
           Names{"Conv", "Conv", "Concat", "Conv"});
   const auto address = [](const StepInfo::Operand& operand) {
@@ -83,7 +83,7 @@ TEST_CASE("the parts of a concatenation are written in place, and a slice of it 
   };
   const std::vector<StepInfo>& steps = m.recorder.steps;
   CHECK(address(steps[0].outputs[0]) == address(steps[2].outputs[0]));
-  CHECK(address(steps[1].outputs[0]) == address(steps[2].outputs[0]) + 4);
+  CHECK(address(steps[1].outputs[0]) == address(steps[2].outputs[0]) + 20);
   CHECK(address(steps[3].inputs[0]) == address(steps[2].outputs[0]) + 2);
 }
 
@@ -115,6 +115,13 @@ TEST_CASE("a spelled-out transformer block becomes a few steps, on the rows that
 
   REQUIRE(m.steps_for(slice(gelu, 1, 0, 1)) == Names{"Normalize", "FusedAttention", "MatMul"});
   CHECK(m.recorder.steps[2].outputs[0].layout.shape == Shape{1, 1, 32});
+}
+
+TEST_CASE("queries, keys and values are one product") {
+  Model m({1, 9, 16});
+  const auto project = [&] { return matmul(m.x(), m.weights({16, 8})) + m.weights({8}); };
+  const Var shares = softmax(matmul(project(), transpose(project(), {0, 2, 1})), -1);
+  CHECK(m.steps_for(matmul(shares, project())) == Names{"MatMul", "FusedAttention"});
 }
 
 TEST_CASE("element-wise operators in a row are one pass") {

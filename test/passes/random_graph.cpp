@@ -36,7 +36,7 @@ class Generator {
 
  private:
   Image random_block(const Image& x) {
-    switch (random_.between(0, 15)) {
+    switch (random_.between(0, 16)) {
       case 0: return conv(x, random_.extent(40), random_.pick({1, 3}), random_.pick({1, 1, 2}), 1);
       case 1: return activate(conv(x, random_.extent(40), 1, 1, 1));
       case 2: return depthwise(x);
@@ -52,6 +52,7 @@ class Generator {
       case 12: return squeeze_and_excite(x);
       case 13: return token_mixer(x);
       case 14: return attention(x);
+      case 15: return heads(x);
       default: return like(x, softmax(x.var, random_.between(1, 3)));
     }
   }
@@ -146,6 +147,12 @@ class Generator {
   Image join(const Image& x) {
     const Image other = random_.one_in(2) ? partner(x) : conv(x, x.channels, 1, 1, 1);
     return {concat({x.var, other.var}, 1), x.channels + other.channels, x.level};
+  }
+
+  Image heads(const Image& x) {
+    const Image first = activate(conv(x, random_.between(1, 17), 1, 1, 1));
+    const Image second = conv(x, random_.between(1, 17), random_.pick({1, 1, 3}), 1, 1);
+    return {concat({second.var, first.var}, 1), first.channels + second.channels, x.level};
   }
 
   Image slice_channels(const Image& x) {
