@@ -62,12 +62,9 @@ int LITE_set_network_algo_policy(LiteNetwork network, LiteAlgoSelectStrategy str
   return guard([&] { Runtime::set_network_algo_policy(network_of(network), strategy); });
 }
 
-int LITE_set_network_algo_fastrun_config(LiteNetwork network, unsigned int shared_batch_size,
-                                         int binary_equal_between_batch) {
-  return guard([&] {
-    Runtime::set_network_algo_policy(network_of(network), LITE_ALGO_HEURISTIC, shared_batch_size,
-                                     binary_equal_between_batch != 0);
-  });
+int LITE_set_network_algo_fastrun_config(LiteNetwork network, unsigned int /*shared_batch_size*/,
+                                         int /*binary_equal_between_batch*/) {
+  return guard([&] { network_of(network); });
 }
 
 int LITE_set_network_algo_workspace_limit(LiteNetwork network, size_t bytes) {

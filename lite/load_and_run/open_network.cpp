@@ -66,6 +66,10 @@ OpenNetwork open_network(const Options& options) {
   OpenNetwork result{std::make_shared<lite::Network>(options.config)};
   lite::Runtime::set_cpu_threads_number(result.network, options.threads);
   if (options.inplace) lite::Runtime::set_cpu_inplace_mode(result.network);
+  lite::Runtime::set_network_algo_policy(
+      result.network, options.measure_algorithms
+                          ? LITE_ALGO_PROFILE
+                          : lite::operator|(LITE_ALGO_PROFILE, LITE_ALGO_HEURISTIC));
   NetworkCore::of(result.network).load([&](Settings& settings) {
     Graph graph = open_with_cases(options.model, settings, result.cases);
     if (!options.failed_checks_stop) make_checks_lenient(graph);

@@ -26,6 +26,9 @@ DEFINE_int32(multithread_default, -1, "the same, in inplace mode");
 DEFINE_bool(cpu_default, false, "inplace mode: run on the calling thread");
 DEFINE_string(multi_thread_core_ids, "", "the core for each thread, such as 2,3");
 DEFINE_int32(thread, 1, "independent copies of the network, run at the same time");
+DEFINE_bool(fast_run, false, "choose algorithms by timing them");
+DEFINE_bool(full_run, false, "the same as --fast_run");
+DEFINE_string(fast_run_algo_policy, "", "a cache of such choices, to which --fast_run adds");
 DEFINE_bool(cuda, false, "run on a GPU");
 DEFINE_bool(has_compression, false, "the weights of the .mge file are compressed");
 DEFINE_string(cipher, "", "the cipher of an encrypted model, such as AES_default");
@@ -47,7 +50,7 @@ DEFINE_string(layout_transform_dump, "", "the same as --model_dump");
 DEFINE_string(dump_fitting_model, "", "the same as --model_dump");
 DEFINE_string(packed_model_dump, "", "pack the model into this file");
 DEFINE_string(pack_info_json, "", "the JSON settings to pack with it");
-DEFINE_string(pack_cache, "", "a MegEngine tuning cache to pack with it");
+DEFINE_string(pack_cache, "", "a cache of algorithms to pack with it");
 DEFINE_string(pack_info_cryption, "NONE", "the cipher that the JSON file is already in");
 DEFINE_string(pack_model_cryption, "NONE", "the cipher that the model is already in");
 
@@ -71,7 +74,7 @@ void print_usage(FILE* stream) {
     if (flag.filename == __FILE__)
       fmt::print(stream, "  --{:22} {}\n", flag.name, flag.description);
   }
-  fmt::print(stream, "\nMegEngine's tuning flags are accepted, and have no effect.\n");
+  fmt::print(stream, "\nMegEngine's other tuning flags are accepted, and have no effect.\n");
 }
 
 int at_least(int lowest, const char* flag, int value) {
@@ -135,6 +138,8 @@ void read_execution(Options& options) {
   require(options.cores.empty() || options.cores.size() == options.threads,
           "--multi_thread_core_ids names {} cores for {} threads", options.cores.size(),
           options.threads);
+  options.measure_algorithms = FLAGS_fast_run || FLAGS_full_run;
+  options.algorithm_cache = FLAGS_fast_run_algo_policy;
   options.failed_checks_stop = !FLAGS_disable_assert_throw;
   options.config = {
       .has_compression = FLAGS_has_compression,

@@ -28,6 +28,8 @@ struct Options {
   int threads = 1;
   bool inplace = false;
   std::vector<int> cores;
+  bool measure_algorithms = false;
+  std::string algorithm_cache;
 
   std::string text_dump;
   FILE* text_dump_stream = nullptr;

@@ -17,7 +17,7 @@ DEFINE_bool(lite, false, kHint);
 DEFINE_bool(mdl, false, kHint);
 DEFINE_bool(cpu, false, kHint);
 
-// Choices of kernels, layouts and fusions, which are all made by rule here.
+// Settings of MegEngine's own kernels, layouts and fusions.
 DEFINE_bool(binary_equal_between_batch, false, kHint);
 DEFINE_bool(const_shape, false, kHint);
 DEFINE_bool(copy_to_host, false, kHint);
@@ -36,9 +36,7 @@ DEFINE_bool(enable_nchw64, false, kHint);
 DEFINE_bool(enable_nchw88, false, kHint);
 DEFINE_bool(enable_nhwcd4, false, kHint);
 DEFINE_bool(fake_first, false, kHint);
-DEFINE_bool(fast_run, false, kHint);
 DEFINE_bool(fitting, false, kHint);
-DEFINE_bool(full_run, false, kHint);
 DEFINE_bool(fuse_grain, false, kHint);
 DEFINE_bool(no_sanity_check, false, kHint);
 DEFINE_bool(optimize_for_inference, false, kHint);
@@ -48,7 +46,6 @@ DEFINE_bool(reproducible, false, kHint);
 DEFINE_bool(share_param_mem, false, kHint);
 DEFINE_bool(weight_preprocess, false, kHint);
 DEFINE_int32(fast_run_shared_batch_size, 0, kHint);
-DEFINE_string(fast_run_algo_policy, "", kHint);
 DEFINE_string(layout_transform, "", kHint);
 DEFINE_uint64(workspace_limit, 0, kHint);
 

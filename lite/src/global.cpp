@@ -1,10 +1,8 @@
 #include "lite/global.h"
 
 #include <algorithm>
-#include <array>
 #include <thread>
 
-#include "lite/src/files.h"
 #include "lite/src/loaded_model.h"
 
 namespace lite {
@@ -26,17 +24,6 @@ size_t get_device_count(LiteDeviceType device_type) {
 }
 
 void try_coalesce_all_free_memory() { wrenlite::LoadedModel::release_idle_memory(); }
-
-void set_persistent_cache(const std::string& path, bool always_sync) {
-  if (always_sync) dump_persistent_cache(path);
-}
-
-void dump_persistent_cache(const std::string& path) {
-  // A cache that MegEngine has filled is left as it is, since there is nothing to add to it.
-  if (wrenlite::has_contents(path)) return;
-  constexpr std::array<std::byte, 4> kNoCategories{};
-  wrenlite::write_file(path, kNoCategories);
-}
 
 void set_loader_lib_path(const std::string&) {
   wrenlite::fail("loaders of external C operators are not supported");

@@ -44,15 +44,16 @@ LoadedModel::LoadedModel(std::shared_ptr<const Graph> graph, const Settings& set
                          std::shared_ptr<WorkingMemory> memory, const LoadedModel* earlier)
     : graph_(std::move(graph)),
       memory_(std::move(memory)),
-      options_{.kernels = &dnn::cpu_kernels(),
+      options_{.kernels = &dnn::cpu_kernels(settings.policy),
                // Threads that the caller has pinned stay pinned.
                .pool = earlier != nullptr && earlier->pool().threads() == settings.threads
                            ? earlier->options_.pool
                            : std::make_shared<dnn::ThreadPool>(settings.threads),
                .arena = memory_->arena,
                .optimize = settings.optimize()},
-      session_(with_wanted_outputs(graph_, settings), options_),
-      ports_(session_, settings) {
+      wanted_graph_(with_wanted_outputs(graph_, settings)),
+      session_(std::make_unique<Session>(wanted_graph_, options_)),
+      ports_(*session_, settings) {
   if (earlier != nullptr) ports_.take_over_tensors(earlier->ports_);
   inputs_by_name_ = by_name(ports_.inputs());
   outputs_by_name_ = by_name(ports_.outputs());
@@ -69,25 +70,31 @@ void LoadedModel::release_idle_memory() {
   const std::lock_guard lock(live_models().mutex);
   for (LoadedModel* model : live_models().models) {
     const std::unique_lock turn(model->memory_->mutex, std::try_to_lock);
-    if (turn) model->session_.release_memory();
+    if (turn) model->session_->release_memory();
   }
+}
+
+void LoadedModel::set_policy(dnn::AlgorithmPolicy policy) {
+  const std::lock_guard turn(memory_->mutex);
+  options_.kernels = &dnn::cpu_kernels(policy);
+  session_ = std::make_unique<Session>(wanted_graph_, options_);
 }
 
 void LoadedModel::prepare() {
   const std::span<const TensorView> inputs = ports_.hold_inputs();
   const std::lock_guard turn(memory_->mutex);
-  session_.prepare(inputs);
+  session_->prepare(inputs);
 }
 
 void LoadedModel::run(StepObserver* observer) {
   const std::lock_guard turn(memory_->mutex);
-  ports_.run(session_, observer);
+  ports_.run(*session_, observer);
 }
 
 void LoadedModel::rehearse(std::shared_ptr<Arena> arena, StepObserver& observer) {
   SessionOptions options = options_;
   options.arena = std::move(arena);
-  Session session(std::make_shared<Graph>(session_.graph()), options);
+  Session session(wanted_graph_, options);
   std::vector<Tensor> outputs(ports_.outputs().size());
   session.run(
       ports_.hold_inputs(),

@@ -36,6 +36,8 @@ class LoadedModel {
   const lite::TensorsByName& inputs_by_name() const { return inputs_by_name_; }
   const lite::TensorsByName& outputs_by_name() const { return outputs_by_name_; }
 
+  /// Drops the plans, so that the next run chooses its algorithms anew.
+  void set_policy(dnn::AlgorithmPolicy policy);
   /// Holds the inputs and plans for them, so that wrong ones are refused before a run starts.
   void prepare();
   /// Runs on the inputs that the ports hold.
@@ -47,7 +49,8 @@ class LoadedModel {
   std::shared_ptr<const Graph> graph_;
   std::shared_ptr<WorkingMemory> memory_;
   SessionOptions options_;
-  Session session_;
+  std::shared_ptr<const Graph> wanted_graph_;
+  std::unique_ptr<Session> session_;
   Ports ports_;
   lite::TensorsByName inputs_by_name_;
   lite::TensorsByName outputs_by_name_;

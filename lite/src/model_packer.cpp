@@ -3,6 +3,7 @@
 #include "lite/src/default_info.h"
 #include "lite/src/hooks.h"
 #include "lite/src/packed_model.h"
+#include "lite/src/persistent_cache.h"
 
 namespace lite {
 namespace {
@@ -54,6 +55,8 @@ void ModelPacker::pack_model() {
     const wrenlite::Plaintext plain(parts.info, header_.info_decryption_method);
     parts.header.name = wrenlite::name_in_default_info(plain.bytes());
   }
+  const std::string choices = wrenlite::choices_as_file();
+  if (parts.algo_policy.empty()) parts.algo_policy = as_bytes(choices);
   if (!algo_policy_.empty()) parts.algo_policy = as_bytes(algo_policy_);
   if (!binary_cache_.empty()) parts.binary_cache = as_bytes(binary_cache_);
   wrenlite::write_file(packed_path_, as_bytes(wrenlite::write_packed(parts)));

@@ -138,6 +138,12 @@ void NetworkCore::set_affinity(const lite::ThreadAffinityCallback& callback) {
   }
 }
 
+void NetworkCore::set_policy(dnn::AlgorithmPolicy policy) {
+  require_no_queued_run();
+  if (model_ && policy != effective_.policy) model_->set_policy(policy);
+  requested_.policy = effective_.policy = policy;
+}
+
 Diagnostics& NetworkCore::diagnostics() {
   require_no_queued_run();
   return diagnostics_;

@@ -39,6 +39,7 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
 
   void change_callbacks(FunctionRef<void(Callbacks&)> change);
   void set_affinity(const lite::ThreadAffinityCallback& callback);
+  void set_policy(dnn::AlgorithmPolicy policy);
   Diagnostics& diagnostics();
 
   void forward();

@@ -3,6 +3,7 @@
 #include "formats/import.h"
 #include "lite/src/hooks.h"
 #include "lite/src/packed_model.h"
+#include "lite/src/persistent_cache.h"
 
 namespace wrenlite {
 namespace {
@@ -56,6 +57,9 @@ Graph open(Bytes bytes, formats::ImportOptions options, Settings& settings) {
     const PackedModel packed = read_packed(bytes);
     if (!packed.info.empty()) {
       with_context([] { return "the packed model's info"; }, [&] { apply_info(packed, settings); });
+    }
+    if (!packed.algo_policy.empty() && !settings.extra.disable_configure_by_model_info) {
+      recall_choices(packed.algo_policy);
     }
     bytes = packed.model;
     cipher = packed.header.model_decryption_method;

@@ -95,10 +95,13 @@ void Runtime::dump_layout_transform_model(NetworkPtr network, const std::string&
   wrenlite::formats::wren::save(*NetworkCore::of(network).model().graph(), path);
 }
 
-void Runtime::set_network_algo_policy(NetworkPtr network, LiteAlgoSelectStrategy /*strategy*/,
+void Runtime::set_network_algo_policy(NetworkPtr network, LiteAlgoSelectStrategy strategy,
                                       uint32_t /*shared_batch_size*/,
                                       bool /*binary_equal_between_batch*/) {
-  NetworkCore::of(network);
+  using Policy = wrenlite::dnn::AlgorithmPolicy;
+  const Policy with_cache =
+      strategy & LITE_ALGO_HEURISTIC ? Policy::recall_or_estimate : Policy::recall_or_measure;
+  NetworkCore::of(network).set_policy(strategy & LITE_ALGO_PROFILE ? with_cache : Policy::estimate);
 }
 
 void Runtime::set_network_algo_workspace_limit(NetworkPtr network, size_t /*bytes*/) {

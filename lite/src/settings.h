@@ -3,6 +3,7 @@
 #include <string>
 
 #include "dnn/core/buffer.h"
+#include "dnn/cpu/algorithm_cache.h"
 #include "lite/network.h"
 
 namespace wrenlite {
@@ -16,6 +17,7 @@ struct Settings {
   bool inplace = false;
   bool only_configured_outputs = false;
   int stream_id = 0;
+  dnn::AlgorithmPolicy policy = dnn::AlgorithmPolicy::estimate;
   std::shared_ptr<Allocator> allocator;
   std::string extra_info;
 

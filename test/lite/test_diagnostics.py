@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from support.abi import LiteError, call
+from support.abi import LiteError
 from support.dumps import read_binary_dump
 from support.lite import Network
 from support.tiny_models import DENSE, dense, model
@@ -75,13 +75,3 @@ def test_a_path_that_cannot_be_written_is_refused_at_once(tmp_path, name):
     (tmp_path / "file").touch()
     with pytest.raises(LiteError, match=r"cannot.*file/below"):
         Network().call(name, tmp_path / "file/below")
-
-
-def test_the_persistent_cache_is_valid_and_a_filled_one_is_kept(tmp_path):
-    call("set_persistent_cache", tmp_path / "new", 0)
-    call("dump_persistent_cache", tmp_path / "new")
-    assert (tmp_path / "new").read_bytes() == bytes(4)
-    (tmp_path / "filled").write_bytes(b"hours of tuning")
-    call("set_persistent_cache", tmp_path / "filled", 1)
-    call("dump_persistent_cache", tmp_path / "filled")
-    assert (tmp_path / "filled").read_bytes() == b"hours of tuning"

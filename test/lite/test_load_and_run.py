@@ -3,12 +3,16 @@
 import json
 import os
 import re
+import struct
 from ctypes import c_size_t
 
 import numpy as np
 import pytest
 from support.abi import get
+from support.dumps import read_binary_dump
 from support.lite import Network
+from support.mge_dumps import container
+from support.mge_writer import Graph
 from support.packing import encrypt_rc4
 from support.tiny_models import DENSE, dense, identity
 from support.tool import Tool
@@ -57,6 +61,18 @@ def test_each_copy_is_timed_and_threads_are_pinned(tool):
     core = min(os.sched_getaffinity(0))
     flags = f"--thread 3 --multithread 2 --multi_thread_core_ids {core},{core}"
     assert tool.run(DENSE, *flags.split()).stderr.count("=== total time") == 3
+
+
+def test_each_stored_case_runs_and_a_failed_check_can_be_let_through(tool, tmp_path):
+    weights, altered = (np.float32([2, 3, last]).tobytes() for last in (4, 5))
+    # The model is now x0 * [2, 3, 5] + x1, which fails the stored case but passes an added one.
+    file, case = container("cases_v2").replace(weights, altered), Graph()
+    values = [case.constant(np.float32([row])) for row in ([1, 1, 1], [1, 2, 3], [3, 5, 8])]
+    file = file[:8] + struct.pack("<I", 2) + file[12:] + case.v2(*values)
+    flags = "--disable_assert_throw --iter=1 --warmup_iter=0 --bin_out_dump=."
+    log = tool.run(file, *flags.split()).stderr
+    assert re.findall(r"differs|test #\d", log) == ["differs", "test #0", "test #1"]
+    assert read_binary_dump(tmp_path / "run1-var0")[1].tolist() == [[3, 5, 8]]
 
 
 def test_model_info(tool):

@@ -47,9 +47,10 @@ typedef int (*LiteParseInfoFunc)(const void* info, size_t info_size, const char*
 /* Fails if the name is taken. */
 LITE_API int LITE_register_parse_info_func(const char* name, LiteParseInfoFunc parse);
 
-/* MegEngine's cache holds the timings of its own kernels. Kernels are chosen by rule here, so the
-   contents are ignored, and a cache that is written is valid and empty. */
+/* Reads the choices that LITE_ALGO_PROFILE made earlier; a missing or damaged file has none. With
+   `always_sync`, each new choice is written to the file at once. */
 LITE_API int LITE_set_persistent_cache(const char* path, int always_sync);
+/* Adds the choices of this process to the file. */
 LITE_API int LITE_dump_persistent_cache(const char* path);
 
 /* These are for vendors' hardware, and fail with "not supported". */

@@ -179,8 +179,10 @@ LITE_API int LITE_set_async_callback_with_userdata(LiteNetwork network,
                                                    LiteAsyncCallbackWithData callback,
                                                    void* user_data);
 
-/* Kernels are chosen by rule, so these three only check their arguments. */
+/* LITE_ALGO_PROFILE times the algorithms that the cache has no choice for. Together with
+   LITE_ALGO_HEURISTIC it only reads the cache. */
 LITE_API int LITE_set_network_algo_policy(LiteNetwork network, LiteAlgoSelectStrategy strategy);
+/* These two have no effect. */
 LITE_API int LITE_set_network_algo_fastrun_config(LiteNetwork network,
                                                   unsigned int shared_batch_size,
                                                   int binary_equal_between_batch);

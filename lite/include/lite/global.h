@@ -70,9 +70,10 @@ using ParseInfoFunc = std::function<bool(
 /// Throws if the name is taken.
 LITE_API bool register_parse_info_func(const std::string& name, const ParseInfoFunc& parse);
 
-/// MegEngine's cache holds the timings of its own kernels. Kernels are chosen by rule here, so the
-/// contents are ignored, and a cache that is written is valid and empty.
+/// Reads the choices that LITE_ALGO_PROFILE made earlier; a missing or damaged file has none. With
+/// `always_sync`, each new choice is written to the file at once.
 LITE_API void set_persistent_cache(const std::string& path, bool always_sync = false);
+/// Adds the choices of this process to the file.
 LITE_API void dump_persistent_cache(const std::string& path);
 
 // These are for vendors' hardware, and throw "not supported".

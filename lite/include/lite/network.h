@@ -184,10 +184,12 @@ class LITE_API Runtime {
   // At any time.
   static size_t get_cpu_threads_number(NetworkPtr network);
   static bool is_cpu_inplace_mode(NetworkPtr network);
-  /// Kernels are chosen by rule, so these two only check their arguments.
+  /// LITE_ALGO_PROFILE times the algorithms that the cache has no choice for. Together with
+  /// LITE_ALGO_HEURISTIC it only reads the cache. The other arguments have no effect.
   static void set_network_algo_policy(NetworkPtr network, LiteAlgoSelectStrategy strategy,
                                       uint32_t shared_batch_size = 0,
                                       bool binary_equal_between_batch = false);
+  /// Has no effect.
   static void set_network_algo_workspace_limit(NetworkPtr network, size_t bytes);
   /// Each run then appends a summary of each value that it computes to this file.
   static void enable_io_txt_dump(NetworkPtr network, const std::string& path);

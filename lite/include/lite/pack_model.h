@@ -25,6 +25,7 @@ struct Header {
 };
 
 /// Writes a packed model. A model that is already packed keeps the parts that are not given anew.
+/// Without a cache of algorithms from either source, it packs that of the process.
 class LITE_API ModelPacker {
  public:
   ModelPacker(const std::string& model_path, std::string packed_path,
