@@ -100,7 +100,7 @@ int64_t choose_tile(const MicroKernels& micro, const ConvJob& job, AlgorithmPoli
 
 Kernel best_conv(const MicroKernels& micro, const ConvJob& job, AlgorithmPolicy policy,
                  int threads) {
-  if (job.is_depthwise()) return depthwise_conv(micro, job, threads);
+  if (suits_depthwise(micro, job)) return depthwise_conv(micro, job, threads);
   return conv_with_tile(
       micro, job, suits_winograd(job) ? choose_tile(micro, job, policy, threads) : 1, threads);
 }

@@ -29,7 +29,6 @@ struct ConvJob : ConvProblem {
   Steps steps;
   int64_t first_pixel = 0;
 
-  bool is_depthwise() const { return groups == in_channels && groups == out_channels; }
   bool has_dense_output() const { return steps == dense_steps(); }
   Steps dense_steps() const;
   int64_t line_count() const { return batch * window.depth.output * window.height.output; }
@@ -50,6 +49,9 @@ Kernel best_conv(const MicroKernels& micro, const ConvJob& job, AlgorithmPolicy 
 
 /// Any convolution, as a product that sums over the taps.
 Kernel gemm_conv(const MicroKernels& micro, const ConvJob& job, int threads);
+
+/// Also for groups of a few channels, of which several fit in a vector.
+bool suits_depthwise(const MicroKernels& micro, const ConvJob& job);
 Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads);
 
 bool suits_winograd(const ConvJob& job);

@@ -3,20 +3,30 @@
 
 namespace wrenlite::dnn::cpu {
 
+bool suits_depthwise(const MicroKernels& micro, const ConvJob& job) {
+  const int64_t group = job.group_inputs();
+  return job.in_channels == job.out_channels &&
+         (group == 1 || (job.groups > 1 && group < micro.lanes && micro.lanes % group == 0));
+}
+
 Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads) {
   const int64_t taps = job.window.taps();
-  const int64_t padded_channels = round_up(job.groups, micro.lanes);
+  const int64_t group = job.group_inputs();
+  const int64_t padded_channels = round_up(job.in_channels, micro.lanes);
   const auto pack = [=, lanes = micro.lanes](const float* weights, float* packed) {
-    for (int64_t c = 0; c < padded_channels; ++c) {
-      for (int64_t tap = 0; tap < taps; ++tap) {
-        packed[(c / lanes * taps + tap) * lanes + c % lanes] =
-            c < job.groups ? weights[c * job.group_stride + job.taps[tap]] : 0;
+    std::fill_n(packed, padded_channels * taps * group, 0.0F);
+    for (int64_t c = 0; c < job.in_channels; ++c) {
+      for (int64_t d = 0; d < group; ++d) {
+        const float* filter = weights + c / group * job.group_stride +
+                              c % group * job.input_stride + (c + d) % group * job.output_stride;
+        float* first = packed + (c / lanes * taps * group + d) * lanes + c % lanes;
+        for (int64_t tap = 0; tap < taps; ++tap) first[tap * group * lanes] = filter[job.taps[tap]];
       }
     }
   };
   ScratchPlan scratch;
   const PackedWeights weights =
-      job.pack_weights(micro, "depthwise", padded_channels * taps, pack, scratch);
+      job.pack_weights(micro, "depthwise", padded_channels * taps * group, pack, scratch);
   const auto inputs =
       scratch.add<LineArgs::Input>(job.window.depth.kernel * job.window.height.kernel, threads);
   const int64_t lines = job.line_count();
@@ -33,10 +43,11 @@ Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads
           {.inputs = inputs.in(frame, thread),
            .x_pitch = job.x_pitch,
            .width = job.window.width,
-           .channels = job.groups},
+           .channels = job.in_channels},
           packed,
           taps,
-          job.window.depth.kernel == 1 && job.window.height.kernel == job.window.width.kernel};
+          job.window.depth.kernel == 1 && job.window.height.kernel == job.window.width.kernel,
+          group};
       const IndexRange mine = part_of(lines, team, task);
       for (int64_t line = mine.begin; line < mine.end; ++line) {
         args.input_count = find_input_lines(job.window, line, locate, inputs.in(frame, thread));

@@ -72,11 +72,14 @@ struct LineArgs {
 };
 
 struct DepthwiseArgs : LineArgs {
-  /// {channels / lanes rounded up, taps, lanes}, aligned.
+  /// {channels / lanes rounded up, taps, group, lanes}, aligned. Entry d of a lane leads from that
+  /// channel to the one d further round its group.
   const float* weights = nullptr;
   int64_t taps = 0;
   /// Whether the window is flat, and as high as it is wide.
   bool is_square = false;
+  /// The channels in a group: 1, or a power of two up to half the lanes.
+  int64_t group = 1;
   Epilogue epilogue;
 };
 

@@ -114,6 +114,18 @@ TEST_CASE("depthwise convolutions match the reference") {
   });
 }
 
+TEST_CASE("convolutions with groups narrower than a vector match the reference") {
+  for_random_cases(150, [](Random& random) {
+    const int64_t groups = random.between(2, 11);
+    const int64_t channels = groups * random.pick({2, 4, 8});
+    CHECK(check_conv(random, {.batch = random.between(1, 2),
+                              .in_channels = channels,
+                              .out_channels = channels,
+                              .groups = groups,
+                              .window = random_window(random)}) != "reference");
+  });
+}
+
 TEST_CASE("both Winograd tiles match the reference") {
   for_random_cases(120, [](Random& random) {
     const auto axis = [&] { return axis_for(random, random.between(1, 26), 3, 1, 1); };

@@ -67,34 +67,63 @@ HWY_NOINLINE void slide_all(const DepthwiseArgs& args, const SplitActivation& ac
   });
 }
 
-/// Any window, a few outputs side by side.
+/// Moves each lane to the next of its group, and the last to the first.
+template <int Group>
+HWY_INLINE Vec rotate(Vec v) {
+  struct Lanes {
+    int32_t source[kLanes];
+  };
+  static constexpr Lanes kRotation = [] {
+    Lanes lanes{};
+    for (int lane = 0; lane < kLanes; ++lane)
+      lanes.source[lane] = lane - lane % Group + (lane + Group - 1) % Group;
+    return lanes;
+  }();
+  return hn::TableLookupLanes(v, hn::SetTableIndices(kTag, kRotation.source));
+}
+
+/// Any window, a few outputs side by side. A group of several channels is as many depthwise
+/// convolutions, one per diagonal of its weights, whose sums are then rotated into place.
+template <int Group>
 HWY_NOINLINE void convolve_generally(const DepthwiseArgs args, const SplitActivation& activation) {
-  constexpr int kPixels = 8;
+  constexpr int kPixels = Group == 1 ? 8 : kAccumulators / Group;
   const WindowAxis& width = args.width;
   const Source addend = args.epilogue.addend;
   for (int64_t first = 0; first < width.output; first += kPixels) {
     for_each_vector(args.channels, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
-      Vec sums[kPixels];
-      const Vec bias = args.epilogue.bias ? lanes.load(args.epilogue.bias + c) : zero();
-      unrolled<kPixels>([&](auto p) WRENLITE_INLINE_LAMBDA { sums[p.value] = bias; });
+      Vec sums[kPixels * Group];
+      unrolled<kPixels * Group>([&](auto s) WRENLITE_INLINE_LAMBDA { sums[s.value] = zero(); });
       for (int64_t i = 0; i < args.input_count; ++i) {
-        for (int64_t tap = 0; tap < width.kernel; ++tap) {
-          const Vec weight = hn::Load(
-              kTag, args.weights + c * args.taps + (args.inputs[i].first_tap + tap) * kLanes);
-          const int64_t start = first * width.stride + tap * width.dilation - width.pad_begin;
+        const float* line = args.inputs[i].pixels + c;
+        const float* weights =
+            args.weights + (c * args.taps + args.inputs[i].first_tap * kLanes) * Group;
+        int64_t start = first * width.stride - width.pad_begin;
+        for (int64_t tap = 0; tap < width.kernel;
+             ++tap, weights += Group * kLanes, start += width.dilation) {
+          Vec xs[kPixels];
           unrolled<kPixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
             const int64_t column = start + p.value * width.stride;
-            if (static_cast<uint64_t>(column) >= static_cast<uint64_t>(width.input)) return;
-            sums[p.value] =
-                hn::MulAdd(lanes.load(args.inputs[i].pixels + column * args.x_pitch + c), weight,
-                           sums[p.value]);
+            const bool is_inside =
+                static_cast<uint64_t>(column) < static_cast<uint64_t>(width.input);
+            xs[p.value] = HWY_LIKELY(is_inside) ? lanes.load(line + column * args.x_pitch) : zero();
+          });
+          unrolled<Group>([&](auto d) WRENLITE_INLINE_LAMBDA {
+            const Vec weight = hn::Load(kTag, weights + d.value * kLanes);
+            unrolled<kPixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
+              Vec& sum = sums[p.value * Group + d.value];
+              sum = hn::MulAdd(xs[p.value], weight, sum);
+            });
           });
         }
       }
       unrolled<kPixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
         const int64_t pixel = first + p.value;
         if (pixel >= width.output) return;
-        Vec sum = sums[p.value];
+        Vec sum = sums[p.value * Group + Group - 1];
+        unrolled<Group - 1>([&](auto d) WRENLITE_INLINE_LAMBDA {
+          sum = rotate<Group>(sum) + sums[p.value * Group + Group - 2 - d.value];
+        });
+        if (args.epilogue.bias != nullptr) sum += lanes.load(args.epilogue.bias + c);
         if (addend.data != nullptr) sum += lanes.load(addend.data + pixel * addend.pitch + c);
         lanes.store(clamp(sum, splat(activation.low), splat(activation.high)),
                     args.y.data + pixel * args.y.pitch + c);
@@ -103,17 +132,25 @@ HWY_NOINLINE void convolve_generally(const DepthwiseArgs args, const SplitActiva
   }
 }
 
+template <int Group>
+void convolve_groups(const DepthwiseArgs& args, const SplitActivation& activation) {
+  if constexpr (Group > 1) {
+    if (args.group < Group) return convolve_groups<Group / 2>(args, activation);
+  }
+  convolve_generally<Group>(args, activation);
+}
+
 void convolve(const DepthwiseArgs& args, const SplitActivation& activation) {
   const WindowAxis& width = args.width;
-  if (args.is_square && width.dilation == 1 && width.pad_begin >= 0 && args.input_count > 0 &&
-      args.epilogue.addend.data == nullptr) {
+  if (args.group == 1 && args.is_square && width.dilation == 1 && width.pad_begin >= 0 &&
+      args.input_count > 0 && args.epilogue.addend.data == nullptr) {
     if (width.kernel == 3 && width.stride == 1) return slide_all<3, 1>(args, activation);
     if (width.kernel == 3 && width.stride == 2) return slide_all<3, 2>(args, activation);
     if (width.kernel == 5 && width.stride == 1) return slide_all<5, 1>(args, activation);
     if (width.kernel == 5 && width.stride == 2) return slide_all<5, 2>(args, activation);
     if (width.kernel == 7 && width.stride == 1) return slide_all<7, 1>(args, activation);
   }
-  convolve_generally(args, activation);
+  convolve_groups<(kLanes > 1 ? kLanes / 2 : 1)>(args, activation);
 }
 
 }  // namespace
