@@ -76,6 +76,20 @@ TEST_CASE("every operator gives the same outputs after it is saved and loaded") 
   CHECK((to_bytes(loaded) == file));
 }
 
+TEST_CASE("the files of version 1 give the outputs that they gave when it was frozen") {
+  const Graph expected = load_model(kRoot / "test/wren/version_1/outputs.wren");
+  const std::vector<Tensor> outputs = run(load_model(kRoot / "test/wren/version_1/operators.wren"));
+
+  REQUIRE(outputs.size() == expected.outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    INFO(expected.outputs[i].name);
+    const Tensor then = expected.constant(expected.outputs[i].value);
+    REQUIRE(outputs[i].type() == then.type());
+    // Processors round differently.
+    CHECK_THAT(outputs[i].to_doubles(), Catch::Approx(then.to_doubles()).margin(1e-5));
+  }
+}
+
 TEST_CASE("write the files for a new version, in the current folder", "[.freeze]") {
   const Graph graph = every_operator();
   Builder results;
