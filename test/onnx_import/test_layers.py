@@ -209,3 +209,10 @@ def test_attention_within_a_window():
     expected = attend(q, k, v, (ahead >= -2) & (ahead <= 1), 2)
     options = {"left_window_size": 2, "right_window_size": 1, "softcap": 2.0, "opset": 25}
     check_node("Attention", [q, k, v], expected=[expected], **options)
+
+
+def test_a_large_bias_does_not_swallow_the_terms_of_a_product(isa):
+    r = Random()
+    a, b, bias = r.floats(16, 100), r.floats(100, 40), np.full(40, 12000, "f4")
+    (y,) = run_node("Gemm", [a, b, bias])
+    assert np.abs(y - (a.astype("f8") @ b + bias)).max() <= np.spacing(bias[0])

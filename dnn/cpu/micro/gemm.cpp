@@ -44,9 +44,8 @@ HWY_NOINLINE void multiply_tile(Sweep& sweep) {
     if constexpr (IsPartial) visit(Vectors - 1, last);
   };
   Vec sums[Rows][Vectors];
-  for_each_column([&](int v, auto lanes) WRENLITE_INLINE_LAMBDA {
-    const Vec bias = sweep.bias ? lanes.load(sweep.bias + v * kLanes) : zero();
-    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA { sums[r.value][v] = bias; });
+  for_each_column([&](int v, auto) WRENLITE_INLINE_LAMBDA {
+    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA { sums[r.value][v] = zero(); });
   });
 
   const float* panel = sweep.panel;
@@ -87,6 +86,13 @@ HWY_NOINLINE void multiply_tile(Sweep& sweep) {
   }
   sweep.upcoming = upcoming;
 
+  // Last, because a sum that started from a large bias would round every term to its precision.
+  if (sweep.bias != nullptr) {
+    for_each_column([&](int v, auto lanes) WRENLITE_INLINE_LAMBDA {
+      const Vec bias = lanes.load(sweep.bias + v * kLanes);
+      unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA { sums[r.value][v] += bias; });
+    });
+  }
   if (sweep.addend.data != nullptr) {
     unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
       const float* addend = next_row(sweep.addend);
