@@ -4,6 +4,7 @@ source "$(dirname "$0")/common.sh"
 
 need_build_packages
 need_packages catch2
-use_python bench test/bench/requirements.txt
+(use_megengine) || echo "MegEngine will be shown as unable to run." >&2
+use_python models test/requirements-models.txt
 build_preset release build -DWRENLITE_BUILD_TESTS=ON >&2
 PYTHONPATH=test python -m bench.compare "$@"

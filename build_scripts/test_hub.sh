@@ -4,6 +4,6 @@
 source "$(dirname "$0")/common.sh"
 
 need_build_packages
-use_python hub test/hub/requirements.txt
+use_python models test/requirements-models.txt
 build_preset release build
-pytest test/hub/check_models.py "$@"
+pytest test/hub/check_*.py "$@"

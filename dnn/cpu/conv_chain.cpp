@@ -12,7 +12,7 @@ namespace wrenlite::dnn::cpu {
 namespace {
 
 // The bands of all layers together take a part of the second-level cache.
-constexpr int64_t kBandFloats = 48 << 10;
+constexpr int64_t kBandFloats = 96 << 10;
 // Enough rows for a product to use its weights well.
 constexpr int64_t kMinPixelsPerBand = 96;
 

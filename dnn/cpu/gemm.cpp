@@ -6,17 +6,17 @@
 namespace wrenlite::dnn::cpu {
 namespace {
 
-// The part of a panel that all the tiles of a task pass over before the next part. It and its
-// prefetched successor stay in the second-level cache.
-constexpr int64_t kPanelBlockFloats = 1 << 15;
+// The rows of a panel that all the tiles of a task pass over before the next ones. Each block is
+// summed from zero, so long products round far less than one running sum would.
+constexpr int64_t kBlockDepth = 256;
 // A task's rows stay in that cache while it goes through the panels.
 constexpr int64_t kRowBlockFloats = 1 << 16;
 // With fewer rows than this, the weights would have to arrive faster than memory can send them.
 constexpr int64_t kMinRowsPerTask = 48;
 // Weights up to this size stay in the cache from task to task, so tasks can be short enough to keep
-// their rows and results in the first level.
+// their rows and results there too.
 constexpr int64_t kResidentWeightFloats = 1 << 16;
-constexpr int64_t kShortBlockFloats = 1 << 13;
+constexpr int64_t kShortBlockFloats = 1 << 15;
 constexpr int64_t kTasksPerThread = 4;
 // Reading what another core wrote costs about this many times as much as reading weights.
 constexpr int64_t kDominantWeights = 4;
@@ -58,11 +58,10 @@ void Panels::multiply(const GemmRows& a, int64_t rows, const float* packed, Inde
   // A block is some whole segments, or a part of one.
   int64_t depth_step = a.depth;
   int64_t segment_step = a.segments;
-  if (depth_ * width_ > kPanelBlockFloats) {
-    const int64_t limit = kPanelBlockFloats / width_;
-    depth_step = ceil_div(a.depth, ceil_div(a.depth, limit));
+  if (depth_ > kBlockDepth) {
+    depth_step = ceil_div(a.depth, ceil_div(a.depth, kBlockDepth));
     segment_step =
-        ceil_div(a.segments, ceil_div(a.segments, std::max<int64_t>(limit / a.depth, 1)));
+        ceil_div(a.segments, ceil_div(a.segments, std::max<int64_t>(kBlockDepth / a.depth, 1)));
   }
   const float* const end = packed + offset(panels.end);
 

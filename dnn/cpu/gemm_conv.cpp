@@ -111,23 +111,26 @@ class GemmConv {
                         float*& edges) const {
     const WindowAxis width = job_.window.width;
     const int64_t pitch = job_.x_pitch;
-    const int64_t last_whole = width.input - joined_taps_;
-    int64_t x = width.source(outputs.begin, tap);
-    for (int64_t i = 0; i < outputs.size(); ++i, x += width.stride) {
-      // The common case, in a loop of its own.
-      const int64_t step = width.stride * pitch;
-      for (int64_t at = x * pitch; x >= 0 && x <= last_whole; x += width.stride, at += step) {
-        entries[i] = line + at;
-        if (++i == outputs.size()) return;
-      }
+    const auto point_at_edge = [&](int64_t position) {
+      const int64_t x = width.source(position, tap);
       const IndexRange inside{std::max<int64_t>(x, 0), std::min(x + joined_taps_, width.input)};
-      entries[i] = inside.size() > 0 ? edges : zeros_.data();
-      if (inside.size() <= 0) continue;
+      entries[position - outputs.begin] = inside.size() > 0 ? edges : zeros_.data();
+      if (inside.size() <= 0) return;
       std::fill_n(edges, depth_, 0.0F);
       std::copy_n(line + inside.begin * pitch, inside.size() * pitch,
                   edges + (inside.begin - x) * pitch);
       edges += depth_;
-    }
+    };
+    IndexRange whole = outputs;
+    while (whole.size() > 0 && width.source(whole.begin, tap) < 0) point_at_edge(whole.begin++);
+    while (whole.size() > 0 && width.source(whole.end - 1, tap) + joined_taps_ > width.input)
+      point_at_edge(--whole.end);
+
+    const int64_t step = width.stride * pitch;
+    int64_t at = width.source(whole.begin, tap) * pitch;
+#pragma GCC unroll 4
+    for (int64_t i = whole.begin - outputs.begin; i < whole.end - outputs.begin; ++i, at += step)
+      entries[i] = line + at;
   }
 
   ConvJob job_;

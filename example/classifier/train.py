@@ -13,7 +13,18 @@ from torch import nn
 
 DATA = Path("/usr/share/datasets/fashion-mnist")
 HERE = Path(__file__).parent
-LABELS = ["T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"]
+LABELS = [
+    "T-shirt/top",
+    "Trouser",
+    "Pullover",
+    "Dress",
+    "Coat",
+    "Sandal",
+    "Shirt",
+    "Sneaker",
+    "Bag",
+    "Ankle boot",
+]
 EPOCHS = 4
 BATCH = 128
 
@@ -29,14 +40,22 @@ def read_split(prefix: str) -> tuple[torch.Tensor, torch.Tensor]:
 
 
 def make_network() -> nn.Sequential:
-    def layer(inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1) -> nn.Module:
+    def layer(
+        inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1
+    ) -> nn.Module:
         conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
         return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU())
 
     return nn.Sequential(
-        layer(1, 16, 5, stride=2), layer(16, 32, 3), nn.MaxPool2d(2),
-        layer(32, 32, 3, groups=32), layer(32, 64, 1), layer(64, 64, 3, stride=2, groups=64), layer(64, 64, 1),
-        nn.Flatten(), nn.Linear(64 * 4 * 4, len(LABELS)),
+        layer(1, 16, 5, stride=2),
+        layer(16, 32, 3),
+        nn.MaxPool2d(2),
+        layer(32, 32, 3, groups=32),
+        layer(32, 64, 1),
+        layer(64, 64, 3, stride=2, groups=64),
+        layer(64, 64, 1),
+        nn.Flatten(),
+        nn.Linear(64 * 4 * 4, len(LABELS)),
     )
 
 
@@ -60,8 +79,15 @@ def main() -> None:
     pictures, classes = read_split("t10k")
     with torch.no_grad():
         print(f"Test accuracy: {(classifier(pictures).argmax(1) == classes).float().mean():.1%}")
-    torch.onnx.export(classifier, (pictures[:1],), HERE / "fashion.onnx", dynamo=False, opset_version=17,
-                      input_names=["picture"], output_names=["probabilities"])
+    torch.onnx.export(
+        classifier,
+        (pictures[:1],),
+        HERE / "fashion.onnx",
+        dynamo=False,
+        opset_version=17,
+        input_names=["picture"],
+        output_names=["probabilities"],
+    )
     (HERE / "labels.txt").write_text("\n".join(LABELS) + "\n")
     Image.fromarray((pictures[0, 0] * 255).round().byte().numpy()).save(HERE / "sample.png")
     print(f"The sample is the first test picture, of class {LABELS[int(classes[0])]}")

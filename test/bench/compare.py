@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bench import models, timing
+from bench import chart, models, timing
 from bench.engines import ENGINES
 from support.abi import BUILD
 
@@ -21,33 +21,45 @@ def print_row(*cells):
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def print_table(names, engines, threads, rounds):
-    """Returns the peers' versions, and whether Wrenlite was right on every model."""
+def speedup(results):
+    """Over the fastest peer; None if Wrenlite has no time."""
+    times = {engine: t for engine, t in results.items() if not isinstance(t, str)}
+    ours = times.pop("Wrenlite", None)
+    return min(times.values()) / ours if ours else None
+
+
+def measure_table(names, engines, threads, rounds, peak, versions):
+    """Prints each row as it is measured, and adds the peers' versions to `versions`."""
     print(f"\n{threads} thread{'s' * (threads > 1)}, milliseconds:\n")
-    print_row("Model", *engines, "Speed-up")
-    print_row("---", *["---:"] * (len(engines) + 1))
-    versions, speedups = {}, []
+    print_row("Model", *engines, "Speed-up", "Share of peak")
+    print_row("---", *["---:"] * (len(engines) + 2))
+    table = {}
     for name in names:
-        results, found = timing.compare(engines, models.load(name), threads, rounds)
+        model = models.load(name)
+        results, found = timing.compare(engines, model, threads, rounds)
+        table[name] = results
         versions |= found
-        ours = results["Wrenlite"]
-        best = min(t for e, t in results.items() if e != "Wrenlite" and not isinstance(t, str))
-        if not isinstance(ours, str):
-            speedups.append(best / ours)
-        print_row(name, *(cell(results[e]) for e in engines), "" if isinstance(ours, str) else f"{best / ours:.2f}")
-    if speedups:
-        print_row("Geometric mean", *[""] * len(engines), f"{statistics.geometric_mean(speedups):.2f}")
-    return versions, len(speedups) == len(names)
+        ratios = ["", ""]
+        if speedup(results):
+            rate = models.count_operations(model) / results["Wrenlite"] / 1e6
+            ratios = [f"{speedup(results):.2f}", f"{rate / peak / threads:.0%}"]
+        print_row(name, *(cell(results[engine]) for engine in engines), *ratios)
+    if speedups := list(filter(None, map(speedup, table.values()))):
+        print_row(
+            "Geometric mean", *[""] * len(engines), f"{statistics.geometric_mean(speedups):.2f}", ""
+        )
+    return table
 
 
-def describe_processor():
-    gemm = json.loads(subprocess.run([BUILD / "bin/gemm_bench"], capture_output=True, check=True).stdout)
+def measure_peak():
+    gemm = json.loads(subprocess.check_output([BUILD / "bin/gemm_bench"]))
     name = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[1]
-    return (
-        f"{name or 'This processor'}, {gemm['isa']}: one core peaks at {gemm['peak_gflops']:.0f} GFLOP/s, "
-        f"and a product of two {gemm['size']}x{gemm['size']} matrices reaches "
+    print(
+        f"{name or 'This processor'}, {gemm['isa']}: one core peaks at {gemm['peak_gflops']:.0f} "
+        f"GFLOP/s, and a product of two {gemm['size']}x{gemm['size']} matrices reaches "
         f"{gemm['gemm_gflops'] / gemm['peak_gflops']:.0%} of that."
     )
+    return gemm["peak_gflops"]
 
 
 def main():
@@ -55,20 +67,26 @@ def main():
     parser = argparse.ArgumentParser(prog="bench.sh", description=__doc__)
     parser.add_argument("models", nargs="*", help=f"from: {' '.join(models.SUITE | models.OTHERS)}")
     parser.add_argument("--others", action="store_true", help="the models outside the main suite")
-    parser.add_argument("--peers", nargs="*", choices=peers, default=peers, help="besides ONNX Runtime")
+    parser.add_argument(
+        "--peers", nargs="*", choices=peers, default=peers, help="besides ONNX Runtime"
+    )
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--chart", type=Path, help="draw the results into this SVG or PNG file")
     options = parser.parse_args()
     names = options.models or list(models.OTHERS if options.others else models.SUITE)
 
-    print(describe_processor())
-    versions, all_right = {}, True
-    for threads in options.threads:
-        found, right = print_table(names, ["Wrenlite", "ONNX Runtime", *options.peers], threads, options.rounds)
-        versions |= found
-        all_right &= right
-    print("\nPeers: " + ", ".join(f"{engine} {version}" for engine, version in versions.items()) + ".")
-    return 0 if all_right else 1
+    engines = ["Wrenlite", "ONNX Runtime", *options.peers]
+
+    peak = measure_peak()
+    versions = {}
+    tables = {
+        n: measure_table(names, engines, n, options.rounds, peak, versions) for n in options.threads
+    }
+    print("\nPeers: " + ", ".join(f"{engine} {versions[engine]}" for engine in versions) + ".")
+    if options.chart:
+        chart.draw(tables, options.chart)
+    return 0 if all(speedup(row) for table in tables.values() for row in table.values()) else 1
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from support import abi
+from support.lite import Network
 
 
 @dataclass(frozen=True)
@@ -20,17 +23,19 @@ class Loaded:
     outputs: Callable[[], list[np.ndarray]]
 
 
-def wrenlite(model, threads):
-    from support import abi
-    from support.lite import Network
-
-    network = Network(threads=threads)
-    # Runs on the calling thread, as the peers do.
+def through_lite_api(network, path, model, version):
+    # Runs on the calling thread, as the other peers do.
     network.call("set_cpu_inplace_mode")
-    network.load(model.path)
+    network.load(path)
     network.run(model.inputs)
     forward = functools.partial(abi.library().LITE_forward, c_void_p(network.handle))
-    return Loaded("", forward, lambda: [network.output(n).read() for n in network.output_names])
+    return Loaded(
+        version, forward, lambda: [network.output(n).read() for n in network.output_names]
+    )
+
+
+def wrenlite(model, threads):
+    return through_lite_api(Network(threads=threads), model.path, model, "")
 
 
 def onnxruntime(model, threads):
@@ -46,7 +51,9 @@ def onnxruntime(model, threads):
         binding.bind_cpu_input(name, array)
     for output in session.get_outputs():
         binding.bind_output(output.name)
-    return Loaded(ort.__version__, lambda: session.run_with_iobinding(binding), binding.copy_outputs_to_cpu)
+    return Loaded(
+        ort.__version__, lambda: session.run_with_iobinding(binding), binding.copy_outputs_to_cpu
+    )
 
 
 def openvino(model, threads):
@@ -56,22 +63,31 @@ def openvino(model, threads):
     core = ov.Core()
     graph = core.read_model(model.path)
     graph.reshape({name: list(x.shape) for name, x in model.inputs.items() if x.ndim > 0})
-    settings = {"INFERENCE_PRECISION_HINT": "f32", "PERFORMANCE_HINT": "LATENCY",
-                "INFERENCE_NUM_THREADS": threads, "CPU_DENORMALS_OPTIMIZATION": "YES"}
+    settings = {
+        "INFERENCE_PRECISION_HINT": "f32",
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": threads,
+        "CPU_DENORMALS_OPTIMIZATION": "YES",
+    }
     request = core.compile_model(graph, "CPU", settings).create_infer_request()
     request.infer(model.inputs)
-    return Loaded(importlib.metadata.version("openvino"), lambda: request.infer(share_outputs=True),
-                  lambda: [tensor.data for tensor in request.output_tensors])
+    return Loaded(
+        importlib.metadata.version("openvino"),
+        lambda: request.infer(share_outputs=True),
+        lambda: [tensor.data for tensor in request.output_tensors],
+    )
 
 
-def converted(model, name, command):
+def converted(model, tool, command, prepare=None):
     """Runs a peer's converter once, in a folder of its own, and returns the folder."""
     from bench.models import FOLDER
 
-    folder = FOLDER / f"{model.name}-{name}-{importlib.metadata.version(name)}"
+    folder = FOLDER / f"{model.name}-{tool}"
     if not folder.exists():
         folder.mkdir(parents=True)
         (folder / "model.onnx").symlink_to(model.path)
+        if prepare:
+            prepare(folder)
         subprocess.run(command, cwd=folder, capture_output=True, check=False)
     return folder
 
@@ -82,14 +98,22 @@ def ncnn(model, threads):
     kinds = {"float32": "f32", "int64": "i64"}
     shapes = ",".join(f"{list(x.shape)}{kinds[x.dtype.name]}" for x in model.inputs.values())
     pnnx = Path(sys.executable).parent / "pnnx"
-    folder = converted(model, "pnnx", [pnnx, "model.onnx", f"inputshape={shapes}".replace(" ", ""), "fp16=0"])
+    folder = converted(
+        model,
+        f"pnnx-{importlib.metadata.version('pnnx')}",
+        [pnnx, "model.onnx", f"inputshape={shapes}".replace(" ", ""), "fp16=0"],
+    )
     net = nc.Net()
     net.opt.num_threads = threads
     for option in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_packed", "bf16_storage"):
         setattr(net.opt, f"use_{option}", False)
-    if net.load_param(str(folder / "model.ncnn.param")) or net.load_model(str(folder / "model.ncnn.bin")):
+    if net.load_param(str(folder / "model.ncnn.param")) or net.load_model(
+        str(folder / "model.ncnn.bin")
+    ):
         raise RuntimeError("conversion failed")
-    arrays = [x.astype(np.int32) if x.dtype == np.int64 else x.copy() for x in model.inputs.values()]
+    arrays = [
+        x.astype(np.int32) if x.dtype == np.int64 else x.copy() for x in model.inputs.values()
+    ]
     inputs = [nc.Mat(x[0] if len(x) == 1 else x).clone() for x in arrays]
     results = []
 
@@ -109,12 +133,24 @@ def mnn(model, threads):
     # The converter's own entry point, without the wrapper that reports usage.
     convert = "import sys, _tools; _tools.mnnconvert(sys.argv)"
     arguments = ["-f", "ONNX", "--modelFile", "model.onnx", "--MNNModel", "model.mnn"]
-    path = converted(model, "MNN", [sys.executable, "-c", convert, *arguments]) / "model.mnn"
+    path = (
+        converted(
+            model,
+            f"MNN-{importlib.metadata.version('MNN')}",
+            [sys.executable, "-c", convert, *arguments],
+        )
+        / "model.mnn"
+    )
     names = [output.name for output in onnx.load(model.path).graph.output]
-    runtime = MNN.nn.create_runtime_manager(({"backend": 0, "numThread": threads, "precision": "high"},))
-    module = MNN.nn.load_module_from_file(str(path), list(model.inputs), names, runtime_manager=runtime, shape_mutable=False)
+    runtime = MNN.nn.create_runtime_manager(
+        ({"backend": 0, "numThread": threads, "precision": "high"},)
+    )
+    module = MNN.nn.load_module_from_file(
+        str(path), list(model.inputs), names, runtime_manager=runtime, shape_mutable=False
+    )
     inputs = [
-        MNN.expr.const(x, list(x.shape), MNN.expr.NCHW, MNN.expr.float) if x.dtype == np.float32
+        MNN.expr.const(x, list(x.shape), MNN.expr.NCHW, MNN.expr.float)
+        if x.dtype == np.float32
         else MNN.expr.const(x.ravel().tolist(), list(x.shape), MNN.expr.NCHW, MNN.expr.int)
         for x in model.inputs.values()
     ]
@@ -129,4 +165,51 @@ def mnn(model, threads):
     return Loaded(importlib.metadata.version("MNN"), run, outputs)
 
 
-ENGINES = {"Wrenlite": wrenlite, "ONNX Runtime": onnxruntime, "OpenVINO": openvino, "ncnn": ncnn, "MNN": mnn}
+def megengine(model, threads):
+    """Its own Lite library, which has our ABI, with its kernels chosen by timing."""
+    import onnx
+    import onnxruntime as ort
+
+    def fold_constants(folder):
+        fixed = onnx.load(model.path)
+        (array,) = model.inputs.values()
+        for dim, extent in zip(
+            fixed.graph.input[0].type.tensor_type.shape.dim, array.shape, strict=True
+        ):
+            dim.dim_value = extent
+        options = ort.SessionOptions()
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.optimized_model_filepath = str(folder / "folded.onnx")
+        ort.InferenceSession(fixed.SerializeToString(), options)
+
+    environment = Path(os.environ["WRENLITE_CACHE"]) / "python-megengine"
+    (abi.LIBRARY,) = environment.glob("lib/*/site-packages/megenginelite/libs/liblite*")
+    version = (
+        next(environment.glob("lib/*/site-packages/[Mm]eg[Ee]ngine-*-info"))
+        .stem.split("-")[1]
+        .removesuffix(".dist")
+    )
+    command = [
+        environment / "bin/python",
+        Path(__file__).with_name("to_megengine.py"),
+        "folded.onnx",
+        "model.mge",
+    ]
+    folder = converted(model, f"megengine-{version}", command, fold_constants)
+
+    options = abi.library().default_config().contents.options
+    # Turns on weight_preprocess. enable_nchw88 stays off: version 1.13.0 crashes with it on Zen 5.
+    options.before[0] = 1
+    network = Network(threads=threads)
+    network.call("set_network_algo_policy", 2)  # LITE_ALGO_PROFILE
+    return through_lite_api(network, folder / "model.mge", model, version)
+
+
+ENGINES = {
+    "Wrenlite": wrenlite,
+    "ONNX Runtime": onnxruntime,
+    "OpenVINO": openvino,
+    "ncnn": ncnn,
+    "MNN": mnn,
+    "MegEngine": megengine,
+}

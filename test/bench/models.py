@@ -1,6 +1,9 @@
 """The benchmark's models: exported from their published definitions, or taken from ../shared."""
 
+import json
+import math
 import os
+import tempfile
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -48,7 +51,12 @@ def export(name, make_network, inputs):
         partial = path.with_suffix(".partial")
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
-                make_network(), arguments, partial, input_names=list(inputs), opset_version=17, dynamo=False
+                make_network(),
+                arguments,
+                partial,
+                input_names=list(inputs),
+                opset_version=17,
+                dynamo=False,
             )
         partial.rename(path)
     return Model(name, path, inputs)
@@ -77,10 +85,14 @@ def minilm(name):
         class Encoder(torch.nn.Module):
             def __init__(self):
                 super().__init__()
-                self.bert = transformers.AutoModel.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
+                self.bert = transformers.AutoModel.from_pretrained(
+                    "sentence-transformers/all-MiniLM-L6-v2"
+                )
 
             def forward(self, input_ids, attention_mask):
-                return self.bert(input_ids=input_ids, attention_mask=attention_mask).last_hidden_state
+                return self.bert(
+                    input_ids=input_ids, attention_mask=attention_mask
+                ).last_hidden_state
 
         return Encoder().eval()
 
@@ -135,3 +147,28 @@ OTHERS: dict[str, Callable[[str], Model]] = {
 
 def load(name):
     return (SUITE | OTHERS)[name](name)
+
+
+def count_operations(model):
+    """Two per multiply-add of the convolutions and matrix products, done directly."""
+    import onnxruntime
+
+    with tempfile.TemporaryDirectory() as folder:
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.log_severity_level = 3
+        options.enable_profiling = True
+        options.profile_file_prefix = f"{folder}/shapes"
+        session = onnxruntime.InferenceSession(model.path, options)
+        session.run(None, model.inputs)
+        events = json.loads(Path(session.end_profiling()).read_text())
+
+    total = 0
+    for node in (event["args"] for event in events if "input_type_shape" in event.get("args", {})):
+        if node["op_name"] not in ("Conv", "ConvTranspose", "MatMul", "Gemm"):
+            continue
+        x, *others = (shape for entry in node["input_type_shape"] for shape in entry.values())
+        ((y,),) = (entry.values() for entry in node["output_type_shape"])
+        terms = math.prod(others[0][1:]) if node["op_name"].startswith("Conv") else x[-1]
+        total += 2 * terms * math.prod(x if node["op_name"] == "ConvTranspose" else y)
+    return total

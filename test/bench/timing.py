@@ -7,7 +7,6 @@ import signal
 import time
 
 import numpy as np
-
 from bench.engines import ENGINES
 
 TURN_SECONDS = 0.15
@@ -61,7 +60,8 @@ class Contestant:
     def agrees_with(self, expected):
         return len(self.outputs) == len(expected) and all(
             got.size == wanted.size
-            and np.abs(got.ravel() - wanted.ravel()).max() <= TOLERANCE * max(np.abs(wanted).max(), 1e-3)
+            and np.abs(got.ravel() - wanted.ravel()).max()
+            <= TOLERANCE * max(np.abs(wanted).max(), 1e-3)
             for got, wanted in zip(self.outputs, expected, strict=True)
         )
 

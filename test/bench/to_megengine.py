@@ -20,11 +20,21 @@ def symmetric(pads):
 
 
 def convolution(function):
-    def convolve(x, weights, bias=None, *, group=1, strides=(1, 1), pads=(0,) * 4, dilations=(1, 1), **_):
+    def convolve(
+        x, weights, bias=None, *, group=1, strides=(1, 1), pads=(0,) * 4, dilations=(1, 1), **_
+    ):
         if group > 1:
             weights = weights.reshape(group, -1, *weights.shape[1:])
         bias = None if bias is None else bias.reshape(1, -1, 1, 1)
-        return function(x, weights, bias, stride=tuple(strides), padding=symmetric(pads), dilation=tuple(dilations), groups=group)
+        return function(
+            x,
+            weights,
+            bias,
+            stride=tuple(strides),
+            padding=symmetric(pads),
+            dilation=tuple(dilations),
+            groups=group,
+        )
 
     return convolve
 
@@ -69,7 +79,9 @@ OPERATORS = {
     "GlobalAveragePool": lambda x: F.avg_pool2d(x, tuple(x.shape[2:])),
     "HardSigmoid": lambda x, alpha=0.2, beta=0.5: F.clip(x * alpha + beta, 0, 1),
     "HardSwish": F.hswish,
-    "LayerNormalization": lambda x, w, b, epsilon, **_: F.layer_norm(x, w.shape, True, w, b, epsilon),
+    "LayerNormalization": lambda x, w, b, epsilon, **_: F.layer_norm(
+        x, w.shape, True, w, b, epsilon
+    ),
     "MatMul": F.matmul,
     "MaxPool": max_pool,
     "Mul": F.mul,
@@ -91,7 +103,11 @@ def main(source, target):
     (port,) = graph.input
 
     def as_argument(array, node):
-        return array.tolist() if array.dtype == np.int64 or node.op_type == "Resize" else megengine.tensor(array)
+        return (
+            array.tolist()
+            if array.dtype == np.int64 or node.op_type == "Resize"
+            else megengine.tensor(array)
+        )
 
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
 
@@ -99,14 +115,21 @@ def main(source, target):
     def forward(x):
         values = {port.name: x, "": None}
         for node in graph.node:
-            arguments = [values[name] if name in values else as_argument(constants[name], node) for name in node.input]
+            arguments = [
+                values[name] if name in values else as_argument(constants[name], node)
+                for name in node.input
+            ]
             attributes = {a.name: helper.get_attribute_value(a) for a in node.attribute}
             results = OPERATORS[node.op_type](*arguments, **attributes)
             for index, name in enumerate(node.output):
                 values[name] = results[index] if len(node.output) > 1 else results
         return [values[output.name] for output in graph.output]
 
-    forward(megengine.tensor(np.zeros([d.dim_value for d in port.type.tensor_type.shape.dim], np.float32)))
+    forward(
+        megengine.tensor(
+            np.zeros([d.dim_value for d in port.type.tensor_type.shape.dim], np.float32)
+        )
+    )
     forward.dump(target, arg_names=[port.name], enable_fuse_conv_bias_nonlinearity=True)
 
 

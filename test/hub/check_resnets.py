@@ -10,7 +10,6 @@ import skimage.data
 import timm
 import torch
 from PIL import Image
-
 from support.lite import run
 from support.tool import Tool
 
@@ -20,7 +19,9 @@ def model(request):
     path = Path(os.environ["WRENLITE_CACHE"]) / f"{request.param}.onnx"
     if not path.exists():
         network = timm.create_model(request.param, pretrained=True).eval()
-        torch.onnx.export(network, torch.zeros(1, 3, 224, 224), path, input_names=["data"], dynamo=False)
+        torch.onnx.export(
+            network, torch.zeros(1, 3, 224, 224), path, input_names=["data"], dynamo=False
+        )
     return path
 
 

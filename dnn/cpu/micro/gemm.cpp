@@ -32,6 +32,8 @@ struct Sweep {
   /// Walks through the upcoming weights, a little at each step of each tile.
   const char* upcoming;
   int64_t upcoming_step;
+  bool has_low = activation.low != -kInfinity;
+  bool has_high = activation.high != kInfinity;
 };
 
 /// Not inlined: inside a loop, the compiler would keep the epilogue's constants in the registers
@@ -65,8 +67,11 @@ HWY_NOINLINE void multiply_tile(Sweep& sweep) {
           sums[r.value][v.value] = hn::MulAdd(x, weights[v.value], sums[r.value][v.value]);
         });
       });
-      __builtin_prefetch(upcoming, 0, 2);
-      upcoming += sweep.upcoming_step;
+      // A tile of one vector already keeps the load units full.
+      if constexpr (Vectors > 1) {
+        __builtin_prefetch(upcoming, 0, 2);
+        upcoming += sweep.upcoming_step;
+      }
       panel += Vectors * kLanes;
     } while (++k < end);
   };
@@ -101,14 +106,23 @@ HWY_NOINLINE void multiply_tile(Sweep& sweep) {
       });
     });
   }
-  const Vec low = splat(sweep.activation.low);
-  const Vec high = splat(sweep.activation.high);
+  // Minimum and maximum take the multiply-add units, so those that do nothing are skipped.
+  const auto update_all = [&](const auto& function) WRENLITE_INLINE_LAMBDA {
+    unrolled<Rows * Vectors>([&](auto s) WRENLITE_INLINE_LAMBDA {
+      Vec& sum = sums[s.value / Vectors][s.value % Vectors];
+      sum = function(sum);
+    });
+  };
+  if (sweep.has_low)
+    update_all([low = splat(sweep.activation.low)](Vec v) { return at_least(v, low); });
+  if (sweep.has_high)
+    update_all([high = splat(sweep.activation.high)](Vec v) { return at_most(v, high); });
   Target y = sweep.y;
   sweep.y.data += Rows * y.pitch;
   unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
     float* row = next_row(y);
     for_each_column([&](int v, auto lanes) WRENLITE_INLINE_LAMBDA {
-      lanes.store(clamp(sums[r.value][v], low, high), row + v * kLanes);
+      lanes.store(sums[r.value][v], row + v * kLanes);
     });
   });
 }
