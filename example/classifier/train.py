@@ -1,6 +1,6 @@
 """Trains the demo classifier on Fashion-MNIST, and writes its model, labels and sample picture.
 
-Needs torch, onnx and pillow, and Debian's dataset-fashion-mnist. It takes a few minutes on one core.
+Needs torch, onnx and pillow, and Debian's dataset-fashion-mnist.
 """
 
 import gzip

@@ -130,7 +130,7 @@ SUITE: dict[str, Callable[[str], Model]] = {
     "gtcrn_stream": shared_model(),
 }
 
-# Other architectures, odd sizes and channel counts, and batches: a check that the tuning is general.
+# Other architectures, odd sizes and channel counts, and batches, to show that tuning is general.
 OTHERS: dict[str, Callable[[str], Model]] = {
     "densenet121": image_model("torchvision", "densenet121"),
     "squeezenet_227x301": image_model("torchvision", "squeezenet1_1", (1, 3, 227, 301)),

@@ -1,4 +1,4 @@
-"""to_megengine.py MODEL.onnx MODEL.mge: rebuilds a model of fixed shapes with MegEngine's operators.
+"""to_megengine.py MODEL.onnx MODEL.mge: rebuilds a model of fixed shapes in MegEngine.
 
 MegEngine has no ONNX reader. This runs in its own environment, and knows only what the benchmark's
 feed-forward float models use once their constants are folded.

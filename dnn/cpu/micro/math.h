@@ -62,19 +62,25 @@ HWY_INLINE Vec exp(Vec x) {
   return times_power_of_two(e.fraction + splat(1), e.exponent);
 }
 
+/// For x from 0 to 1.
+HWY_INLINE Vec exp2_of_fraction(Vec x) {
+  return polynomial(x, 1.0F, 0.693151312F, 0.240164445F, 0.0557999313F, 0.00901700496F,
+                    0.00186714204F);
+}
+
 HWY_INLINE Vec exp2(Vec x) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   // The scaling rounds its exponent down by itself, and copes with any.
-  const Vec whole = x;
   const Vec fraction{_mm512_reduce_ps(x.raw, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC)};
+  return times_power_of_two(exp2_of_fraction(fraction), x);
 #else
-  const Vec bounded = clamp(x, splat(-160), splat(160));
+  // The bounds give the exponent fields of 0 and infinity. Adding 2^23 leaves the field in the
+  // lowest bits.
+  const Vec bounded = clamp(x, splat(-127), splat(128));
   const Vec whole = hn::Floor(bounded);
-  const Vec fraction = bounded - whole;
+  const auto field = hn::BitCast(hn::RebindToSigned<Tag>(), whole + splat(0x1p23F + 127));
+  return exp2_of_fraction(bounded - whole) * hn::BitCast(kTag, hn::ShiftLeft<23>(field));
 #endif
-  return times_power_of_two(polynomial(fraction, 1.0F, 0.693151312F, 0.240164445F, 0.0557999313F,
-                                       0.00901700496F, 0.00186714204F),
-                            whole);
 }
 
 /// Half the work of exp(), with a relative error that grows to |x| units in the last place. That is
