@@ -25,7 +25,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   add_instruction_set(avx512 ${avx2_flags} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   # Highway 1.0.3 marks its functions as needing this extension. No instruction of it is generated.
-  add_instruction_set(neon -march=armv8-a+crypto)
+  # GCC's early scheduling loads all of a tile's rows at once, which spills its sums.
+  add_instruction_set(neon -march=armv8-a+crypto $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 else()
   add_instruction_set(baseline)
 endif()

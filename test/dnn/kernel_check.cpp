@@ -19,7 +19,8 @@ constexpr float kUnwritten = -12345.678F;
 /// Memory that begins just after an unmapped page, or ends just before one. It starts as NaN.
 class Guarded {
  public:
-  Guarded(int64_t bytes, bool guards_end) : mapped_(round_up(bytes, page()) + 2 * page()) {
+  Guarded(int64_t bytes, bool guards_end)
+      : mapped_(round_up(std::max<int64_t>(bytes, 1), page()) + 2 * page()) {
     mapping_ =
         static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     REQUIRE(mprotect(mapping_ + page(), mapped_ - 2 * page(), PROT_READ | PROT_WRITE) == 0);
