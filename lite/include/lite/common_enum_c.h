@@ -2,13 +2,24 @@
 #ifndef WRENLITE_COMMON_ENUM_C_H
 #define WRENLITE_COMMON_ENUM_C_H
 
-typedef enum { DEBUG = 0, INFO = 1, WARN = 2, ERROR = 3 } LiteLogLevel;
+/* A C caller can pass any value, which C++ may read only if the enumeration has a fixed type. */
+#ifdef __cplusplus
+#define WRENLITE_ENUM_BASE : unsigned
+#else
+#define WRENLITE_ENUM_BASE
+#endif
 
-typedef enum { OK = 0, LITE_INTERNAL_ERROR = 1, LITE_UNKNOWN_ERROR = 2 } ErrorCode;
+typedef enum WRENLITE_ENUM_BASE { DEBUG = 0, INFO = 1, WARN = 2, ERROR = 3 } LiteLogLevel;
 
-typedef enum { LITE_DEFAULT = 0 } LiteBackend;
+typedef enum WRENLITE_ENUM_BASE {
+  OK = 0,
+  LITE_INTERNAL_ERROR = 1,
+  LITE_UNKNOWN_ERROR = 2
+} ErrorCode;
 
-typedef enum {
+typedef enum WRENLITE_ENUM_BASE { LITE_DEFAULT = 0 } LiteBackend;
+
+typedef enum WRENLITE_ENUM_BASE {
   LITE_CPU = 0,
   LITE_CUDA = 1,
   LITE_ATLAS = 3,
@@ -17,7 +28,7 @@ typedef enum {
   LITE_DEVICE_DEFAULT = 7
 } LiteDeviceType;
 
-typedef enum {
+typedef enum WRENLITE_ENUM_BASE {
   LITE_FLOAT = 0,
   LITE_HALF = 1,
   LITE_INT = 2,
@@ -37,19 +48,19 @@ typedef enum {
 } LiteDataType;
 
 /* Where a name is looked up. LITE_IO tries the inputs, then the outputs. */
-typedef enum { LITE_IO = 0, LITE_INPUT = 1, LITE_OUTPUT = 2 } LiteTensorPhase;
+typedef enum WRENLITE_ENUM_BASE { LITE_IO = 0, LITE_INPUT = 1, LITE_OUTPUT = 2 } LiteTensorPhase;
 
 /* An output of type LITE_IO_SHAPE receives a layout but no elements. */
-typedef enum { LITE_IO_VALUE = 0, LITE_IO_SHAPE = 1 } LiteIOType;
+typedef enum WRENLITE_ENUM_BASE { LITE_IO_VALUE = 0, LITE_IO_SHAPE = 1 } LiteIOType;
 
-typedef enum {
+typedef enum WRENLITE_ENUM_BASE {
   LITE_ALGO_HEURISTIC = 1,
   LITE_ALGO_PROFILE = 2,
   LITE_ALGO_REPRODUCIBLE = 4,
   LITE_ALGO_OPTIMIZED = 8
 } LiteAlgoSelectStrategy;
 
-typedef enum {
+typedef enum WRENLITE_ENUM_BASE {
   LITE_NOT_COMPAT = 0,
   LITE_SERIES_COMPAT = 1,
   LITE_VENDOR_COMPAT = 2,
