@@ -22,7 +22,7 @@ class LayoutAssigner {
     for (Node& node : std::exchange(graph_.nodes, {})) place(std::move(node));
     for (Port& port : graph_.outputs) port.value = as_output(port.value);
     // Outer concatenations come first, because they decide the strides of those inside them.
-    for (auto part = parts_.rbegin(); part != parts_.rend(); ++part) try_to_embed(*part);
+    for (size_t i = parts_.size(); i-- > 0;) try_to_embed(parts_[i]);
     for (ValueId id = 0; id < graph_.values.size(); ++id) point_at_final_owner(id);
     return std::move(plan_);
   }

@@ -201,7 +201,7 @@ def megengine(model, threads):
     # Turns on weight_preprocess. enable_nchw88 stays off: version 1.13.0 crashes with it on Zen 5.
     options.before[0] = 1
     network = Network(threads=threads)
-    network.call("set_network_algo_policy", 2)  # LITE_ALGO_PROFILE
+    network.call("set_network_algo_policy", 2 | 8)  # as its --fast_run: PROFILE | OPTIMIZED
     return through_lite_api(network, folder / "model.mge", model, version)
 
 

@@ -6,7 +6,6 @@
 namespace wrenlite::test {
 namespace {
 
-using dnn::BinaryFunction;
 using dnn::Kernels;
 using dnn::UnaryFunction;
 
@@ -56,7 +55,7 @@ TEST_CASE("every function of floats is within a few units in the last place") {
 TEST_CASE("arithmetic broadcasts, in any layout, exactly as the reference does") {
   int tuned = 0;
   for_random_cases(600, [&](Random& random) {
-    using enum BinaryFunction;
+    using enum dnn::BinaryFunction;
     const Shape shape = random_shape(random);
     dnn::BinaryProblem p{random.pick({add, sub, mul, div, min, max, prelu}),
                          any_layout(random, broadcastable_to(random, shape)),

@@ -9,7 +9,9 @@ from support.abi import BUILD, ROOT
 
 
 def test_the_c_program_prints_the_classifiers_probabilities(tmp_path):
-    program, commands = re.search(r"```c\n(.*?)```\s*```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S).groups()
+    program, commands = re.search(
+        r"```c\n(.*?)```\s*```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S
+    ).groups()
     (tmp_path / "app.c").write_text(program)
     (tmp_path / "build").symlink_to(BUILD)
     for folder in ("lite", "lite-c", "example"):
