@@ -157,6 +157,8 @@ def count_operations(model):
         options = onnxruntime.SessionOptions()
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         options.log_severity_level = 3
+        # Packed weights would be missing from the profile.
+        options.add_session_config_entry("session.disable_prepacking", "1")
         options.enable_profiling = True
         options.profile_file_prefix = f"{folder}/shapes"
         session = onnxruntime.InferenceSession(model.path, options)
