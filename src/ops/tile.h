@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graph/operator.h"
+#include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
 
@@ -8,7 +8,21 @@ namespace wrenlite::ops {
 struct Tile {
   static constexpr std::string_view name = "Tile";
 
-  std::vector<Var> expand(const ExpandContext& context) const;
+  std::vector<Var> expand(const ExpandContext& context) const {
+    Var y = context.input(0);
+    const Dims repeats = context.dims(1);
+    require(repeats.rank() == y.rank(), "the repeats {} do not suit the input {}", repeats,
+            y.shape());
+    for (int axis = y.rank() - 1; axis >= 0; --axis) {
+      if (repeats[axis] == 1) continue;
+      Shape copies = y.shape();
+      Shape merged = y.shape();
+      copies.insert(axis, repeats[axis]);
+      merged[axis] = checked_mul(merged[axis], repeats[axis]);
+      y = reshape(broadcast_to(unsqueeze(y, {axis}), copies), merged);
+    }
+    return {y};
+  }
 };
 
 }  // namespace wrenlite::ops
