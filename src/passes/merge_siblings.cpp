@@ -8,8 +8,8 @@
 #include "ops/conv.h"
 #include "ops/elementwise.h"
 #include "ops/matmul.h"
-#include "ops/view.h"
 #include "passes/passes.h"
+#include "passes/slice_node.h"
 
 namespace wrenlite::passes {
 namespace {
@@ -90,9 +90,6 @@ Node merge(Graph& graph, const Uses& uses, const std::vector<Sibling>& siblings,
   Node merged{
       first.op, {first.inputs[0], graph.add_constant(weights)}, {graph.add_value({})}, first.name};
 
-  const auto vector_of = [&](int64_t value) {
-    return graph.add_constant(Tensor::of<int64_t>({1}, {value}));
-  };
   for (int64_t start = 0; const Sibling& sibling : siblings) {
     const int64_t run = sibling.outputs * split.inner;
     for (int64_t row = 0; row < split.outer; ++row) {
@@ -104,9 +101,9 @@ Node merge(Graph& graph, const Uses& uses, const std::vector<Sibling>& siblings,
     // Released now, so that the model is never held twice.
     if (uses.only_reader(sibling.node->inputs[1]) >= 0)
       graph.values[sibling.node->inputs[1]].constant = {};
-    sibling.last->op = ops::Slice{};
-    sibling.last->inputs = {merged.outputs[0], vector_of(start), vector_of(start + sibling.outputs),
-                            vector_of(are_convs ? 1 : -1)};
+    Node& last = *sibling.last;
+    last = slice_node(graph, merged.outputs[0], are_convs ? 1 : -1, start, start + sibling.outputs,
+                      last.outputs[0], last.name);
     start += sibling.outputs;
   }
   merged.inputs.push_back(graph.add_constant(Tensor::of({total}, bias)));

@@ -9,6 +9,7 @@
 #include "ops/normalization.h"
 #include "ops/view.h"
 #include "passes/passes.h"
+#include "passes/slice_node.h"
 
 namespace wrenlite::passes {
 namespace {
@@ -61,14 +62,6 @@ TensorType with_rows(TensorType type, const Rows& rows) {
   return type;
 }
 
-Node slice_node(Graph& graph, ValueId from, const Rows& rows, ValueId to, const std::string& name) {
-  const auto vector_of = [&](int64_t value) {
-    return graph.add_constant(Tensor::of<int64_t>({1}, {value}));
-  };
-  return {
-      ops::Slice{}, {from, vector_of(rows.begin), vector_of(rows.end), vector_of(-2)}, {to}, name};
-}
-
 }  // namespace
 
 void skip_unread_rows(Graph& graph) {
@@ -99,12 +92,13 @@ void skip_unread_rows(Graph& graph) {
         const ValueId input = node.inputs[i];
         if (input == kNoValue || is_narrowed[input] || !follows_rows(graph, node, i)) continue;
         node.inputs[i] = graph.add_value({.type = with_rows(graph.type(input), wanted[result])});
-        graph.nodes.push_back(slice_node(graph, input, wanted[result], node.inputs[i], node.name));
+        graph.nodes.push_back(slice_node(graph, input, -2, wanted[result].begin, wanted[result].end,
+                                         node.inputs[i], node.name));
       }
       graph.values[result].type = with_rows(graph.type(result), wanted[result]);
     } else if (node.input(0) != kNoValue && is_narrowed[node.inputs[0]]) {
       // The slice that asked for these rows now takes all that there are.
-      node = slice_node(graph, node.inputs[0], {0, row_count(graph.type(result).shape)}, result,
+      node = slice_node(graph, node.inputs[0], -2, 0, row_count(graph.type(result).shape), result,
                         node.name);
     }
     graph.nodes.push_back(std::move(node));
