@@ -36,6 +36,8 @@ struct Declaration {
   std::optional<DType> dtype;
   /// An extent of -1 is left open.
   std::optional<Shape> shape;
+  /// Empty, or one for each axis: what the model calls an open extent, such as "batch", or "".
+  std::vector<std::string> axis_names;
 
   /// The type, if nothing about it is open.
   std::optional<TensorType> complete() const;
@@ -54,6 +56,8 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// Keys and texts that the model's author stored for applications to read.
+  std::vector<std::pair<std::string, std::string>> metadata;
 
   ValueId add_value(Value value);
   ValueId add_constant(const Tensor& tensor);

@@ -31,7 +31,9 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
     require(results[i].tensor && !results[i].shapes, "output '{}' is not a tensor", output.name);
     builder.output(std::string(output.name), results[i].tensor, declared);
   }
-  return builder.finish();
+  Graph graph = builder.finish();
+  for (const auto& [key, text] : model.metadata) graph.metadata.emplace_back(key, text);
+  return graph;
 }
 
 }  // namespace wrenlite::formats::onnx

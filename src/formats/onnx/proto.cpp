@@ -126,16 +126,18 @@ Tensor parse_tensor(std::string_view message) {
   return tensor;
 }
 
-std::vector<int64_t> parse_shape(std::string_view message) {
-  std::vector<int64_t> shape;
+void parse_shape(std::string_view message, ValueInfo& info) {
+  std::vector<int64_t>& shape = info.shape.emplace();
+  info.axis_names.clear();
   for_each_field(message, [&](Field& dimension) {
     if (dimension.number() != 1) return;
     shape.push_back(-1);
+    info.axis_names.emplace_back();
     for_each_field(dimension.bytes(), [&](Field& field) {
       if (field.number() == 1) shape.back() = std::max<int64_t>(field.integer(), -1);
+      if (field.number() == 2) info.axis_names.back() = field.bytes();
     });
   });
-  return shape;
 }
 
 void parse_type(std::string_view message, ValueInfo& info) {
@@ -144,7 +146,7 @@ void parse_type(std::string_view message, ValueInfo& info) {
       case 1:
         for_each_field(kind.bytes(), [&](Field& field) {
           if (field.number() == 1) info.element_type = field.integer();
-          if (field.number() == 2) info.shape = parse_shape(field.bytes());
+          if (field.number() == 2) parse_shape(field.bytes(), info);
         });
         break;
       case 4: info.container = "sequence"; break;
@@ -175,6 +177,7 @@ class Parser {
       switch (field.number()) {
         case 7: model.graph = graph(field.bytes()); break;
         case 8: parse_opset(field.bytes(), model.opsets); break;
+        case 14: parse_entry(field.bytes(), model.metadata); break;
         case 25: add_function(field.bytes(), model); break;
       }
     };

@@ -69,6 +69,8 @@ struct ValueInfo {
   int64_t element_type = 0;
   /// An open extent is -1.
   std::optional<std::vector<int64_t>> shape;
+  /// One for each axis, and empty where the file gives none.
+  Names axis_names;
 };
 
 struct Graph {
@@ -94,6 +96,7 @@ struct Model {
   Opsets opsets;
   /// By domain, name and overload.
   std::map<std::array<std::string_view, 3>, Function> functions;
+  std::map<std::string_view, std::string_view> metadata;
 
   /// Null if the model defines no such function.
   const Function* function_for(const Node& node) const;

@@ -122,6 +122,7 @@ Declaration declaration(std::string_view role, const proto::ValueInfo& info) {
     Declaration declared;
     if (info.element_type != 0) declared.dtype = element_type(info.element_type);
     if (info.shape) declared.shape = Shape(*info.shape);
+    declared.axis_names.assign(info.axis_names.begin(), info.axis_names.end());
     return declared;
   });
 }
