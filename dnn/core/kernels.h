@@ -9,6 +9,8 @@
 
 namespace wrenlite::dnn {
 
+class QuantizedKernels;
+
 /// The kernel table: what a device or instruction set offers. Dispatch, tests and benchmarks all go
 /// through it. Problems have been verified by the operators, and their outputs are never empty.
 ///
@@ -35,6 +37,8 @@ class Kernels {
   virtual Kernel attention(const AttentionProblem& problem, int threads) const = 0;
   virtual Kernel conv_chain(const ConvChainProblem& problem, int threads) const = 0;
   virtual Kernel elementwise_chain(const ElementwiseChainProblem& problem) const = 0;
+
+  virtual const QuantizedKernels& quantized() const = 0;
 };
 
 }  // namespace wrenlite::dnn

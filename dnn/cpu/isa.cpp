@@ -44,7 +44,9 @@ std::span<const Kernels* const> runnable_cpu_kernels() {
   return tables;
 }
 
-const Kernels& cpu_kernels(AlgorithmPolicy policy) {
+const Kernels& cpu_kernels(AlgorithmPolicy policy, Precision precision) {
+  require(precision == Precision::float32, "this processor has no {} arithmetic",
+          describe(precision));
   const std::vector<const Kernels*> tables = find_runnable(policy);
   const char* wanted = std::getenv("WRENLITE_ISA");
   if (wanted == nullptr || *wanted == '\0') return *tables.back();

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "dnn/core/kernels.h"
+#include "dnn/core/precision.h"
 #include "dnn/cpu/algorithm_cache.h"
 
 namespace wrenlite::dnn {
@@ -11,7 +12,9 @@ namespace wrenlite::dnn {
 std::span<const Kernels* const> runnable_cpu_kernels();
 
 /// The table that the environment variable WRENLITE_ISA names, or else the fastest. An Error if it
-/// names one that is unknown, or that this processor cannot run.
-const Kernels& cpu_kernels(AlgorithmPolicy policy = AlgorithmPolicy::estimate);
+/// names one that is unknown, or that this processor cannot run, or if that table lacks the
+/// precision.
+const Kernels& cpu_kernels(AlgorithmPolicy policy = AlgorithmPolicy::estimate,
+                           Precision precision = Precision::float32);
 
 }  // namespace wrenlite::dnn

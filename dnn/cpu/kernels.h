@@ -2,6 +2,7 @@
 
 #include "dnn/cpu/algorithm_cache.h"
 #include "dnn/cpu/micro_kernels.h"
+#include "dnn/cpu/quantized_kernels.h"
 #include "dnn/reference/kernels.h"
 
 namespace wrenlite::dnn::cpu {
@@ -11,7 +12,7 @@ namespace wrenlite::dnn::cpu {
 class TunedKernels final : public ReferenceKernels {
  public:
   TunedKernels(const MicroKernels& micro, AlgorithmPolicy policy)
-      : micro_(micro), policy_(policy) {}
+      : micro_(micro), policy_(policy), quantized_(micro) {}
 
   std::string_view name() const override { return micro_.name; }
   const MicroKernels& micro() const { return micro_; }
@@ -30,10 +31,12 @@ class TunedKernels final : public ReferenceKernels {
   Kernel attention(const AttentionProblem& problem, int threads) const override;
   Kernel conv_chain(const ConvChainProblem& problem, int threads) const override;
   Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
+  const QuantizedKernels& quantized() const override { return quantized_; }
 
  private:
   const MicroKernels& micro_;
   AlgorithmPolicy policy_;
+  TunedQuantizedKernels quantized_;
 };
 
 }  // namespace wrenlite::dnn::cpu

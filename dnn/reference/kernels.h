@@ -24,6 +24,7 @@ class ReferenceKernels : public Kernels {
   Kernel attention(const AttentionProblem& problem, int threads) const override;
   Kernel conv_chain(const ConvChainProblem& problem, int threads) const override;
   Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
+  const QuantizedKernels& quantized() const override;
 };
 
 inline const Kernels& reference_kernels() {

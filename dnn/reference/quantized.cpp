@@ -1,10 +1,12 @@
-#include "dnn/reference/quantized.h"
+#include "dnn/core/quantized.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "dnn/core/strided_loop.h"
+#include "dnn/reference/kernels.h"
+#include "dnn/reference/quantized_kernels.h"
 
 namespace wrenlite::dnn {
 namespace {
@@ -60,13 +62,18 @@ auto visit_quantized(DType dtype, const Visitor& visitor) {
 
 }  // namespace
 
-Kernel quantize(const QuantizeProblem& p, Ties ties) {
-  const auto run = visit_quantized(p.y.dtype, []<class T>() { return &quantize_loop<T>; });
-  const StridedLoop loop{p.y, p.x, p.scale, p.zero_point};
-  return {[=](const Frame& frame) { run(loop, ties, frame); }};
+const QuantizedKernels& ReferenceKernels::quantized() const {
+  static const ReferenceQuantizedKernels kernels;
+  return kernels;
 }
 
-Kernel dequantize(const QuantizeProblem& p) {
+Kernel ReferenceQuantizedKernels::quantize(const QuantizeProblem& p) const {
+  const auto run = visit_quantized(p.y.dtype, []<class T>() { return &quantize_loop<T>; });
+  const StridedLoop loop{p.y, p.x, p.scale, p.zero_point};
+  return {[=, ties = p.ties](const Frame& frame) { run(loop, ties, frame); }};
+}
+
+Kernel ReferenceQuantizedKernels::dequantize(const QuantizeProblem& p) const {
   const auto run = visit_quantized(p.x.dtype, []<class T>() { return &dequantize_loop<T>; });
   const StridedLoop loop{p.y, p.x, p.scale, p.zero_point};
   return {[=](const Frame& frame) { run(loop, frame); }};

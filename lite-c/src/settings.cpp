@@ -1,7 +1,10 @@
 // A network's setters and getters.
-#include "lite-c/network_c.h"
+#include <bit>
+
 #include "lite-c/src/guard.h"
 #include "lite-c/src/handles.h"
+#include "lite-c/wrenlite_c.h"
+#include "lite/src/network_core.h"
 
 using namespace wrenlite::c;
 using lite::Runtime;
@@ -73,4 +76,14 @@ int LITE_set_network_algo_workspace_limit(LiteNetwork network, size_t bytes) {
 
 int LITE_enable_global_layout_transform(LiteNetwork network) {
   return guard([&] { Runtime::enable_global_layout_transform(network_of(network)); });
+}
+
+int wrenlite_set_precision(LiteNetwork network, WrenlitePrecision precision) {
+  return guard([&] {
+    const auto value = std::bit_cast<uint32_t>(precision);
+    wrenlite::require(value < wrenlite::dnn::kPrecisionNames.size(),
+                      "{} is not a WrenlitePrecision", value);
+    wrenlite::NetworkCore::of(network_of(network)).settings_to_change("the precision").precision =
+        static_cast<wrenlite::dnn::Precision>(value);
+  });
 }

@@ -66,6 +66,7 @@ OpenNetwork open_network(const Options& options) {
   OpenNetwork result{std::make_shared<lite::Network>(options.config)};
   lite::Runtime::set_cpu_threads_number(result.network, options.threads);
   if (options.inplace) lite::Runtime::set_cpu_inplace_mode(result.network);
+  NetworkCore::of(result.network).settings_to_change("the precision").precision = options.precision;
   lite::Runtime::set_network_algo_policy(
       result.network, options.measure_algorithms
                           ? LITE_ALGO_PROFILE

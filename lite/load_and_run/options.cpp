@@ -30,6 +30,7 @@ DEFINE_bool(fast_run, false, "choose algorithms by timing them");
 DEFINE_bool(full_run, false, "the same as --fast_run");
 DEFINE_string(fast_run_algo_policy, "", "a cache of such choices, to which --fast_run adds");
 DEFINE_bool(cuda, false, "run on a GPU");
+DEFINE_string(precision, "float32", "multiply in bfloat16 (CPU), or in tf32 or float16 (GPU)");
 DEFINE_bool(has_compression, false, "the weights of the .mge file are compressed");
 DEFINE_string(cipher, "", "the cipher of an encrypted model, such as AES_default");
 
@@ -124,7 +125,16 @@ void read_inputs(Options& options) {
   options.top = positive_or_unset("top", FLAGS_top);
 }
 
+dnn::Precision precision_named(std::string_view name) {
+  const auto& names = dnn::kPrecisionNames;
+  const auto* found = std::find(names.begin(), names.end(), name == "bf16" ? "bfloat16" : name);
+  require(found != names.end(), "--precision is float32, bfloat16, tf32 or float16, not '{}'",
+          name);
+  return static_cast<dnn::Precision>(found - names.begin());
+}
+
 void read_execution(Options& options) {
+  options.precision = precision_named(FLAGS_precision);
   options.iterations = at_least(0, "iter", FLAGS_iter);
   options.warmups = at_least(0, "warmup_iter", FLAGS_warmup_iter);
   options.copies = at_least(1, "thread", FLAGS_thread);

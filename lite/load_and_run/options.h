@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "dnn/core/precision.h"
 #include "lite/load_and_run/picture.h"
 #include "lite/network.h"
 
@@ -28,6 +29,7 @@ struct Options {
   int threads = 1;
   bool inplace = false;
   std::vector<int> cores;
+  dnn::Precision precision = dnn::Precision::float32;
   bool measure_algorithms = false;
   std::string algorithm_cache;
 

@@ -44,7 +44,7 @@ LoadedModel::LoadedModel(std::shared_ptr<const Graph> graph, const Settings& set
                          std::shared_ptr<WorkingMemory> memory, const LoadedModel* earlier)
     : graph_(std::move(graph)),
       memory_(std::move(memory)),
-      options_{.kernels = &dnn::cpu_kernels(settings.policy),
+      options_{.kernels = &dnn::cpu_kernels(settings.policy, settings.precision),
                // Threads that the caller has pinned stay pinned.
                .pool = earlier != nullptr && earlier->pool().threads() == settings.threads
                            ? earlier->options_.pool
@@ -74,9 +74,9 @@ void LoadedModel::release_idle_memory() {
   }
 }
 
-void LoadedModel::set_policy(dnn::AlgorithmPolicy policy) {
+void LoadedModel::set_policy(dnn::AlgorithmPolicy policy, dnn::Precision precision) {
   const std::lock_guard turn(memory_->mutex);
-  options_.kernels = &dnn::cpu_kernels(policy);
+  options_.kernels = &dnn::cpu_kernels(policy, precision);
   session_ = std::make_unique<Session>(wanted_graph_, options_);
 }
 

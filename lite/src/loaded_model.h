@@ -37,7 +37,7 @@ class LoadedModel {
   const lite::TensorsByName& outputs_by_name() const { return outputs_by_name_; }
 
   /// Drops the plans, so that the next run chooses its algorithms anew.
-  void set_policy(dnn::AlgorithmPolicy policy);
+  void set_policy(dnn::AlgorithmPolicy policy, dnn::Precision precision);
   /// Holds the inputs and plans for them, so that wrong ones are refused before a run starts.
   void prepare();
   /// Runs on the inputs that the ports hold.

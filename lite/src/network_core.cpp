@@ -140,7 +140,7 @@ void NetworkCore::set_affinity(const lite::ThreadAffinityCallback& callback) {
 
 void NetworkCore::set_policy(dnn::AlgorithmPolicy policy) {
   require_no_queued_run();
-  if (model_ && policy != effective_.policy) model_->set_policy(policy);
+  if (model_ && policy != effective_.policy) model_->set_policy(policy, effective_.precision);
   requested_.policy = effective_.policy = policy;
 }
 

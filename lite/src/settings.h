@@ -3,6 +3,7 @@
 #include <string>
 
 #include "dnn/core/buffer.h"
+#include "dnn/core/precision.h"
 #include "dnn/cpu/algorithm_cache.h"
 #include "lite/network.h"
 
@@ -18,6 +19,7 @@ struct Settings {
   bool only_configured_outputs = false;
   int stream_id = 0;
   dnn::AlgorithmPolicy policy = dnn::AlgorithmPolicy::estimate;
+  dnn::Precision precision = dnn::Precision::float32;
   std::shared_ptr<Allocator> allocator;
   std::string extra_info;
 

@@ -1,5 +1,7 @@
 #include "ops/quantize.h"
 
+#include "dnn/core/quantized.h"
+#include "dnn/core/quantized_kernels.h"
 #include "ops/operator_kit.h"
 #include "ops/range.h"
 
@@ -73,7 +75,9 @@ void Quantize::infer(InferContext& context) const {
 void Quantize::layout(LayoutContext& context) const { keep_order(context); }
 
 dnn::Kernel Quantize::bind(const BindContext& context) const {
-  return dnn::quantize(make_problem(context, axis), ties);
+  dnn::QuantizeProblem problem = make_problem(context, axis);
+  problem.ties = ties;
+  return context.kernels().quantized().quantize(problem);
 }
 
 std::vector<Var> Dequantize::expand(const ExpandContext& context) const {
@@ -95,7 +99,7 @@ void Dequantize::infer(InferContext& context) const {
 void Dequantize::layout(LayoutContext& context) const { keep_order(context); }
 
 dnn::Kernel Dequantize::bind(const BindContext& context) const {
-  return dnn::dequantize(make_problem(context, axis));
+  return context.kernels().quantized().dequantize(make_problem(context, axis));
 }
 
 std::vector<Var> DynamicQuantize::expand(const ExpandContext& context) const {

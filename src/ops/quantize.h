@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dnn/reference/quantized.h"
+#include "dnn/core/ties.h"
 #include "graph/operator.h"
 
 /// Between floats and quantised integers. A scale or zero point is a single value, a vector along

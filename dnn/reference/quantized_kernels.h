@@ -1,0 +1,13 @@
+#pragma once
+
+#include "dnn/core/quantized_kernels.h"
+
+namespace wrenlite::dnn {
+
+class ReferenceQuantizedKernels : public QuantizedKernels {
+ public:
+  Kernel quantize(const QuantizeProblem& problem) const override;
+  Kernel dequantize(const QuantizeProblem& problem) const override;
+};
+
+}  // namespace wrenlite::dnn
