@@ -18,7 +18,9 @@ class Allocator {
   virtual void free(void* memory) = 0;
 };
 
-/// Owned, aligned, uninitialised memory.
+class Budget;
+
+/// Owned, aligned, uninitialised memory. It counts against the Budget that it was made under.
 class Buffer {
  public:
   Buffer() = default;
@@ -26,7 +28,7 @@ class Buffer {
   explicit Buffer(int64_t bytes, std::shared_ptr<Allocator> allocator = nullptr);
 
   std::byte* data() const { return memory_.get(); }
-  int64_t size() const { return memory_ ? size_ : 0; }
+  int64_t size() const { return memory_ ? memory_.get_deleter().bytes : 0; }
 
   template <class T>
   T* as() const {
@@ -36,11 +38,12 @@ class Buffer {
  private:
   struct Release {
     std::shared_ptr<Allocator> allocator;
+    std::shared_ptr<Budget> budget;
+    int64_t bytes;
     void operator()(std::byte* memory) const;
   };
 
   std::unique_ptr<std::byte, Release> memory_;
-  int64_t size_ = 0;
 };
 
 }  // namespace wrenlite

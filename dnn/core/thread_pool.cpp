@@ -4,10 +4,13 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <exception>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
+#include "dnn/core/budget.h"
 #include "dnn/core/error.h"
 #include "dnn/core/platform.h"
 
@@ -63,12 +66,14 @@ class ThreadPool::Team {
     }
     task_ = &task;
     steal_ = steal;
+    budget_ = Budget::current();
     open_job();
     work(caller());
     if (!steal) wait_until([&] { return std::all_of(shares_.begin(), shares_.end(), is_taken); });
     // A worker that has not joined by now is not waited for: it may be asleep, or have no core.
     state_.fetch_and(~kOpen);
     wait_until([&] { return (state_.load() & kJoinedMask) == 0; });
+    if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   }
 
  private:
@@ -100,14 +105,21 @@ class ThreadPool::Team {
     }
   }
 
-  void work(int thread) {
+  void work(int thread) try {
+    const Budget::Scope scope(budget_);
     for (size_t i = 0; i < (steal_ ? shares_.size() : 1); ++i) {
       Share& share = shares_[(thread + i) % shares_.size()];
       while (!is_taken(share)) {
         const int64_t index = share.next.fetch_add(1);
-        if (index < share.end) (*task_)(index, thread);
+        if (index >= share.end) break;
+        if (budget_ != nullptr) budget_->throw_if_interrupted();
+        (*task_)(index, thread);
       }
     }
+  } catch (...) {
+    for (Share& share : shares_) share.next = share.end;
+    const std::lock_guard lock(mutex_);
+    if (!error_) error_ = std::current_exception();
   }
 
   void serve(int thread) {
@@ -135,6 +147,8 @@ class ThreadPool::Team {
 
   alignas(64) std::atomic<uint64_t> state_ = 0;
   const Task* task_ = nullptr;
+  Budget* budget_ = nullptr;
+  std::exception_ptr error_;
   bool steal_ = true;
   std::atomic<bool> stopping_ = false;
   std::atomic<int> sleepers_ = 0;
@@ -156,7 +170,10 @@ ThreadPool::~ThreadPool() = default;
 
 void ThreadPool::parallel_for(int64_t count, FunctionRef<void(int64_t, int)> task) {
   if (team_ && count > 1) return team_->run(count, task, true);
-  for (int64_t index = 0; index < count; ++index) task(index, threads_ - 1);
+  for (int64_t index = 0; index < count; ++index) {
+    if (index > 0) checkpoint();
+    task(index, threads_ - 1);
+  }
 }
 
 void ThreadPool::parallel_ranges(int64_t count, int64_t grain,

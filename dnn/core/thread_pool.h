@@ -8,7 +8,8 @@
 namespace wrenlite::dnn {
 
 /// The calling thread plus `threads - 1` workers, which spin briefly between jobs and then sleep.
-/// One thread at a time may submit work, and tasks may neither throw nor submit more.
+/// One thread at a time may submit work, and tasks may not submit more. They run under the caller's
+/// Budget. If one throws, those that have not begun are skipped, and the caller gets the exception.
 class ThreadPool {
  public:
   static constexpr int kMaxThreads = 1024;

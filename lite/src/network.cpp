@@ -149,8 +149,20 @@ void Network::enable_profile_performance(const std::string& path) {
 }
 
 void Network::get_static_memory_alloc_info(const std::string& folder) const {
-  core_->require_no_queued_run();
+  const wrenlite::Budget::Scope scope(core_->start_work());
   write_memory_report(core_->model(), folder);
+}
+
+void Network::cancel() { core_->budget().cancel(); }
+
+Network& Network::set_timeout(double seconds) {
+  core_->budget().set_timeout(seconds);
+  return *this;
+}
+
+Network& Network::set_memory_limit(size_t bytes) {
+  core_->budget().set_memory_limit(std::min<uint64_t>(bytes, INT64_MAX));
+  return *this;
 }
 
 const std::string& Network::get_model_extra_info() { return core_->settings().extra_info; }

@@ -75,8 +75,15 @@ const std::shared_ptr<WorkingMemory>& NetworkCore::working_memory() {
   return memory_;
 }
 
+Budget* NetworkCore::start_work() {
+  require_no_queued_run();
+  budget_->restart();
+  return budget_.get();
+}
+
 void NetworkCore::load(FunctionRef<Graph(Settings&)> open) {
   dnn::cpu_kernels();  // Refuses a wrong WRENLITE_ISA before the slow part.
+  const Budget::Scope scope(start_work());
   Settings settings = requested_;
   auto graph = std::make_shared<Graph>(open(settings));
   require_supported(settings);
@@ -86,6 +93,7 @@ void NetworkCore::load(FunctionRef<Graph(Settings&)> open) {
 
 void NetworkCore::share_weights(NetworkCore& source) {
   require(source.model_ != nullptr, "the network to share weights with has no model loaded");
+  const Budget::Scope scope(start_work());
   Settings settings = requested_;
   settings.extra_info = source.effective_.extra_info;
   require_supported(settings);
@@ -160,7 +168,7 @@ void NetworkCore::forward() {
   model();
   require_no_queued_run();
   if (callbacks->start) callbacks->start(std::shared_ptr(model_)->inputs_by_name());
-  require_no_queued_run();
+  const Budget::Scope scope(start_work());
   {
     const std::lock_guard lock(mutex_);
     if (error_) log_unheard(std::exchange(error_, nullptr));
@@ -181,6 +189,7 @@ void NetworkCore::forward() {
 }
 
 void NetworkCore::run() {
+  const Budget::Scope scope(budget_.get());
   const std::exception_ptr error = caught([&] { diagnostics_.run(*model_); });
   const std::lock_guard lock(mutex_);
   error_ = error;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "dnn/core/budget.h"
 #include "dnn/core/function_ref.h"
 #include "lite/src/diagnostics.h"
 #include "lite/src/loaded_model.h"
@@ -41,6 +42,8 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
   void set_affinity(const lite::ThreadAffinityCallback& callback);
   void set_policy(dnn::AlgorithmPolicy policy);
   Diagnostics& diagnostics();
+  /// Unlike all else here, any thread may use it at any time.
+  Budget& budget() const { return *budget_; }
 
   void forward();
   void wait();
@@ -48,6 +51,8 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
   void settle() { worker_.wait(); }
   /// The same, for callers that go on to change what a run uses.
   void require_no_queued_run();
+  /// The same before a load or a run, whose time counts from here. It belongs in a Budget::Scope.
+  Budget* start_work();
 
  private:
   const std::shared_ptr<WorkingMemory>& working_memory();
@@ -56,6 +61,7 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
   void run_async();
   std::shared_ptr<const Callbacks> callbacks();
 
+  const std::shared_ptr<Budget> budget_ = std::make_shared<Budget>();
   Settings requested_;
   Settings effective_;
   std::shared_ptr<WorkingMemory> memory_;

@@ -1,5 +1,7 @@
 #include "graph/builder.h"
 
+#include "graph/limits.h"
+
 #include <utility>
 
 namespace wrenlite {
@@ -81,6 +83,11 @@ std::vector<Var> Builder::inline_graph(const Graph& graph, const std::vector<Var
   outputs.reserve(graph.outputs.size());
   for (const Port& port : graph.outputs) outputs.push_back(copy_of(port.value));
   return outputs;
+}
+
+void Builder::name_nodes(std::string name) {
+  node_name_ = std::move(name);
+  if (node_name_.size() > kMaxNodeName) node_name_.resize(kMaxNodeName);
 }
 
 void Builder::name_value(Var value, const std::string& name) {

@@ -26,7 +26,7 @@ class Builder {
   std::vector<Var> inline_graph(const Graph& graph, const std::vector<Var>& inputs);
 
   /// Names the nodes that are added from now on, for messages and profiles.
-  void name_nodes(std::string name) { node_name_ = std::move(name); }
+  void name_nodes(std::string name);
   /// Has no effect on a value that has a name.
   void name_value(Var value, const std::string& name);
 

@@ -1,5 +1,8 @@
 #include "graph/graph.h"
 
+#include "dnn/core/budget.h"
+#include "graph/limits.h"
+
 #include <algorithm>
 
 namespace wrenlite {
@@ -28,6 +31,9 @@ std::optional<TensorType> Declaration::complete() const {
 }
 
 ValueId Graph::add_value(Value value) {
+  // All work on graphs comes through here.
+  checkpoint();
+  require(std::ssize(values) < kMaxValues, "the graph grows past {} values", kMaxValues);
   values.push_back(std::move(value));
   return static_cast<ValueId>(values.size() - 1);
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "dnn/core/budget.h"
 #include "graph/builder.h"
 #include "passes/hoist_invariants.h"
 #include "runtime/recorder.h"
@@ -55,6 +56,7 @@ class LoopRunner {
     types_ = types_without_passes_;
     Plan* steady_plan = nullptr;
     for (counter_ = 0; goes_on && counter_ < limit; ++counter_) {
+      checkpoint();
       if (counter_ == 0 && prologue_) run_prologue();
       if (steady_plan != nullptr) {
         repeat_pass(*steady_plan, frame);

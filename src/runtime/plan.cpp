@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "dnn/core/budget.h"
 #include "runtime/memory_planner.h"
 
 namespace wrenlite {
@@ -39,7 +40,14 @@ void Plan::bind_kernels(Binder bind) {
     const Node& node = graph_.nodes[index];
     NodeOperands operands = layouts_.operands(graph_, node);
     if (!operands.has_work()) continue;
-    const auto make = [&] { return bind(node.op, std::move(operands)); };
+    checkpoint();
+    const auto make = [&] {
+      // Kernels make tables in proportion to their operands, long before the arena is asked for.
+      for (const ValueId id : node.outputs) {
+        if (const auto& type = graph_.values[id].type) require_room_for(type->bytes());
+      }
+      return bind(node.op, std::move(operands));
+    };
     steps_.push_back({with_context([&] { return describe(node); }, make), {}, index});
   }
 }
@@ -152,7 +160,11 @@ void Plan::run_step(Step& step, dnn::ThreadPool& pool) {
 }
 
 void Plan::run(dnn::ThreadPool& pool) {
-  for (Step& step : steps_) run_step(step, pool);
+  const Budget* budget = Budget::current();
+  for (Step& step : steps_) {
+    if (budget != nullptr) budget->throw_if_interrupted();
+    run_step(step, pool);
+  }
 }
 
 void Plan::run_observed(dnn::ThreadPool& pool, StepObserver& observer, Numbering& numbering) {
@@ -169,6 +181,7 @@ void Plan::run_observed(dnn::ThreadPool& pool, StepObserver& observer, Numbering
     return operands;
   };
   for (Step& step : steps_) {
+    checkpoint();
     const auto start = std::chrono::steady_clock::now();
     run_step(step, pool);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;

@@ -143,6 +143,10 @@ class LITE_API Network {
   Network& set_finish_callback(const FinishCallback& callback);
   /// Each run then writes the time of each of its steps to this JSON file.
   void enable_profile_performance(const std::string& path);
+  // Any thread may call these three, which are as in lite-c/wrenlite_c.h.
+  void cancel();
+  Network& set_timeout(double seconds);
+  Network& set_memory_limit(size_t bytes);
   /// The `extra_info` of a packed model.
   const std::string& get_model_extra_info();
   LiteDeviceType get_device_type() const;

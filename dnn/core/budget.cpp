@@ -1,0 +1,101 @@
+#include "dnn/core/budget.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <utility>
+
+#include "dnn/core/error.h"
+
+namespace wrenlite {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+thread_local Budget* current_budget = nullptr;
+
+/// Linux grants more memory than it has, and kills the process that goes on to use it.
+int64_t default_memory_limit() {
+  static const int64_t limit = [] {
+    int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+    for (const char* container_limit :
+         {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+      std::FILE* file = std::fopen(container_limit, "re");
+      if (file == nullptr) continue;
+      if (int64_t allowed = 0; std::fscanf(file, "%" SCNd64, &allowed) == 1) {
+        bytes = std::min(bytes, allowed);
+      }
+      std::fclose(file);
+    }
+    return bytes / 10 * 9;
+  }();
+  return limit;
+}
+
+}  // namespace
+
+Budget::Scope::Scope(Budget* budget) : outer_(std::exchange(current_budget, budget)) {}
+
+Budget::Scope::~Scope() { current_budget = outer_; }
+
+Budget* Budget::current() { return current_budget; }
+
+Budget::Ticks Budget::deadline_from_now() const {
+  const std::chrono::duration<double> timeout(timeout_);
+  constexpr std::chrono::years kAsGoodAsNever(100);
+  if (timeout.count() == 0 || timeout > kAsGoodAsNever) return kNever;
+  return (Clock::now().time_since_epoch() + std::chrono::ceil<Clock::duration>(timeout)).count();
+}
+
+void Budget::restart() {
+  deadline_.store(deadline_from_now(), std::memory_order_relaxed);
+  ran_out_of_memory_.store(false, std::memory_order_relaxed);
+}
+
+void Budget::cancel() { deadline_ = kCancelled; }
+
+void Budget::set_timeout(double seconds) {
+  require(seconds >= 0, "a timeout cannot be {} seconds", seconds);
+  timeout_ = seconds;
+  Ticks old = deadline_;
+  while (old != kCancelled && !deadline_.compare_exchange_weak(old, deadline_from_now())) {
+  }
+}
+
+void Budget::throw_if_past_deadline() const {
+  const Ticks deadline = deadline_;
+  if (deadline == kCancelled) throw Interrupted("cancelled");
+  if (Clock::now().time_since_epoch().count() > deadline) {
+    throw Interrupted(fmt::format("timed out after {} s", timeout_.load()));
+  }
+}
+
+void Budget::set_memory_limit(int64_t bytes) { memory_limit_ = bytes; }
+
+int64_t Budget::memory_limit() const {
+  const int64_t limit = memory_limit_;
+  return limit > 0 ? limit : default_memory_limit();
+}
+
+void Budget::charge(int64_t bytes) {
+  const int64_t limit = memory_limit();
+  int64_t in_use = bytes_in_use_;
+  do {
+    if (bytes <= limit - in_use) continue;
+    ran_out_of_memory_ = true;
+    fail("out of memory: {} bytes on top of {} are past the limit of {}", bytes, in_use, limit);
+  } while (!bytes_in_use_.compare_exchange_weak(in_use, in_use + bytes));
+}
+
+void checkpoint() {
+  if (current_budget != nullptr) current_budget->throw_if_interrupted();
+}
+
+void require_room_for(int64_t bytes) {
+  const int64_t limit = current_budget ? current_budget->memory_limit() : default_memory_limit();
+  require(bytes <= limit, "out of memory: {} bytes are past the limit of {}", bytes, limit);
+}
+
+}  // namespace wrenlite
