@@ -14,7 +14,7 @@ struct IndexRange {
   int64_t begin = 0;
   int64_t end = 0;
 
-  int64_t size() const { return end - begin; }
+  constexpr int64_t size() const { return end - begin; }
 };
 
 struct WindowAxis {
@@ -27,14 +27,14 @@ struct WindowAxis {
   int64_t pad_end = 0;
 
   /// The input position that tap `tap` of output `position` reads; it may lie in the padding.
-  int64_t source(int64_t position, int64_t tap) const {
+  constexpr int64_t source(int64_t position, int64_t tap) const {
     return position * stride + tap * dilation - pad_begin;
   }
 
-  bool is_inside(int64_t source) const { return source >= 0 && source < input; }
+  constexpr bool is_inside(int64_t source) const { return source >= 0 && source < input; }
 
   /// The taps of output `position` that read the input, not the padding.
-  IndexRange taps_inside(int64_t position) const {
+  constexpr IndexRange taps_inside(int64_t position) const {
     const int64_t first = source(position, 0);
     if (first >= 0 && source(position, kernel - 1) < input) return {0, kernel};
     const int64_t begin = std::min(kernel, ceil_div(std::max<int64_t>(-first, 0), dilation));
@@ -49,9 +49,9 @@ struct Window {
   WindowAxis height;
   WindowAxis width;
 
-  int64_t taps() const { return depth.kernel * height.kernel * width.kernel; }
-  int64_t input_pixels() const { return depth.input * height.input * width.input; }
-  int64_t output_pixels() const { return depth.output * height.output * width.output; }
+  constexpr int64_t taps() const { return depth.kernel * height.kernel * width.kernel; }
+  constexpr int64_t input_pixels() const { return depth.input * height.input * width.input; }
+  constexpr int64_t output_pixels() const { return depth.output * height.output * width.output; }
 };
 
 /// y = activation(conv(x, weights) + bias + residual), in float32.
@@ -96,7 +96,7 @@ struct PoolProblem {
   int64_t y_pitch = 0;
 
   /// One axis's factor of the number that an average is divided by.
-  int64_t divisor(const WindowAxis& axis, int64_t position) const {
+  constexpr int64_t divisor(const WindowAxis& axis, int64_t position) const {
     if (mode != PoolMode::average_with_padding) return axis.taps_inside(position).size();
     WindowAxis padded = axis;
     padded.input += axis.pad_begin + axis.pad_end;

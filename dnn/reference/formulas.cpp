@@ -1,58 +1,7 @@
-#include "dnn/reference/formulas.h"
+#include "dnn/reference/unary_float.h"
 
 namespace wrenlite::dnn::formula {
 
-double activate(const Activation& activation, double x) {
-  const double alpha = activation.alpha;
-  const double beta = activation.beta;
-  const auto hard_sigmoid = [&] { return minimum(maximum(alpha * x + beta, 0.0), 1.0); };
-  switch (activation.function) {
-    case UnaryFunction::identity:
-    case UnaryFunction::bit_not: break;
-    case UnaryFunction::abs: return std::fabs(x);
-    case UnaryFunction::neg: return -x;
-    case UnaryFunction::sign: return x > 0 ? 1 : x < 0 ? -1 : x;
-    case UnaryFunction::square: return x * x;
-    case UnaryFunction::relu: return maximum(x, 0.0);
-    case UnaryFunction::ceil: return std::ceil(x);
-    case UnaryFunction::floor: return std::floor(x);
-    case UnaryFunction::round_even: return std::nearbyint(x);
-    case UnaryFunction::round_away: return std::round(x);
-    case UnaryFunction::sqrt: return std::sqrt(x);
-    case UnaryFunction::reciprocal: return 1 / x;
-    case UnaryFunction::exp: return std::exp(x);
-    case UnaryFunction::expm1: return std::expm1(x);
-    case UnaryFunction::log: return std::log(x);
-    case UnaryFunction::log1p: return std::log1p(x);
-    case UnaryFunction::sin: return std::sin(x);
-    case UnaryFunction::cos: return std::cos(x);
-    case UnaryFunction::tan: return std::tan(x);
-    case UnaryFunction::asin: return std::asin(x);
-    case UnaryFunction::acos: return std::acos(x);
-    case UnaryFunction::atan: return std::atan(x);
-    case UnaryFunction::sinh: return std::sinh(x);
-    case UnaryFunction::cosh: return std::cosh(x);
-    case UnaryFunction::tanh: return std::tanh(x);
-    case UnaryFunction::asinh: return std::asinh(x);
-    case UnaryFunction::acosh: return std::acosh(x);
-    case UnaryFunction::atanh: return std::atanh(x);
-    case UnaryFunction::erf: return std::erf(x);
-    case UnaryFunction::erfc: return std::erfc(x);
-    case UnaryFunction::sigmoid: return 1 / (1 + std::exp(-x));
-    case UnaryFunction::softplus: return maximum(x, 0.0) + std::log1p(std::exp(-std::fabs(x)));
-    case UnaryFunction::clip: return minimum(maximum(x, alpha), beta);
-    case UnaryFunction::leaky_relu: return x < 0 ? alpha * x : x;
-    case UnaryFunction::elu: return beta * (x < 0 ? alpha * std::expm1(x) : x);
-    case UnaryFunction::hard_sigmoid: return hard_sigmoid();
-    case UnaryFunction::hard_swish: return x * hard_sigmoid();
-    case UnaryFunction::silu: return x / (1 + std::exp(-x));
-    case UnaryFunction::gelu:
-      return std::isinf(x) ? maximum(x, 0.0) : 0.5 * x * std::erfc(-x / std::numbers::sqrt2);
-    case UnaryFunction::gelu_tanh:
-      return 0.5 * x *
-             (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
-  }
-  return x;
-}
+double activate(const Activation& activation, double x) { return unary_float(activation, x); }
 
 }  // namespace wrenlite::dnn::formula

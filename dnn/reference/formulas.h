@@ -2,10 +2,10 @@
 
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <type_traits>
 
 #include "dnn/core/elementwise.h"
+#include "dnn/core/host_device.h"
 
 /// What each element-wise function means, on one element. T is never a 16-bit float.
 namespace wrenlite::dnn::formula {
@@ -21,7 +21,7 @@ constexpr bool is_negative(T x) {
 }
 
 template <class T>
-T maximum(T a, T b) {
+WRENLITE_HOST_DEVICE T maximum(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
     if (std::isnan(a)) return a;
   }
@@ -29,7 +29,7 @@ T maximum(T a, T b) {
 }
 
 template <class T>
-T minimum(T a, T b) {
+WRENLITE_HOST_DEVICE T minimum(T a, T b) {
   if constexpr (std::is_floating_point_v<T>) {
     if (std::isnan(a)) return a;
   }
@@ -45,7 +45,7 @@ constexpr T kHighest = std::numeric_limits<T>::has_infinity ? std::numeric_limit
                                                             : std::numeric_limits<T>::max();
 
 template <class To, class From>
-To convert(From x) {
+WRENLITE_HOST_DEVICE To convert(From x) {
   if constexpr (std::is_same_v<To, bool>) {
     return x != 0;
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
@@ -62,7 +62,7 @@ double activate(const Activation& activation, double x);
 
 /// The result is to be cut back to the size of T.
 template <class T>
-uint64_t unary_integer(UnaryFunction function, T x) {
+WRENLITE_HOST_DEVICE uint64_t unary_integer(UnaryFunction function, T x) {
   const auto bits = static_cast<uint64_t>(+x);
   switch (function) {
     case UnaryFunction::bit_not: return std::is_same_v<T, bool> ? bits ^ 1 : ~bits;
@@ -76,7 +76,7 @@ uint64_t unary_integer(UnaryFunction function, T x) {
 }
 
 template <class T>
-bool compare(BinaryFunction function, T a, T b) {
+WRENLITE_HOST_DEVICE bool compare(BinaryFunction function, T a, T b) {
   switch (function) {
     case BinaryFunction::equal: return a == b;
     case BinaryFunction::not_equal: return a != b;
@@ -86,7 +86,7 @@ bool compare(BinaryFunction function, T a, T b) {
 }
 
 template <class T>
-T binary_float(BinaryFunction function, T a, T b) {
+WRENLITE_HOST_DEVICE T binary_float(BinaryFunction function, T a, T b) {
   switch (function) {
     case BinaryFunction::add: return a + b;
     case BinaryFunction::sub: return a - b;
@@ -109,7 +109,7 @@ T binary_float(BinaryFunction function, T a, T b) {
 
 /// T is int64_t or uint64_t. Narrower types are widened, and their results cut back to size.
 template <class T>
-T binary_integer(BinaryFunction function, T a, T b) {
+WRENLITE_HOST_DEVICE T binary_integer(BinaryFunction function, T a, T b) {
   const auto x = static_cast<uint64_t>(a);
   const auto y = static_cast<uint64_t>(b);
   // Dividing by 0, or the lowest value by -1, would raise SIGFPE.

@@ -1,7 +1,7 @@
 #include "ops/dropout.h"
 
+#include "dnn/reference/xoroshiro.h"
 #include "ops/operator_kit.h"
-#include "ops/xoroshiro.h"
 
 namespace wrenlite::ops {
 namespace {

@@ -4,8 +4,8 @@
 #include <numbers>
 #include <numeric>
 
+#include "dnn/reference/xoroshiro.h"
 #include "ops/operator_kit.h"
-#include "ops/xoroshiro.h"
 
 namespace wrenlite::ops {
 namespace {
