@@ -6,6 +6,17 @@ wrenlite_layer(dnn_reference FOLDER reference USES dnn_core HOT)
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
 wrenlite_layer(dnn_cpu FOLDER cpu SOURCES ${cpu_sources} USES dnn_reference HOT)
 
+file(GLOB_RECURSE packing_sources CONFIGURE_DEPENDS cpu/*.cpp cpu/*.h)
+set(revision ${CMAKE_CURRENT_BINARY_DIR}/packing_revision.cpp)
+set(revision_writer ${PROJECT_SOURCE_DIR}/build_scripts/cmake/packing_revision.cmake)
+add_custom_command(
+  OUTPUT ${revision}
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/cpu -DOUTPUT=${revision}
+          -P ${revision_writer}
+  DEPENDS ${packing_sources} ${revision_writer}
+  VERBATIM)
+target_sources(wrenlite_dnn_cpu PRIVATE ${revision})
+
 # Compiles the inner loops for one instruction set. They are optimised in every build type, because
 # they rely on inlining to keep their instructions out of shared code (see cpu/micro/vector.h).
 file(GLOB micro_sources CONFIGURE_DEPENDS cpu/micro/*.cpp)

@@ -37,6 +37,9 @@ struct Kernel {
   std::function<void(const Frame&)> run;
   std::string_view algorithm = "reference";
   int64_t scratch_bytes = 0;
+  /// Bit i is set if input i is a constant that the kernel has packed, and never reads from the
+  /// frame. The frame then holds null for it, and the plan may release the original.
+  uint64_t packed_inputs = 0;
 };
 
 }  // namespace wrenlite::dnn

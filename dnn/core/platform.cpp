@@ -1,6 +1,7 @@
 #include "dnn/core/platform.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -41,6 +42,14 @@ void* allocate(size_t bytes, size_t alignment) {
   if (huge) madvise(memory, bytes, MADV_HUGEPAGE);  // advice only, so a refusal changes nothing
 #endif
   return memory;
+}
+
+void drop_file_pages(const void* data, size_t bytes) {
+  static const size_t page = sysconf(_SC_PAGESIZE);
+  const size_t before = -reinterpret_cast<uintptr_t>(data) % page;
+  if (bytes < before + page) return;
+  madvise(static_cast<char*>(const_cast<void*>(data)) + before, (bytes - before) / page * page,
+          MADV_DONTNEED);
 }
 
 void spin_pause() {

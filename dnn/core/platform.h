@@ -9,6 +9,10 @@ namespace wrenlite::platform {
 /// Memory to release with std::free, or null. Large blocks get huge pages where those are granted.
 void* allocate(size_t bytes, size_t alignment);
 
+/// Takes the whole pages of this part of a mapped file out of the process's memory. They come back
+/// when they are read.
+void drop_file_pages(const void* data, size_t bytes);
+
 /// Tells the processor that this thread is waiting in a loop.
 void spin_pause();
 

@@ -1,8 +1,8 @@
 #include "dnn/core/tensor.h"
 
 #include <cstring>
-#include <map>
-#include <mutex>
+
+#include "dnn/core/tensor_storage.h"
 
 namespace wrenlite {
 namespace {
@@ -21,17 +21,11 @@ void require_single(const Tensor& tensor) {
 
 }  // namespace
 
-struct Tensor::Storage {
-  Buffer buffer;
-  /// Set in place of the buffer.
-  std::shared_ptr<const void> borrowed;
-  std::mutex mutex;
-  std::map<std::string, std::shared_ptr<const Buffer>> derived;
-};
+Tensor::Tensor(const TensorType& type)
+    : Tensor(type, std::make_shared<TensorStorage>(Buffer(type.bytes()))) {}
 
-Tensor::Tensor(const TensorType& type) : type_(type), storage_(std::make_shared<Storage>()) {
-  storage_->buffer = Buffer(type.bytes());
-}
+Tensor::Tensor(const TensorType& type, std::shared_ptr<TensorStorage> storage)
+    : type_(type), storage_(std::move(storage)) {}
 
 Tensor Tensor::copy_of(const TensorView& view) {
   Tensor tensor(view.type);
@@ -40,16 +34,11 @@ Tensor Tensor::copy_of(const TensorView& view) {
 }
 
 Tensor Tensor::borrow(const TensorView& view, std::shared_ptr<const void> owner) {
-  Tensor tensor;
-  tensor.type_ = view.type;
-  tensor.storage_ = std::make_shared<Storage>();
-  tensor.storage_->borrowed = {std::move(owner), view.data};
-  return tensor;
+  return {view.type, std::make_shared<TensorStorage>(SharedBytes::of(view, std::move(owner)),
+                                                     TensorStorage::Source::borrowed)};
 }
 
-void* Tensor::data() const {
-  return storage_->borrowed ? const_cast<void*>(storage_->borrowed.get()) : storage_->buffer.data();
-}
+void* Tensor::data() const { return storage_->data(); }
 
 std::vector<int64_t> Tensor::to_ints() const {
   require(!is_float(dtype()), "expected integers, got {}", dtype());
@@ -76,7 +65,7 @@ Tensor Tensor::reshaped(const Shape& shape) const {
 }
 
 void Tensor::reset(const TensorType& type) {
-  if (storage_.use_count() == 1 && type.bytes() <= storage_->buffer.size()) {
+  if (storage_.use_count() == 1 && type.bytes() <= storage_->capacity()) {
     type_ = type;
   } else {
     *this = Tensor(type);
@@ -85,10 +74,7 @@ void Tensor::reset(const TensorType& type) {
 
 std::shared_ptr<const Buffer> Tensor::derived(const std::string& key,
                                               FunctionRef<Buffer()> make) const {
-  const std::lock_guard lock(storage_->mutex);
-  std::shared_ptr<const Buffer>& entry = storage_->derived[key];
-  if (!entry) entry = std::make_shared<const Buffer>(make());
-  return entry;
+  return storage_->derived(key, make);
 }
 
 }  // namespace wrenlite

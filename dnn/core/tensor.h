@@ -11,6 +11,8 @@
 
 namespace wrenlite {
 
+class TensorStorage;
+
 /// A borrowed, dense, row-major tensor.
 struct TensorView {
   TensorType type;
@@ -24,6 +26,7 @@ class Tensor {
   Tensor() = default;
   /// Uninitialised elements.
   explicit Tensor(const TensorType& type);
+  Tensor(const TensorType& type, std::shared_ptr<TensorStorage> storage);
   /// `view.data` need not be aligned.
   static Tensor copy_of(const TensorView& view);
   /// Read-only elements that stay where they are, aligned, for as long as `owner` lives.
@@ -46,7 +49,10 @@ class Tensor {
   DType dtype() const { return type_.dtype; }
   const Shape& shape() const { return type_.shape; }
   int64_t size() const { return type_.shape.product(); }
+  /// Valid while the tensor lives, so asking for it keeps packed weights' originals in memory.
   void* data() const;
+  /// Shared by this tensor's copies and reshapes, and by nothing else.
+  const std::shared_ptr<TensorStorage>& storage() const { return storage_; }
   TensorView view() const { return {type_, data()}; }
 
   /// An Error unless T is the element type.
@@ -69,15 +75,13 @@ class Tensor {
   /// are then unspecified.
   void reset(const TensorType& type);
 
-  /// Data computed from this constant, such as packed weights. `make` runs once per `key`, and the
-  /// result is shared by all plans and threads for as long as the constant lives.
+  /// Data computed from this constant. `make` runs once per `key`, and the result is shared by all
+  /// plans and threads for as long as the constant lives. For weights, see TensorStorage::packed().
   std::shared_ptr<const Buffer> derived(const std::string& key, FunctionRef<Buffer()> make) const;
 
  private:
-  struct Storage;
-
   TensorType type_;
-  std::shared_ptr<Storage> storage_;
+  std::shared_ptr<TensorStorage> storage_;
 };
 
 }  // namespace wrenlite

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "dnn/core/tensor_storage.h"
 #include "dnn/cpu/conv.h"
 
 namespace wrenlite::dnn::cpu {
@@ -43,7 +44,10 @@ double measure_cost(const MicroKernels& micro, ConvJob job, int64_t tile, int th
   constexpr int kRuns = 5;
   constexpr int64_t kOtherLayersFloats = 2 << 20;
   // A copy, so that the weights packed for a loser are freed.
-  job.constant_weights = Tensor::copy_of(job.constant_weights.view());
+  const Tensor original = job.constant_weights;
+  original.storage()->read([&](const void* elements) {
+    job.constant_weights = Tensor::copy_of({original.type(), elements});
+  });
   const Kernel kernel = conv_with_tile(micro, job, tile, threads);
   const Buffer x = zeros(job.batch * job.window.input_pixels() * job.x_pitch);
   const Buffer y = zeros(job.batch * job.window.output_pixels() * job.y_pitch);

@@ -93,13 +93,23 @@ Epilogue ConvJob::line_epilogue(const Frame& frame, int64_t line) const {
 }
 
 PackedWeights ConvJob::pack_weights(const MicroKernels& micro, std::string_view algorithm,
-                                    int64_t count, PackedWeights::Pack pack,
-                                    ScratchPlan& scratch) const {
+                                    int64_t count, PackedWeights::Pack pack, ScratchPlan& scratch,
+                                    PackingKind kind) const {
   std::string key =
       fmt::format("{} {} {}", micro.name, algorithm,
                   Dims{groups, in_channels, out_channels, output_stride, input_stride});
   for (const int64_t tap : taps) key += ' ' + std::to_string(tap);
-  return {constant_weights, key, count, std::move(pack), scratch};
+  // A phase of a transposed convolution has only some of the taps.
+  const bool is_whole = constant_weights &&
+                        constant_weights.size() == out_channels * group_inputs() * std::ssize(taps);
+  return {constant_weights, key,     count,
+          std::move(pack),  scratch, is_whole ? kind : PackingKind::converts};
+}
+
+ConvJob ConvJob::without_weights() const {
+  ConvJob job = *this;
+  job.constant_weights = {};
+  return job;
 }
 
 Kernel TunedKernels::conv(const ConvProblem& problem, int threads) const {
@@ -131,11 +141,12 @@ Kernel TunedKernels::conv_transpose(const ConvProblem& problem, int threads) con
   const Layout y{{DType::f32, {problem.batch * w.output_pixels(), problem.out_channels}},
                  {problem.y_pitch, 1}};
   const Kernel activate = activates_last ? unary({problem.activation, y, y}) : Kernel();
+  const uint64_t packed_inputs = phases.front().packed_inputs;
   const auto run = [phases = std::move(phases), activate](const Frame& frame) {
     for (const Kernel& phase : phases) phase.run(frame);
     if (activate.run) activate.run({frame.outputs, frame.outputs, nullptr, frame.pool});
   };
-  return {run, "phases", scratch_bytes};
+  return {run, "phases", scratch_bytes, packed_inputs};
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -38,7 +38,11 @@ struct ConvJob : ConvProblem {
   Epilogue line_epilogue(const Frame& frame, int64_t line) const;
 
   PackedWeights pack_weights(const MicroKernels& micro, std::string_view algorithm, int64_t count,
-                             PackedWeights::Pack pack, ScratchPlan& scratch) const;
+                             PackedWeights::Pack pack, ScratchPlan& scratch,
+                             PackingKind kind = PackingKind::converts) const;
+  uint64_t packed_inputs() const { return constant_weights ? 1 << 1 : 0; }
+  /// What a packer may keep.
+  ConvJob without_weights() const;
 
  private:
   int64_t line_pixel(int64_t line) const;

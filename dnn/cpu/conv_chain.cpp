@@ -58,6 +58,16 @@ class ConvChain {
 
   int64_t scratch_bytes() const { return scratch_.bytes(); }
 
+  uint64_t packed_inputs() const {
+    uint64_t packed = 0;
+    uint64_t read = 0;
+    for (const auto& [shape, kernel] : band_kernels_) {
+      const size_t input = ConvChainProblem::weights_input(shape[0]);
+      if (input < 64) (kernel.packed_inputs != 0 ? packed : read) |= uint64_t{1} << input;
+    }
+    return packed & ~read;
+  }
+
   void run(const Frame& frame) const {
     const int64_t parts = std::ssize(schedules_);
     frame.pool->parallel_for(layers_[0].batch * parts, [&](int64_t task, int thread) {
@@ -165,7 +175,8 @@ class ConvChain {
 
 Kernel TunedKernels::conv_chain(const ConvChainProblem& problem, int threads) const {
   const auto chain = std::make_shared<const ConvChain>(*this, problem, threads);
-  return {[chain](const Frame& frame) { chain->run(frame); }, "bands", chain->scratch_bytes()};
+  return {[chain](const Frame& frame) { chain->run(frame); }, "bands", chain->scratch_bytes(),
+          chain->packed_inputs()};
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -13,7 +13,8 @@ Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads
   const int64_t taps = job.window.taps();
   const int64_t group = job.group_inputs();
   const int64_t padded_channels = round_up(job.in_channels, micro.lanes);
-  const auto pack = [=, lanes = micro.lanes](const float* weights, float* packed) {
+  const auto pack = [=, job = job.without_weights(), lanes = micro.lanes](const float* weights,
+                                                                          float* packed) {
     std::fill_n(packed, padded_channels * taps * group, 0.0F);
     for (int64_t c = 0; c < job.in_channels; ++c) {
       for (int64_t d = 0; d < group; ++d) {
@@ -25,8 +26,8 @@ Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads
     }
   };
   ScratchPlan scratch;
-  const PackedWeights weights =
-      job.pack_weights(micro, "depthwise", padded_channels * taps * group, pack, scratch);
+  const PackedWeights weights = job.pack_weights(micro, "depthwise", padded_channels * taps * group,
+                                                 pack, scratch, PackingKind::permutes);
   const auto inputs =
       scratch.add<LineArgs::Input>(job.window.depth.kernel * job.window.height.kernel, threads);
   const int64_t lines = job.line_count();
@@ -57,7 +58,7 @@ Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads
       }
     });
   };
-  return {run, "depthwise", scratch.bytes()};
+  return {run, "depthwise", scratch.bytes(), job.packed_inputs()};
 }
 
 }  // namespace wrenlite::dnn::cpu

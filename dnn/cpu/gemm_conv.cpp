@@ -35,7 +35,8 @@ class GemmConv {
         panels_(micro, segments_ * depth_, job.group_outputs()),
         tasks_(micro, sections_ * job.groups, section_pixels_,
                job.group_inputs() * job.window.height.kernel, panels_, threads) {
-    const auto pack = [job, panels = panels_](const float* weights, float* packed) {
+    const auto pack = [job = job.without_weights(), panels = panels_](const float* weights,
+                                                                      float* packed) {
       const int64_t inputs = job.group_inputs();
       for (int64_t group = 0; group < job.groups; ++group) {
         for (int64_t tap = 0; tap < std::ssize(job.taps); ++tap) {
@@ -45,7 +46,8 @@ class GemmConv {
         }
       }
     };
-    weights_ = job.pack_weights(micro, "gemm", job.groups * panels_.size(), pack, scratch);
+    weights_ = job.pack_weights(micro, "gemm", job.groups * panels_.size(), pack, scratch,
+                                PackingKind::permutes);
     if (is_matrix_) return;
     zeros_.resize(job.in_channels * joined_taps_);
     table_ = scratch.add<const float*>(checked_mul(segments_, tasks_.max_rows()), threads);
@@ -153,7 +155,7 @@ class GemmConv {
 Kernel gemm_conv(const MicroKernels& micro, const ConvJob& job, int threads) {
   ScratchPlan scratch;
   GemmConv conv(micro, job, threads, scratch);
-  return {std::move(conv), "gemm", scratch.bytes()};
+  return {std::move(conv), "gemm", scratch.bytes(), job.packed_inputs()};
 }
 
 }  // namespace wrenlite::dnn::cpu

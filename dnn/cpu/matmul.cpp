@@ -57,9 +57,12 @@ Kernel TunedKernels::matmul(const MatMulProblem& p, int threads) const {
       panels.pack(b + at[1], row_step, column_step, {0, panels.depth()}, packed + at[0]);
     });
   };
-  const PackedWeights weights(
-      p.constant_b, fmt::format("{} matrix {} {}", name(), p.b.shape, p.b.strides),
-      checked_mul(distinct_b.shape.product(), panels.size()), pack, scratch);
+  const bool is_whole =
+      p.constant_b && p.constant_b.size() == distinct_b.shape.product() * p.k() * p.n();
+  const PackedWeights weights(p.constant_b,
+                              fmt::format("{} matrix {} {}", name(), p.b.shape, p.b.strides),
+                              checked_mul(distinct_b.shape.product(), panels.size()), pack, scratch,
+                              is_whole ? PackingKind::permutes : PackingKind::converts);
   const Batches batches = find_batches(p, packed_b);
   const GemmTasks tasks(micro_, batches.count(), batches.rows.extent, p.k(), panels, threads);
 
@@ -80,7 +83,7 @@ Kernel TunedKernels::matmul(const MatMulProblem& p, int threads) const {
           });
     });
   };
-  return {run, "gemm", scratch.bytes()};
+  return {run, "gemm", scratch.bytes(), weights.as_input(1)};
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -221,7 +221,8 @@ bool suits_winograd(const ConvJob& job) {
 Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, int64_t tile, int threads) {
   ScratchPlan scratch;
   WinogradConv conv(micro, job, tile, threads, scratch);
-  return {std::move(conv), tile == 2 ? "winograd 2x2" : "winograd 4x4", scratch.bytes()};
+  return {std::move(conv), tile == 2 ? "winograd 2x2" : "winograd 4x4", scratch.bytes(),
+          job.packed_inputs()};
 }
 
 }  // namespace wrenlite::dnn::cpu

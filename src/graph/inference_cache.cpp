@@ -15,7 +15,7 @@ constexpr size_t kMostInputs = 16;
 bool are_same(const Tensor& a, const Tensor& b) {
   if (!a || !b) return !a && !b;
   if (a.type() != b.type()) return false;
-  if (a.data() == b.data()) return true;
+  if (a.storage() == b.storage()) return true;
   const int64_t bytes = a.type().bytes();
   return bytes <= kSmallBytes && std::memcmp(a.data(), b.data(), bytes) == 0;
 }

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "dnn/core/budget.h"
+#include "dnn/core/tensor_storage.h"
 #include "runtime/memory_planner.h"
 
 namespace wrenlite {
@@ -27,6 +28,8 @@ bool can_overwrite(const Node& node, size_t input, const std::vector<size_t>& ov
   return true;
 }
 
+bool has_bit(uint64_t bits, size_t index) { return index < 64 && (bits >> index & 1) != 0; }
+
 }  // namespace
 
 Plan::Plan(Graph graph, Binder bind)
@@ -49,6 +52,11 @@ void Plan::bind_kernels(Binder bind) {
       return bind(node.op, std::move(operands));
     };
     steps_.push_back({with_context([&] { return describe(node); }, make), {}, index});
+    // At once, so that the next layer's packed weights can take their memory.
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (has_bit(steps_.back().kernel.packed_inputs, i))
+        graph_.constant(node.inputs[i]).storage()->release();
+    }
   }
 }
 
@@ -109,11 +117,11 @@ std::vector<Plan::Home> Plan::find_homes() {
 }
 
 void Plan::link_operands(const std::vector<Home>& homes) {
-  const auto link = [&](const std::vector<ValueId>& operands, size_t least) {
+  const auto link = [&](const std::vector<ValueId>& operands, size_t least, uint64_t unread) {
     const size_t first = pointers_.size();
     pointers_.resize(first + std::max(operands.size(), least));
     for (size_t i = 0; i < operands.size(); ++i) {
-      if (operands[i] == kNoValue) continue;
+      if (operands[i] == kNoValue || has_bit(unread, i)) continue;
       const passes::Placement& place = layouts_.placements[operands[i]];
       Home home = homes[place.owner];
       if (place.layout) home.byte_offset += place.offset * element_bytes(place.layout->dtype);
@@ -131,8 +139,9 @@ void Plan::link_operands(const std::vector<Home>& homes) {
 
   std::vector<std::pair<size_t, size_t>> starts;
   for (const Step& step : steps_) {
-    const size_t inputs = link(graph_.nodes[step.node].inputs, kMinFrameInputs);
-    starts.emplace_back(inputs, link(graph_.nodes[step.node].outputs, kMinFrameOutputs));
+    const size_t inputs =
+        link(graph_.nodes[step.node].inputs, kMinFrameInputs, step.kernel.packed_inputs);
+    starts.emplace_back(inputs, link(graph_.nodes[step.node].outputs, kMinFrameOutputs, 0));
   }
   for (size_t i = 0; i < steps_.size(); ++i) {
     steps_[i].frame = {pointers_.data() + starts[i].first, pointers_.data() + starts[i].second};
