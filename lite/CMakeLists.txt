@@ -9,7 +9,5 @@ if(WRENLITE_WITH_AES)
 endif()
 
 if(WRENLITE_BUILD_TOOL)
-  file(GLOB tool_sources CONFIGURE_DEPENDS load_and_run/*.cpp)
-  add_executable(load_and_run ${tool_sources})
-  target_link_libraries(load_and_run PRIVATE wrenlite_engine third_party::gflags wrenlite_stb)
+  add_subdirectory(load_and_run)
 endif()

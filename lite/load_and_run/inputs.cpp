@@ -87,12 +87,10 @@ void read_entry(const Entry& entry, const Graph& graph, const PictureOptions& pi
   }
   const formats::MappedFile mapped(entry.value);
   const std::string_view file = as_text(mapped.bytes());
-  if (is_npy(file)) {
-    add(find_input(graph, entry.name), read_npy(file), given);
-  } else if (is_picture(file)) {
+  if (is_npy(file) || is_picture(file)) {
     const Port& input = find_input(graph, entry.name);
-    add(input, read_picture(file, input.declared, picture), given);
-    given.has_picture = true;
+    add(input, read_sample(file, input, picture), given);
+    given.has_picture = given.has_picture || is_picture(file);
   } else {
     require(entry.value.ends_with(".json") || file.starts_with('{'),
             "this is not an npy, JSON, PNG, JPEG, binary PPM or binary PGM file");
@@ -116,6 +114,12 @@ void set_batch_size(lite::Tensor& tensor, int batch_size) {
 }
 
 }  // namespace
+
+Tensor read_sample(std::string_view file, const Port& input, const PictureOptions& picture) {
+  if (is_npy(file)) return converted(read_npy(file), input);
+  require(is_picture(file), "this is not an npy, PNG, JPEG, binary PPM or binary PGM file");
+  return read_picture(file, input.declared, picture);
+}
 
 GivenInputs read_inputs(const Options& options, const Graph& graph) {
   GivenInputs given;

@@ -15,6 +15,9 @@ struct GivenInputs {
   bool has_picture = false;
 };
 
+/// The contents of an npy file or a picture, as `input` takes them.
+Tensor read_sample(std::string_view file, const Port& input, const PictureOptions& picture);
+
 /// The values that --input names, in the element types that the graph takes.
 GivenInputs read_inputs(const Options& options, const Graph& graph);
 

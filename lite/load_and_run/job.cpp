@@ -1,13 +1,13 @@
 #include "lite/load_and_run/job.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <numeric>
 
 #include "lite/load_and_run/classes.h"
 #include "lite/load_and_run/model_info.h"
 #include "lite/load_and_run/open_network.h"
+#include "lite/load_and_run/stopwatch.h"
 #include "lite/pack_model.h"
 #include "lite/src/files.h"
 #include "lite/src/layout.h"
@@ -19,17 +19,6 @@ namespace wrenlite::tool {
 namespace {
 
 constexpr int kClassesShown = 5;
-
-class Stopwatch {
- public:
-  double milliseconds() const {
-    return std::chrono::duration<double, std::milli>(Clock::now() - start_).count();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 TensorView view_of(const lite::Tensor& tensor) {
   return {from_lite(tensor.get_layout()), tensor.get_memory_ptr()};

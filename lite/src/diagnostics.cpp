@@ -9,11 +9,15 @@ namespace {
 
 class StepVisitor final : public StepObserver {
  public:
-  explicit StepVisitor(FunctionRef<void(const StepInfo&)> visit) : visit_(visit) {}
+  StepVisitor(FunctionRef<void(const StepInfo&)> visit, bool reads_elements)
+      : visit_(visit), reads_elements_(reads_elements) {}
+
+  bool reads_elements() const override { return reads_elements_; }
   void on_step(const StepInfo& step) override { visit_(step); }
 
  private:
   FunctionRef<void(const StepInfo&)> visit_;
+  bool reads_elements_;
 };
 
 }  // namespace
@@ -35,10 +39,12 @@ void Diagnostics::dump_values_to(const std::string& folder) {
 }
 
 void Diagnostics::run(LoadedModel& model) const {
-  if (profile_path_.empty() && !text_dump_ && values_folder_.empty()) return model.run(nullptr);
+  const bool dumps = text_dump_ || !values_folder_.empty();
+  if (profile_path_.empty() && !dumps) return model.run(observer_);
   RunReport report;
   const auto visit = [&](const StepInfo& step) {
-    if (!profile_path_.empty()) report.add(step, {});
+    if (observer_ != nullptr) observer_->on_step(step);
+    if (!profile_path_.empty()) report.add(step);
     if (!values_folder_.empty()) dump_values(step, values_folder_);
     if (!text_dump_) return;
     const std::string text = describe_values(step);
@@ -47,20 +53,16 @@ void Diagnostics::run(LoadedModel& model) const {
       fail("cannot write the text dump: {}", last_system_error());
     }
   };
-  StepVisitor observer(visit);
+  StepVisitor observer(visit, dumps);
   model.run(&observer);
   if (!profile_path_.empty()) write_file(profile_path_, as_bytes(report.profile_json()));
 }
 
 void write_memory_report(LoadedModel& model, const std::string& folder) {
-  const auto arena = std::make_shared<Arena>();
   RunReport report;
-  const auto visit = [&](const StepInfo& step) {
-    std::byte* start = arena->reserve(0);
-    report.add(step, {start, static_cast<size_t>(arena->size())});
-  };
-  StepVisitor observer(visit);
-  model.rehearse(arena, observer);
+  const auto visit = [&](const StepInfo& step) { report.add(step); };
+  StepVisitor observer(visit, /*reads_elements=*/false);
+  model.rehearse(std::make_shared<Arena>(), observer);
   make_folder(folder);
   write_file(folder + "/StaticMemoryInfo.json", as_bytes(report.memory_json()));
 }

@@ -16,6 +16,8 @@ class Diagnostics {
   void dump_text_to(const std::string& path);
   void dump_text_to(std::shared_ptr<FILE> stream) { text_dump_ = std::move(stream); }
   void dump_values_to(const std::string& folder);
+  /// Shows each step to this observer too, until null takes its place.
+  void observe_with(StepObserver* observer) { observer_ = observer; }
 
   /// Runs the model, at no extra cost if nothing is asked for.
   void run(LoadedModel& model) const;
@@ -24,6 +26,7 @@ class Diagnostics {
   std::string profile_path_;
   std::shared_ptr<FILE> text_dump_;
   std::string values_folder_;
+  StepObserver* observer_ = nullptr;
 };
 
 /// Writes StaticMemoryInfo.json into `folder`, from a rehearsal on the present inputs.

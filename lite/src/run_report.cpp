@@ -18,21 +18,19 @@ std::string to_text(const Json& json) {
 
 }  // namespace
 
-void RunReport::add(const StepInfo& step, std::span<const std::byte> arena) {
+void RunReport::add(const StepInfo& step, std::optional<double> operations) {
   const auto copy = [&](const std::vector<StepInfo::Operand>& operands) {
     std::vector<Operand> result;
+    result.reserve(operands.size());
     for (const StepInfo::Operand& operand : operands) {
-      const uintptr_t offset =
-          reinterpret_cast<uintptr_t>(operand.data) - reinterpret_cast<uintptr_t>(arena.data());
-      result.push_back({operand.id, std::string(operand.name), operand.layout});
-      if (offset < arena.size()) result.back().arena_offset = offset;
+      result.push_back({operand.id, std::string(operand.name), operand.layout, operand.block});
     }
     return result;
   };
   steps_.push_back({std::string(step.node_name), std::string(step.operator_name),
                     std::string(step.algorithm), copy(step.inputs), copy(step.outputs),
-                    step.seconds});
-  arena_bytes_ = std::max<int64_t>(arena_bytes_, arena.size());
+                    step.seconds, operations});
+  arena_bytes_ = std::max(arena_bytes_, step.arena_bytes);
 }
 
 std::string RunReport::profile_json() const {
@@ -71,6 +69,7 @@ std::string RunReport::profile_json() const {
     list(step.inputs, node["input"], footprint["in_shapes"]);
     list(step.outputs, node["output"], footprint["out_shapes"]);
     footprint["memory"] = bytes;
+    if (step.operations) footprint["computation"] = *step.operations;
     footprint["param"]["algorithm"] = step.algorithm;
 
     Json& times = profiler["device"][id]["cpu"];
@@ -91,13 +90,13 @@ std::string RunReport::memory_json() const {
     json["steps"].push_back(fmt::format("{}{{{}}}", step.node_name, step.operator_name));
     for (const auto* operands : {&step.inputs, &step.outputs}) {
       for (const Operand& operand : *operands) {
-        if (!operand.arena_offset) continue;
-        Json& value = values[operand.id];
-        if (value.is_null()) value["first_step"] = index;
+        if (!operand.block.arena_offset) continue;
+        Json& value = values[operand.block.id];
+        if (value.is_null() || operand.id == operand.block.id) value["name"] = operand.name;
+        if (!value.contains("first_step")) value["first_step"] = index;
         value["last_step"] = index;
-        value["name"] = operand.name;
-        value["offset"] = *operand.arena_offset;
-        value["bytes"] = operand.type.bytes();
+        value["offset"] = *operand.block.arena_offset;
+        value["bytes"] = operand.block.bytes;
       }
     }
   }

@@ -10,8 +10,8 @@ namespace wrenlite {
 
 class RunReport {
  public:
-  /// Values inside `arena` are given their offsets in it.
-  void add(const StepInfo& step, std::span<const std::byte> arena);
+  /// `operations` is the step's arithmetic, if the caller has counted it.
+  void add(const StepInfo& step, std::optional<double> operations = {});
 
   /// In the layout of MegEngine's profiles, which its analyser reads.
   std::string profile_json() const;
@@ -23,7 +23,7 @@ class RunReport {
     int64_t id;
     std::string name;
     TensorType type;
-    std::optional<int64_t> arena_offset;
+    StepInfo::Block block;
   };
 
   struct Step {
@@ -33,6 +33,7 @@ class RunReport {
     std::vector<Operand> inputs;
     std::vector<Operand> outputs;
     double seconds;
+    std::optional<double> operations;
   };
 
   std::vector<Step> steps_;

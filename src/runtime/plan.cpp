@@ -176,32 +176,57 @@ void Plan::run(dnn::ThreadPool& pool) {
   }
 }
 
-void Plan::run_observed(dnn::ThreadPool& pool, StepObserver& observer, Numbering& numbering) {
-  const auto describe_operands = [&](const std::vector<ValueId>& ids, const void* const* pointers) {
-    std::vector<StepInfo::Operand> operands;
-    for (size_t i = 0; i < ids.size(); ++i) {
-      if (ids[i] == kNoValue) continue;
-      const std::optional<Layout>& layout = layouts_.placements[ids[i]].layout;
+std::vector<StepInfo::Operand> Plan::describe_operands(const std::vector<ValueId>& ids,
+                                                       const void* const* pointers,
+                                                       int64_t first_id) const {
+  std::vector<StepInfo::Operand> operands;
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (ids[i] == kNoValue) continue;
+    const auto& [owner, offset, layout] = layouts_.placements[ids[i]];
+    StepInfo::Operand& operand = operands.emplace_back(
+        StepInfo::Operand{.id = first_id + ids[i],
+                          .name = graph_.values[ids[i]].name,
+                          .is_constant = static_cast<bool>(graph_.values[owner].constant),
+                          .block = {first_id + owner}});
+    if (!layout) {
       const auto* dynamic = static_cast<const Tensor*>(pointers[i]);
-      operands.push_back({numbering.values + ids[i], graph_.values[ids[i]].name,
-                          layout ? *layout : Layout::dense(dynamic->type()),
-                          layout ? pointers[i] : dynamic->data()});
+      operand.layout = Layout::dense(dynamic->type());
+      operand.data = dynamic->data();
+      operand.block.bytes = dynamic->type().bytes();
+      continue;
     }
-    return operands;
-  };
+    operand.layout = *layout;
+    operand.data = pointers[i];
+    operand.block.bytes = graph_.type(owner).bytes();
+    const uintptr_t place = reinterpret_cast<uintptr_t>(pointers[i]) -
+                            offset * element_bytes(layout->dtype) -
+                            reinterpret_cast<uintptr_t>(attached_arena_);
+    if (place < arena_bytes_) operand.block.arena_offset = place;
+  }
+  return operands;
+}
+
+void Plan::run_observed(dnn::ThreadPool& pool, StepObserver& observer, Numbering& numbering) {
+  using Clock = std::chrono::steady_clock;
   for (Step& step : steps_) {
     checkpoint();
-    const auto start = std::chrono::steady_clock::now();
-    run_step(step, pool);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     const Node& node = graph_.nodes[step.node];
-    observer.on_step({.index = numbering.steps++,
-                      .node_name = node.name,
-                      .operator_name = node.op.name(),
-                      .algorithm = step.kernel.algorithm,
-                      .inputs = describe_operands(node.inputs, step.frame.inputs),
-                      .outputs = describe_operands(node.outputs, step.frame.outputs),
-                      .seconds = elapsed.count()});
+    StepInfo info{.index = numbering.steps++,
+                  .graph = &graph_,
+                  .node = &node,
+                  .node_name = node.name,
+                  .operator_name = node.op.name(),
+                  .algorithm = step.kernel.algorithm,
+                  .inputs = describe_operands(node.inputs, step.frame.inputs, numbering.values),
+                  .scratch = {.bytes = step.kernel.scratch_bytes,
+                              .arena_offset = scratch_offsets_[&step - steps_.data()]},
+                  .arena_bytes = arena_bytes_};
+    observer.before_step(info);
+    info.start = Clock::now();
+    run_step(step, pool);
+    info.seconds = std::chrono::duration<double>(Clock::now() - info.start).count();
+    info.outputs = describe_operands(node.outputs, step.frame.outputs, numbering.values);
+    observer.on_step(info);
   }
   numbering.values += std::ssize(graph_.values);
 }

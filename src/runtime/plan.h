@@ -59,6 +59,9 @@ class Plan {
   std::vector<Home> find_homes();
   void link_operands(const std::vector<Home>& homes);
   void run_step(Step& step, dnn::ThreadPool& pool);
+  std::vector<StepInfo::Operand> describe_operands(const std::vector<ValueId>& ids,
+                                                   const void* const* pointers,
+                                                   int64_t first_id) const;
 
   Graph graph_;
   passes::LayoutPlan layouts_;
