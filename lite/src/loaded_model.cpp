@@ -91,7 +91,7 @@ void LoadedModel::run(StepObserver* observer) {
   ports_.run(*session_, observer);
 }
 
-void LoadedModel::rehearse(std::shared_ptr<Arena> arena, StepObserver& observer) {
+std::vector<Tensor> LoadedModel::rehearse(std::shared_ptr<Arena> arena, StepObserver& observer) {
   SessionOptions options = options_;
   options.arena = std::move(arena);
   Session session(wanted_graph_, options);
@@ -100,6 +100,7 @@ void LoadedModel::rehearse(std::shared_ptr<Arena> arena, StepObserver& observer)
       ports_.hold_inputs(),
       [&](size_t index, const TensorType& type) { return (outputs[index] = Tensor(type)).data(); },
       &observer);
+  return outputs;
 }
 
 }  // namespace wrenlite

@@ -42,8 +42,8 @@ class LoadedModel {
   void prepare();
   /// Runs on the inputs that the ports hold.
   void run(StepObserver* observer);
-  /// Runs on the present inputs in another arena, and leaves the outputs as they are.
-  void rehearse(std::shared_ptr<Arena> arena, StepObserver& observer);
+  /// Runs on the present inputs in another arena, and leaves the ports' outputs as they are.
+  std::vector<Tensor> rehearse(std::shared_ptr<Arena> arena, StepObserver& observer);
 
  private:
   std::shared_ptr<const Graph> graph_;

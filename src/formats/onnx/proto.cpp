@@ -286,6 +286,10 @@ const Function* Model::function_for(const Node& node) const {
   return found == functions.end() ? nullptr : &found->second;
 }
 
+Tensor parse_tensor_file(Bytes bytes) {
+  return parse_tensor({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
 Model parse_model(Bytes bytes) {
   return Parser().model({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }

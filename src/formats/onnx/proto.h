@@ -103,5 +103,7 @@ struct Model {
 };
 
 Model parse_model(Bytes bytes);
+/// A TensorProto on its own, as in the folders of ONNX's tests.
+Tensor parse_tensor_file(Bytes bytes);
 
 }  // namespace wrenlite::formats::onnx::proto

@@ -70,12 +70,17 @@ class Surveyor {
 
 }  // namespace
 
-void survey(const proto::Model& model) {
+std::set<std::string> missing_operators(const proto::Model& model) {
   Surveyor surveyor(model);
   surveyor.measure(model.graph.nodes, 1);
+  return surveyor.missing();
+}
+
+void survey(const proto::Model& model) {
+  const std::set<std::string> missing = missing_operators(model);
   std::string names;
-  for (const std::string& name : surveyor.missing()) names += (names.empty() ? "" : ", ") + name;
-  require(surveyor.missing().empty(), "the model uses operators that are not supported: {}", names);
+  for (const std::string& name : missing) names += (names.empty() ? "" : ", ") + name;
+  require(missing.empty(), "the model uses operators that are not supported: {}", names);
 }
 
 }  // namespace wrenlite::formats::onnx
