@@ -5,6 +5,7 @@ option(WRENLITE_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(WRENLITE_BUILD_TOOL "Build load_and_run, which links gflags" ON)
 option(WRENLITE_WITH_AES "Read models encrypted with AES_default, which links mbedTLS" ON)
 option(WRENLITE_WERROR "Treat compiler warnings as errors" OFF)
+option(WRENLITE_FUZZ "Build the fuzzers, with Clang, and guide them with coverage" OFF)
 set(WRENLITE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 include(build_scripts/cmake/compiler.cmake)

@@ -1,5 +1,10 @@
 find_package(Threads REQUIRED)
 
+if(WRENLITE_FUZZ)
+  # Tracing the comparisons of inner loops would take most of a fuzzer's time.
+  add_compile_options(-fno-sanitize-coverage=trace-cmp,stack-depth)
+endif()
+
 wrenlite_layer(dnn_core FOLDER core LINKS third_party::fmt Threads::Threads HOT)
 wrenlite_layer(dnn_reference FOLDER reference USES dnn_core HOT)
 

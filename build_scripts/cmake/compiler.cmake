@@ -25,6 +25,19 @@ if(WRENLITE_SANITIZE)
   add_compile_options(-fsanitize=${WRENLITE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${WRENLITE_SANITIZE})
+  if(WRENLITE_SANITIZE MATCHES address)
+    add_compile_definitions(WRENLITE_ADDRESS_SANITIZER=1 _GLIBCXX_ASSERTIONS)
+  endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # Python loads the library, so the sanitizer's runtime must be one that can be preloaded.
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-runtime-dir
+                    OUTPUT_VARIABLE runtime_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_link_options(-shared-libsan LINKER:-rpath,${runtime_folder} -fuse-ld=lld)
+    add_compile_options(-fno-sanitize=function,vptr)
+  endif()
+endif()
+if(WRENLITE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_program(CCACHE_PROGRAM ccache)

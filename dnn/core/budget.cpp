@@ -89,6 +89,15 @@ void Budget::charge(int64_t bytes) {
   } while (!bytes_in_use_.compare_exchange_weak(in_use, in_use + bytes));
 }
 
+Charge::Charge(int64_t bytes)
+    : budget_(current_budget ? current_budget->shared_from_this() : nullptr), bytes_(bytes) {
+  budget_ ? budget_->charge(bytes) : require_room_for(bytes);
+}
+
+Charge::~Charge() {
+  if (budget_) budget_->refund(bytes_);
+}
+
 void checkpoint() {
   if (current_budget != nullptr) current_budget->throw_if_interrupted();
 }

@@ -70,6 +70,19 @@ class Budget : public std::enable_shared_from_this<Budget> {
   std::atomic<bool> ran_out_of_memory_ = false;
 };
 
+/// Counts memory that is no Buffer against the thread's Budget, for as long as this lives.
+class Charge {
+ public:
+  explicit Charge(int64_t bytes);
+  ~Charge();
+  Charge(const Charge&) = delete;
+  Charge& operator=(const Charge&) = delete;
+
+ private:
+  std::shared_ptr<Budget> budget_;
+  int64_t bytes_;
+};
+
 /// Throws Interrupted if this thread's work is to end. It costs a few nanoseconds, and belongs in
 /// each loop whose time is not bounded by the memory that it touches.
 void checkpoint();

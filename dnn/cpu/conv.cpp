@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "dnn/core/budget.h"
 #include "dnn/cpu/kernels.h"
 
 namespace wrenlite::dnn::cpu {
@@ -129,6 +130,7 @@ Kernel TunedKernels::conv_transpose(const ConvProblem& problem, int threads) con
   for (int64_t z = 0; z < phases_of(w.depth); ++z) {
     for (int64_t y = 0; y < phases_of(w.height); ++y) {
       for (int64_t x = 0; x < phases_of(w.width); ++x) {
+        checkpoint();
         ConvJob job = phase_job(problem, z, y, x);
         if (activates_last) job.activation = {};
         // A stride that leaves outputs with no tap at all is too rare to tune.

@@ -3,9 +3,19 @@
 
 namespace wrenlite::dnn::cpu {
 
+namespace {
+
+double work_per_line(const ConvJob& job) {
+  return double(job.window.taps()) * double(job.window.width.output * job.out_channels);
+}
+
+}  // namespace
+
 bool suits_depthwise(const MicroKernels& micro, const ConvJob& job) {
+  // A line cannot be interrupted.
+  constexpr double kMaxWorkPerLine = 0x1p30;
   const int64_t group = job.group_inputs();
-  return job.in_channels == job.out_channels &&
+  return job.in_channels == job.out_channels && work_per_line(job) <= kMaxWorkPerLine &&
          (group == 1 || (job.groups > 1 && group < micro.lanes && micro.lanes % group == 0));
 }
 
@@ -34,6 +44,7 @@ Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads
   const int64_t team =
       std::clamp<int64_t>(lines / grain_for(job.window.width.output * padded_channels), 1, threads);
 
+  const bool has_long_lines = work_per_line(job) > kWorkPerCheckpoint;
   const auto run = [=, &micro](const Frame& frame) {
     const float* packed = weights.get(frame, frame.in<float>(1));
     const auto locate = [&](int64_t line) {
@@ -51,6 +62,7 @@ Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads
           group};
       const IndexRange mine = part_of(lines, team, task);
       for (int64_t line = mine.begin; line < mine.end; ++line) {
+        if (has_long_lines) checkpoint();
         args.input_count = find_input_lines(job.window, line, locate, inputs.in(frame, thread));
         args.y = job.line_target(frame, line);
         args.epilogue = job.line_epilogue(frame, line);

@@ -9,18 +9,22 @@ namespace {
 
 // Taller windows are rare enough to leave to the reference.
 constexpr int64_t kMaxInputLines = 256;
+// So are lines that would take too long to interrupt.
+constexpr double kMaxWorkPerLine = 1 << 28;
 
 }  // namespace
 
 Kernel TunedKernels::pool(const PoolProblem& p) const {
   const Window& w = p.window;
-  if (p.dtype != DType::f32 || w.depth.kernel * w.height.kernel > kMaxInputLines)
+  const double work_per_line = double(w.taps()) * double(w.width.output * p.channels);
+  if (p.dtype != DType::f32 || w.depth.kernel * w.height.kernel > kMaxInputLines ||
+      work_per_line > kMaxWorkPerLine)
     return ReferenceKernels::pool(p);
   std::vector<float> scales(p.mode == PoolMode::max ? 0 : w.width.output);
   for (int64_t x = 0; x < std::ssize(scales); ++x)
     scales[x] = 1.0F / static_cast<float>(p.divisor(w.width, x));
 
-  const auto run = [p, scales, &micro = micro_](const Frame& frame) {
+  const auto run = [p, scales, work_per_line, &micro = micro_](const Frame& frame) {
     const Window& w = p.window;
     const auto locate = [&](int64_t line) {
       return frame.in<float>(0) + line * w.width.input * p.x_pitch;
@@ -34,6 +38,7 @@ Kernel TunedKernels::pool(const PoolProblem& p) const {
                         .width = w.width,
                         .channels = p.channels};
           for (int64_t line = begin; line < end; ++line) {
+            if (work_per_line > kWorkPerCheckpoint) checkpoint();
             args.input_count = find_input_lines(w, line, locate, inputs.data());
             args.y = advanced(Target{frame.out<float>(0), p.y_pitch}, line * w.width.output);
             if (p.mode == PoolMode::max) {

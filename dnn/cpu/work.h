@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dnn/core/arithmetic.h"
+#include "dnn/core/budget.h"
 #include "dnn/core/kernel.h"
 #include "dnn/cpu/micro_kernels.h"
 
@@ -13,6 +14,9 @@ namespace wrenlite::dnn::cpu {
 // Each thread should get at least this many elements to pass over, or multiply-adds to do.
 inline constexpr int64_t kElementsPerThread = 1 << 12;
 inline constexpr int64_t kMultiplyAddsPerThread = 1 << 17;
+
+/// Work that is not cut into tasks has a checkpoint() after about this many multiply-adds.
+inline constexpr int64_t kWorkPerCheckpoint = 1 << 16;
 
 /// The least number of items of `size` elements that is worth a thread.
 inline int64_t grain_for(int64_t size) {
@@ -37,7 +41,10 @@ inline IndexRange part_of(int64_t count, int64_t parts, int64_t index) {
 template <class Task>
 void for_each_task(const Frame& frame, bool is_parallel, int64_t count, const Task& task) {
   if (is_parallel) return frame.pool->parallel_for(count, task);
-  for (int64_t index = 0; index < count; ++index) task(index, 0);
+  for (int64_t index = 0; index < count; ++index) {
+    if (index > 0) checkpoint();
+    task(index, 0);
+  }
 }
 
 template <class T>

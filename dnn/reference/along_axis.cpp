@@ -1,3 +1,4 @@
+#include "dnn/core/budget.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
 
@@ -95,6 +96,7 @@ Kernel ReferenceKernels::resample(const ResampleProblem& problem) const {
     const auto [outer, length, inner] = p.split;
     float* y = frame.out<float>(0);
     for (int64_t row = 0; row < outer * p.outputs; ++row) {
+      checkpoint();
       const float* x = frame.in<float>(0) + row / p.outputs * length * inner;
       const int64_t* indices = frame.in<int64_t>(1) + row % p.outputs * p.taps;
       const float* weights = frame.in<float>(2) + row % p.outputs * p.taps;

@@ -1,5 +1,7 @@
 #include "dnn/reference/decomposition.h"
 
+#include "dnn/core/budget.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -20,6 +22,7 @@ class Columns {
 
   /// Rotates two columns until they are orthogonal. Returns false if they already were.
   bool orthogonalize(int64_t a, int64_t b) const {
+    checkpoint();
     constexpr double kTolerance = 1e-12;
     const double product = dot(a, b);
     if (!(std::abs(product) > kTolerance * std::sqrt(dot(a, a) * dot(b, b)))) return false;
@@ -39,6 +42,7 @@ class Columns {
   void complete(int64_t column) const {
     double* vector = (*this)[column];
     for (int64_t axis = 0; axis < rows_; ++axis) {
+      checkpoint();
       for (int64_t i = 0; i < rows_; ++i) vector[i] = i == axis ? 1 : 0;
       for (int64_t other = 0; other < column; ++other) {
         const double overlap = dot(column, other);
@@ -65,6 +69,7 @@ bool invert_matrix(const float* matrix, int64_t n, float* inverse, double* work)
     for (int64_t c = 0; c < n; ++c) row(r)[n + c] = r == c ? 1 : 0;
   }
   for (int64_t c = 0; c < n; ++c) {
+    checkpoint();
     int64_t best = c;
     for (int64_t r = c + 1; r < n; ++r) {
       if (std::abs(row(r)[c]) > std::abs(row(best)[c])) best = r;
@@ -99,6 +104,7 @@ void singular_value_decomposition(const float* matrix, int64_t rows, int64_t col
     }
   }
   for (int64_t c = 0; c < columns; ++c) {
+    checkpoint();
     int64_t longest = c;
     for (int64_t other = c + 1; other < columns; ++other) {
       if (vectors.dot(other, other) > vectors.dot(longest, longest)) longest = other;

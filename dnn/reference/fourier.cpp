@@ -1,5 +1,7 @@
 #include "dnn/reference/fourier.h"
 
+#include "dnn/core/budget.h"
+
 #include <algorithm>
 #include <bit>
 #include <complex>
@@ -10,12 +12,16 @@ namespace {
 
 using Complex = std::complex<double>;
 
+constexpr int64_t kLongTransform = 1 << 12;
+
 /// A power of two is transformed by halving. Any other length becomes a convolution with a chirp,
 /// which is done with transforms of a power of two (Bluestein's algorithm).
 class Transform {
  public:
   Transform(uint64_t length, bool inverse)
-      : length_(length), size_(std::has_single_bit(length) ? length : std::bit_ceil(2 * length)) {
+      : length_(length),
+        size_(std::has_single_bit(length) ? length : std::bit_ceil(2 * length)),
+        tables_((size_ / 2 + (size_ == length_ ? 0 : size_ + length_)) * sizeof(Complex)) {
     const double half_turn = inverse ? std::numbers::pi : -std::numbers::pi;
     roots_.reserve(size_ / 2);
     for (int64_t k = 0; k < size_ / 2; ++k)
@@ -53,6 +59,7 @@ class Transform {
       if (i < reversed) std::swap(x[i], x[reversed]);
     }
     for (int64_t half = 1, step = size_ / 2; half < size_; half *= 2, step /= 2) {
+      if (size_ > kLongTransform) checkpoint();
       for (Complex* block = x; block < x + size_; block += 2 * half) {
         for (int64_t k = 0; k < half; ++k) {
           const Complex odd = block[half + k] * roots_[k * step];
@@ -65,6 +72,7 @@ class Transform {
 
   int64_t length_;
   int64_t size_;
+  Charge tables_;
   std::vector<Complex> roots_;
   std::vector<Complex> chirp_;
   std::vector<Complex> filter_;

@@ -1,4 +1,5 @@
 #include "dnn/core/attention_batches.h"
+#include "dnn/core/budget.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
@@ -9,6 +10,7 @@ namespace {
 /// `shares` has room for a row of scores.
 void attend_row(const AttentionProblem& p, const float* q, const float* k, const float* v,
                 const float* mask, double* shares, float* y) {
+  checkpoint();
   const int64_t keys = p.k.shape.back();
   double largest = formula::kLowest<double>;
   for (int64_t j = 0; j < keys; ++j) {
@@ -71,6 +73,7 @@ Kernel ReferenceKernels::elementwise_chain(const ElementwiseChainProblem& p) con
   const StridedLoop loop{p.y, p.inputs.front(), p.inputs[p.inputs.size() / 2], p.inputs.back()};
   return {[steps = p.steps, loop](const Frame& frame) {
     loop.for_each(0, 0, loop.count(0), [&](const StridedLoop::Offsets& at) {
+      checkpoint();
       float value = frame.in<float>(0)[at[1]];
       for (const ChainStep& step : steps) {
         const float other =

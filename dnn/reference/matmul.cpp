@@ -1,3 +1,4 @@
+#include "dnn/core/budget.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
@@ -13,6 +14,7 @@ void multiply(const MatMulProblem& p, const StridedLoop& batches, const Frame& f
   const int64_t b_step = row_stride(p.b);
   batches.for_each(0, 0, batches.count(0), [&](const StridedLoop::Offsets& at) {
     for (int64_t i = 0; i < p.m(); ++i) {
+      checkpoint();
       for (int64_t j = 0; j < p.n(); ++j) {
         const T* a = frame.in<T>(0) + at[1] + i * row_stride(p.a);
         const T* b = frame.in<T>(1) + at[2] + j * p.b.strides.back();

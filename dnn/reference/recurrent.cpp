@@ -1,5 +1,7 @@
 #include "dnn/reference/recurrent.h"
 
+#include "dnn/core/budget.h"
+
 #include <algorithm>
 
 namespace wrenlite::dnn {
@@ -38,6 +40,7 @@ class Layer {
     }
 
     for (int64_t i = 0; i < p_.steps; ++i) {
+      checkpoint();
       step.time = p_.reverse ? p_.steps - 1 - i : i;
       step.projected = frame.in<float>(kProjected) + step.time * p_.batch * width_;
       switch (p_.spec.cell) {

@@ -1,3 +1,4 @@
+#include "dnn/core/budget.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
 
@@ -31,11 +32,18 @@ int64_t tap_source(const WindowAxis& axis, int64_t position, int64_t tap, bool t
 /// Calls visit(tap, input pixel) for each tap of an output pixel that meets the input.
 template <class Visit>
 void for_each_tap(const Window& w, const Position& at, bool transposed, const Visit& visit) {
-  for (int64_t kz = 0; kz < w.depth.kernel; ++kz) {
+  // A window may be far larger than the input.
+  const auto candidates = [&](const WindowAxis& axis, int64_t position) {
+    return transposed ? IndexRange{0, axis.kernel} : axis.taps_inside(position);
+  };
+  const IndexRange planes = candidates(w.depth, at.z);
+  const IndexRange rows = candidates(w.height, at.y);
+  const IndexRange columns = candidates(w.width, at.x);
+  for (int64_t kz = planes.begin; kz < planes.end; ++kz) {
     const int64_t z = tap_source(w.depth, at.z, kz, transposed);
-    for (int64_t ky = 0; z >= 0 && ky < w.height.kernel; ++ky) {
+    for (int64_t ky = rows.begin; z >= 0 && ky < rows.end; ++ky) {
       const int64_t y = tap_source(w.height, at.y, ky, transposed);
-      for (int64_t kx = 0; y >= 0 && kx < w.width.kernel; ++kx) {
+      for (int64_t kx = columns.begin; y >= 0 && kx < columns.end; ++kx) {
         const int64_t x = tap_source(w.width, at.x, kx, transposed);
         if (x < 0) continue;
         visit((kz * w.height.kernel + ky) * w.width.kernel + kx,
@@ -54,16 +62,18 @@ void convolve(const ConvProblem& p, bool transposed, const Frame& frame) {
   const int64_t weight_step = transposed ? outputs * taps : taps;
 
   for (int64_t pixel = 0; pixel < p.batch * p.window.output_pixels(); ++pixel) {
+    checkpoint();
     const Position at = locate_output(p.window, pixel);
     for (int64_t o = 0; o < p.out_channels; ++o) {
       const int64_t first_input = o / outputs * inputs;
       const float* weights = frame.in<float>(1) +
                              (transposed ? first_input * outputs + o % outputs : o * inputs) * taps;
       double sum = bias != nullptr ? bias[o] : 0;
-      for_each_tap(p.window, at, transposed, [&](int64_t tap, int64_t source) {
+      const auto add_tap = [&](int64_t tap, int64_t source) {
         const float* x = frame.in<float>(0) + source * p.x_pitch + first_input;
         for (int64_t i = 0; i < inputs; ++i) sum += double{x[i]} * weights[i * weight_step + tap];
-      });
+      };
+      if (inputs > 0) for_each_tap(p.window, at, transposed, add_tap);
       if (residual != nullptr) sum += residual[pixel * p.residual_pitch + o];
       frame.out<float>(0)[pixel * p.y_pitch + o] = formula::activate(p.activation, sum);
     }
@@ -74,6 +84,7 @@ template <class T>
 void pool_loop(const PoolProblem& p, const Frame& frame) {
   const Window& w = p.window;
   for (int64_t pixel = 0; pixel < p.batch * w.output_pixels(); ++pixel) {
+    checkpoint();
     const Position at = locate_output(w, pixel);
     const int64_t divisor =
         p.divisor(w.depth, at.z) * p.divisor(w.height, at.y) * p.divisor(w.width, at.x);

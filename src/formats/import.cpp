@@ -6,6 +6,7 @@
 #include "formats/mge/import.h"
 #include "formats/onnx/import.h"
 #include "formats/wren/import.h"
+#include "graph/limits.h"
 
 namespace wrenlite::formats {
 namespace {
@@ -57,9 +58,7 @@ std::string_view explain_foreign_file(std::string_view file) {
   return {};
 }
 
-}  // namespace
-
-Graph import_model(Bytes bytes, const ImportOptions& options) {
+Graph import_by_format(Bytes bytes, const ImportOptions& options) {
   require(!bytes.empty(), "the model is empty");
   if (wren::recognizes(bytes)) return wren::import_model(bytes, options);
   // A .mge file of version 2 starts with its length, which can look like the start of any other.
@@ -71,6 +70,16 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   fail(
       "this is not an ONNX, .mge or .wren model; if it is encrypted, name its cipher in the "
       "configuration");
+}
+
+}  // namespace
+
+Graph import_model(Bytes bytes, const ImportOptions& options) {
+  Graph graph = import_by_format(bytes, options);
+  require(std::ssize(graph.inputs) <= kMaxPorts && std::ssize(graph.outputs) <= kMaxPorts,
+          "the model has {} inputs and {} outputs, and the limit is {} of each",
+          graph.inputs.size(), graph.outputs.size(), kMaxPorts);
+  return graph;
 }
 
 Graph load_model(const std::filesystem::path& path, ImportOptions options) {

@@ -4,6 +4,7 @@
 
 #include "graph/evaluate.h"
 #include "graph/inference_cache.h"
+#include "graph/limits.h"
 
 namespace wrenlite {
 namespace {
@@ -40,6 +41,7 @@ class Specializer final : public InferringBuilder {
   /// Infers the nodes of `graph`, whose inputs have been added.
   void add_nodes(const Graph& graph) {
     graph_.values.reserve(graph.values.size());
+    foldable_bytes_ = folding_limit(graph);
     std::vector<Var> arguments;
     for (const Port& port : graph_.inputs) arguments.emplace_back(*this, port.value);
     const std::vector<Var> results = inline_graph(graph, arguments);
@@ -135,6 +137,7 @@ class Specializer final : public InferringBuilder {
       const auto compute = [&] { return evaluate(node.op, inputs, context.outputs(), kernels_); };
       for (const Tensor& result :
            recording_ ? recording_->fold(node.op, inputs, output_count, compute) : compute()) {
+        foldable_bytes_ -= result.type().bytes();
         outputs.push_back(constant(result));
       }
       return outputs;
@@ -178,6 +181,7 @@ class Specializer final : public InferringBuilder {
   bool is_worth_folding(const Node& node, const InferContext& context) const {
     // Only a plan can run a loop, and it may take any time.
     if (node.op.has_subgraphs() || node.op.is_random()) return false;
+    if (foldable_bytes_ < 0) return false;
     int64_t budget = kFoldingAllowance;
     for (const ValueId id : node.inputs) {
       if (id == kNoValue) continue;
@@ -218,6 +222,7 @@ class Specializer final : public InferringBuilder {
   Specializer* outer_;
   std::vector<Input> inputs_;
   std::vector<Node> postponed_;
+  int64_t foldable_bytes_ = kFoldedBytes;
 };
 
 }  // namespace
@@ -229,6 +234,14 @@ Specialization specialize(const Graph& graph, std::span<const TensorView> inputs
   specializer.add_nodes(graph);
   if (cache != nullptr) cache->forget_unused();
   return specializer.split();
+}
+
+int64_t folding_limit(const Graph& graph) {
+  int64_t bytes = kFoldedBytes;
+  for (const Value& value : graph.values) {
+    if (value.constant) bytes += kFoldedBytesPerConstantByte * value.constant.type().bytes();
+  }
+  return bytes;
 }
 
 std::vector<Tensor> fold(const Graph& graph, const Node& node, const dnn::Kernels& kernels) {

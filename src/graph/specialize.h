@@ -29,6 +29,9 @@ struct Specialization {
 Specialization specialize(const Graph& graph, std::span<const TensorView> inputs,
                           const dnn::Kernels& kernels, InferenceCache* cache = nullptr);
 
+/// The bytes that all folding in this graph may produce.
+int64_t folding_limit(const Graph& graph);
+
 /// The outputs of a node whose inputs are all constants. Returns nothing if they must be computed
 /// at run time, because they are random or would be very large.
 std::vector<Tensor> fold(const Graph& graph, const Node& node, const dnn::Kernels& kernels);

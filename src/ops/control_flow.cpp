@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/budget.h"
 #include "ops/if.h"
 
 namespace wrenlite {
@@ -27,6 +28,7 @@ Var LoopBuilder::state(Var first) {
 }
 
 void LoopBuilder::assign(Var state, Var next) {
+  checkpoint();
   const auto found = std::find_if(states_.begin(), states_.end(), [&](const Input& input) {
     return input.inside.id() == state.id();
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dnn/core/budget.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -12,6 +13,7 @@ namespace {
 double eliminate(double* a, int64_t n) {
   double product = 1;
   for (int64_t k = 0; k < n && product != 0; ++k) {
+    checkpoint();
     int64_t pivot = k;
     for (int64_t i = k + 1; i < n; ++i) {
       if (std::abs(a[i * n + k]) > std::abs(a[pivot * n + k])) pivot = i;

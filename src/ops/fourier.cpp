@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dnn/core/budget.h"
 #include "dnn/reference/fourier.h"
 #include "ops/operator_kit.h"
 #include "ops/pad.h"
@@ -80,6 +81,7 @@ std::vector<Var> MelFilters::expand(const ExpandContext& context) const {
     return static_cast<int64_t>(bin);
   };
 
+  require_room_for(bins * filters * element_bytes(DType::f64));
   std::vector<double> weights(bins * filters);
   for (int64_t filter = 0; filter < filters; ++filter) {
     const int64_t peak = bin_of(filter + 1);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/budget.h"
 #include "ops/matmul.h"
 #include "ops/operator_kit.h"
 
@@ -75,6 +76,7 @@ class LocalProducts {
     const dnn::WindowAxis& width = window_.width;
     for (int64_t patch = 0; patch < groups() * positions(); ++patch) {
       const int64_t position = patch % positions();
+      checkpoint();
       for (int64_t tap = 0; tap < window_.taps(); ++tap) {
         const int64_t place = flip_ ? window_.taps() - 1 - tap : tap;
         const int64_t row = height.source(position / width.output, place / width.kernel);

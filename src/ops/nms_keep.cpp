@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/budget.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -22,6 +23,7 @@ bool overlaps(const float* a, const float* b, float threshold) {
 int32_t suppress(const float* boxes, int64_t count, float threshold, std::span<int32_t> kept) {
   auto end = kept.begin();
   for (int32_t i = 0; i < count && end != kept.end(); ++i) {
+    checkpoint();
     const auto hides = [&](int32_t better) {
       return overlaps(boxes + i * kBoxSize, boxes + better * kBoxSize, threshold);
     };

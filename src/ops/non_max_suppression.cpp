@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dnn/core/budget.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -46,6 +47,7 @@ int64_t* take_boxes(const dnn::Frame& frame, bool centred, const float* boxes, i
   int64_t* kept = taken;
   for (const int64_t candidate : std::span(taken, end)) {
     if (kept - taken >= *frame.in<int64_t>(kLimit)) break;
+    checkpoint();
     const auto overlaps = [&](int64_t other) {
       return intersection_over_union(boxes + 4 * (candidate - first), boxes + 4 * (other - first),
                                      centred) > *frame.in<float>(kOverlap);

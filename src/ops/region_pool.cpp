@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dnn/core/budget.h"
 #include "ops/image_sampler.h"
 #include "ops/operator_kit.h"
 
@@ -61,6 +62,7 @@ dnn::Kernel for_each_bin(const BindContext& context,
       const std::span scratch(reinterpret_cast<float*>(frame.scratch) + thread * channels,
                               channels);
       for (int64_t i = 0; i < y[2] * y[3]; ++i) {
+        checkpoint();
         const std::span result(frame.out<float>(0) + (r * y[2] * y[3] + i) * channels, channels);
         pool_bin(
             {{image, x[2], x[3], channels}, region + 1, r, i / y[3], i % y[3], result, scratch},
@@ -128,6 +130,7 @@ void pool_deformed(const DeformableRegionPool& op, const Bin& bin, float shift_x
   const Grid columns = deformed_grid(op, bin, 1, shift_x);
   Pooled pooled(bin.result, true);
   for (int64_t i = 0; i < op.samples_per_side; ++i) {
+    checkpoint();
     for (int64_t j = 0; j < op.samples_per_side; ++j) {
       const float y = rows.start + i * rows.step;
       const float x = columns.start + j * columns.step;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "dnn/core/budget.h"
 #include "ops/gather.h"
 #include "ops/operator_kit.h"
 
@@ -122,6 +123,7 @@ Var resize_nearest(const Resize& op, Var x, const Axis& axis) {
       default: return axis.scale < 1 ? std::ceil(position) : std::floor(position);
     }
   };
+  require_room_for(axis.output * element_bytes(DType::i64));
   std::vector<int64_t> sources(axis.output);
   for (int64_t o = 0; o < axis.output; ++o) {
     // A scale such as 0.6f is slightly off; in float, positions meant to be whole come out whole.
@@ -136,9 +138,11 @@ Var resize_filtered(const Resize& op, Var x, const Axis& axis) {
   const double reach = std::ceil((op.interpolation == Interpolation::cubic ? 2 : 1) / stretch);
   require(2 * reach * axis.output <= kMaxTableEntries, "the filter is too large");
   const auto taps = static_cast<int64_t>(2 * reach);
+  require_room_for(axis.output * taps * (element_bytes(DType::i64) + element_bytes(DType::f64)));
   std::vector<int64_t> sources(axis.output * taps);
   std::vector<double> weights(sources.size());
   for (int64_t o = 0; o < axis.output; ++o) {
+    checkpoint();
     const double centre = source_position(op, axis, o);
     const std::span row(weights.data() + o * taps, taps);
     for (int64_t t = 0; t < taps; ++t) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dnn/core/budget.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -85,6 +86,7 @@ void pool_region(const RoiAlign& op, const float* image, const Shape& shape, con
   for (int64_t bin = 0; bin < op.height * op.width; ++bin, y += shape[1]) {
     std::fill_n(y, shape[1], averages || samples == 0 ? 0 : -HUGE_VALF);
     for (int64_t i = 0; i < samples; ++i) {
+      if (i % kMaxSamples == 0) checkpoint();
       add_sample(op.pooling, image, shape, rows.taps(bin / op.width, i / columns.samples()),
                  columns.taps(bin % op.width, i % columns.samples()), y);
     }

@@ -24,7 +24,7 @@ Var sort_keys(Var x) {
 void find_unique(const dnn::Frame& frame, const AxisSplit& split, bool sorted) {
   const int64_t count = split.length;
   const auto compare = [&](int64_t a, int64_t b) {
-    for (int64_t outer = 0; outer < split.outer; ++outer) {
+    for (int64_t outer = 0; outer < split.outer && split.inner > 0; ++outer) {
       const int64_t* x = frame.in<int64_t>(0) + outer * count * split.inner;
       for (int64_t i = 0; i < split.inner; ++i) {
         const auto order = x[a * split.inner + i] <=> x[b * split.inner + i];

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "dnn/core/budget.h"
 #include "ops/operator_kit.h"
 #include "ops/range.h"
 #include "ops/scatter.h"
@@ -54,6 +55,7 @@ dnn::Kernel MaxPoolIndices::bind(const BindContext& context) const {
            size = context.output(0).shape.product(),
            order = column_major](const dnn::Frame& frame) {
     for (int64_t i = 0; i < size; ++i) {
+      checkpoint();
       const int64_t first = i / axes.output_pixels() * axes.input_pixels();
       frame.out<int64_t>(0)[i] =
           first + find_largest(axes, frame.in<double>(0) + first, i % axes.output_pixels(), order);

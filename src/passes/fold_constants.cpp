@@ -9,8 +9,10 @@ namespace wrenlite::passes {
 /// Uses the reference kernels, so that an optimised model is the same on every processor.
 void fold_constants(Graph& graph) {
   const auto is_known = [&](ValueId id) { return id == kNoValue || graph.constant(id); };
+  int64_t foldable_bytes = folding_limit(graph);
   std::erase_if(graph.nodes, [&](const Node& node) {
-    if (!std::all_of(node.inputs.begin(), node.inputs.end(), is_known)) return false;
+    if (foldable_bytes < 0 || !std::all_of(node.inputs.begin(), node.inputs.end(), is_known))
+      return false;
     std::vector<Tensor> results;
     try {
       results = fold(graph, node, dnn::reference_kernels());
@@ -20,6 +22,7 @@ void fold_constants(Graph& graph) {
     for (size_t i = 0; i < results.size(); ++i) {
       graph.values[node.outputs[i]].constant = results[i];
       graph.values[node.outputs[i]].type = results[i].type();
+      foldable_bytes -= results[i].type().bytes();
     }
     return !results.empty();
   });

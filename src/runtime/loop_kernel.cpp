@@ -27,7 +27,7 @@ TensorType declared_type(const Port& port) {
 class LoopRunner {
  public:
   LoopRunner(const Loop& loop, const NodeOperands& operands, SessionOptions options,
-             RandomStates& random_states)
+             RandomStates& random_states, int depth)
       : options_(std::move(options)), random_states_(random_states), states_(loop.state_count) {
     // The loop's own operands lie in the session's arena.
     options_.arena = std::make_shared<Arena>(options_.arena->sibling());
@@ -43,7 +43,7 @@ class LoopRunner {
             make_recorder(loop.records[i - states_.size()], output, *options_.kernels));
       }
     }
-    prepare_stages(take_inputs(*loop.body, operands));
+    prepare_stages(take_inputs(*loop.body, operands), depth);
   }
 
   void run(const dnn::Frame& frame) {
@@ -128,7 +128,7 @@ class LoopRunner {
     if (is_steady) body = std::move(first_pass.now);
   }
 
-  void prepare_stages(Graph body) {
+  void prepare_stages(Graph body, int depth) {
     specialize_if_steady(body);
     const Tensor condition = body.constant(body.outputs.back().value);
     if (condition) ops::verify_condition(condition.type());
@@ -137,11 +137,12 @@ class LoopRunner {
     if (options_.optimize) {
       Graph prologue = passes::hoist_invariants(body, varying_inputs());
       hoisted_.resize(prologue.outputs.size());
-      if (!hoisted_.empty()) prologue_.emplace(std::make_shared<const Graph>(std::move(prologue)));
+      if (!hoisted_.empty())
+        prologue_.emplace(std::make_shared<const Graph>(std::move(prologue)), depth);
     }
     inputs_.resize(body.inputs.size());
     outputs_.resize(body.outputs.size());
-    body_.emplace(std::make_shared<const Graph>(std::move(body)));
+    body_.emplace(std::make_shared<const Graph>(std::move(body)), depth);
   }
 
   void run_prologue() {
@@ -228,8 +229,8 @@ class LoopRunner {
 }  // namespace
 
 dnn::Kernel bind_loop(const Loop& loop, const NodeOperands& operands, const SessionOptions& options,
-                      RandomStates& random_states) {
-  const auto runner = std::make_shared<LoopRunner>(loop, operands, options, random_states);
+                      RandomStates& random_states, int depth) {
+  const auto runner = std::make_shared<LoopRunner>(loop, operands, options, random_states, depth);
   return {[runner](const dnn::Frame& frame) { runner->run(frame); }, "loop"};
 }
 

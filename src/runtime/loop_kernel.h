@@ -7,8 +7,9 @@
 
 namespace wrenlite {
 
-/// The kernel of a Loop. It lives here and not with its operator because it plans the body.
+/// The kernel of a Loop. It lives here and not with its operator because it plans the body, as
+/// a stage of this depth.
 dnn::Kernel bind_loop(const ops::Loop& loop, const NodeOperands& operands,
-                      const SessionOptions& options, RandomStates& random_states);
+                      const SessionOptions& options, RandomStates& random_states, int depth);
 
 }  // namespace wrenlite

@@ -5,6 +5,7 @@
 
 #include "dnn/core/budget.h"
 #include "dnn/core/tensor_storage.h"
+#include "runtime/arena_poison.h"
 #include "runtime/memory_planner.h"
 
 namespace wrenlite {
@@ -109,6 +110,7 @@ std::vector<Plan::Home> Plan::find_homes() {
     }
   }
 
+  for (Lifetime& life : lifetimes) life.bytes += life.bytes > 0 ? ArenaPoison::kGapBytes : 0;
   const MemoryPlan memory = plan_memory(lifetimes);
   arena_bytes_ = memory.bytes;
   scratch_offsets_.assign(memory.offsets.begin() + std::ssize(homes), memory.offsets.end());
@@ -164,8 +166,26 @@ void Plan::attach(std::span<const TensorView> inputs, std::span<void* const> out
 
 void Plan::run_step(Step& step, dnn::ThreadPool& pool) {
   step.frame.pool = &pool;
-  with_context([&] { return describe(graph_.nodes[step.node]); },
-               [&] { step.kernel.run(step.frame); });
+  const auto run = [&] {
+    with_context([&] { return describe(graph_.nodes[step.node]); },
+                 [&] { step.kernel.run(step.frame); });
+  };
+  if constexpr (ArenaPoison::kIsOn) {
+    const ArenaPoison poison(attached_arena_, arena_bytes_);
+    const auto expose = [&](const std::vector<ValueId>& ids, const void* const* pointers) {
+      for (size_t i = 0; i < ids.size(); ++i) {
+        if (ids[i] == kNoValue) continue;
+        if (const auto& layout = layouts_.placements[ids[i]].layout)
+          poison.expose(pointers[i], *layout);
+      }
+    };
+    expose(graph_.nodes[step.node].inputs, step.frame.inputs);
+    expose(graph_.nodes[step.node].outputs, step.frame.outputs);
+    poison.expose(step.frame.scratch, step.kernel.scratch_bytes);
+    run();
+  } else {
+    run();
+  }
 }
 
 void Plan::run(dnn::ThreadPool& pool) {

@@ -11,12 +11,17 @@ class RandomStates {
  public:
   /// Null until the operator has been bound: see BindContext::state().
   std::shared_ptr<void>& of(const Operator& op) {
-    std::erase_if(states_, [](const auto& entry) { return entry.first.expired(); });
+    if (states_.size() > 2 * live_count_) {
+      std::erase_if(states_, [](const auto& entry) { return entry.first.expired(); });
+      live_count_ = states_.size();
+    }
     return states_[op.identity()];
   }
 
  private:
   std::map<std::weak_ptr<const void>, std::shared_ptr<void>, std::owner_less<>> states_;
+  /// As of the last sweep.
+  size_t live_count_ = 0;
 };
 
 }  // namespace wrenlite

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "dnn/core/budget.h"
 #include "graph/inference_cache.h"
 #include "ops/loop.h"
 #include "passes/passes.h"
@@ -48,9 +49,9 @@ std::string unexpected_shapes(const Graph& graph, std::span<const TensorView> in
   return text;
 }
 
-dnn::Kernel bind_node(const Operator& op, NodeOperands operands, const Stage::Run& run) {
+dnn::Kernel bind_node(const Operator& op, NodeOperands operands, const Stage::Run& run, int depth) {
   if (const auto* loop = op.as<ops::Loop>()) {
-    return bind_loop(*loop, operands, run.options, run.random_states);
+    return bind_loop(*loop, operands, run.options, run.random_states, depth + 1);
   }
   return op.bind({std::move(operands), *run.options.kernels, run.options.pool->threads(),
                   op.is_random() ? &run.random_states.of(op) : nullptr});
@@ -134,7 +135,9 @@ struct Stage::Entry {
 };
 
 Stage::Stage(std::shared_ptr<const Graph> graph, int depth)
-    : graph_(std::move(graph)), depth_(depth) {
+    : graph_(std::move(graph)),
+      depth_(depth),
+      graph_bytes_(graph_->values.size() * sizeof(Value) + graph_->nodes.size() * sizeof(Node)) {
   require(depth < kMaxStages, "more than {} shapes in a row depend on data", kMaxStages);
 }
 
@@ -195,7 +198,7 @@ Stage::Entry Stage::make_entry(std::span<const TensorView> inputs, const Run& ru
   if (run.options.optimize) passes::optimize_plan(parts.now);
   const size_t outputs = parts.now.outputs.size();
   const auto binder = [&](const Operator& op, NodeOperands operands) {
-    return bind_node(op, std::move(operands), run);
+    return bind_node(op, std::move(operands), run, depth_);
   };
   return {.inputs = {inputs.begin(), inputs.end()},
           .assumed_inputs = std::move(parts.assumed_inputs),

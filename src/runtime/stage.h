@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "dnn/core/budget.h"
 #include "graph/specialize.h"
 #include "runtime/options.h"
 #include "runtime/plan.h"
@@ -45,6 +46,8 @@ class Stage {
 
   std::shared_ptr<const Graph> graph_;
   int depth_;
+  /// Each stage holds all that follows it, so a chain of them can be far larger than the model.
+  Charge graph_bytes_;
   /// The most recently used comes first.
   std::list<Entry> entries_;
   /// Made for the second plan, so that a model of fixed shapes pays nothing for it.

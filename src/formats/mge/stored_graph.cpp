@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "formats/mge/bytes.h"
+#include "graph/limits.h"
 #include "mge_graph_generated.h"
 
 namespace wrenlite::formats::mge {
@@ -129,6 +130,8 @@ class Reader {
 
   template <class Table>
   StoredOperator& add_operator(const Table& from) {
+    require(std::ssize(graph_.operators) < kMaxNodes, "the model has more than {} nodes",
+            kMaxNodes);
     StoredOperator op{.type_id = from.type_id(),
                       .name = text(from.name()),
                       .param_tag = from.param_type(),

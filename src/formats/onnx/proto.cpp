@@ -263,6 +263,7 @@ class Parser {
         case 13: key[2] = field.bytes(); break;
       }
     });
+    std::sort(function.attributes.begin(), function.attributes.end());
     model.functions[key] = std::move(function);
   }
 

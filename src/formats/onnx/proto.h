@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "formats/import.h"
+#include "graph/limits.h"
 
 /// The parts of onnx.proto that inference needs. Strings point into the file's bytes.
 namespace wrenlite::formats::onnx::proto {
 
 /// Limits that keep a hostile file from exhausting the stack or the memory.
 inline constexpr int kMaxNesting = 64;
-inline constexpr int64_t kMaxNodes = 1'000'000;
 /// What inlining its functions may add to the size of a model.
 inline constexpr int64_t kMaxGrowthMiB = 256;
 
@@ -84,6 +84,7 @@ struct Graph {
 struct Function {
   Names inputs;
   Names outputs;
+  /// Sorted.
   Names attributes;
   std::vector<Attribute> defaults;
   std::vector<Node> nodes;

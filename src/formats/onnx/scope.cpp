@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/budget.h"
 #include "formats/onnx/rules.h"
 #include "formats/onnx/tensors.h"
 
@@ -52,6 +53,7 @@ std::vector<Operand> Scope::lower(const proto::Graph& graph) {
 }
 
 void Scope::lower(const proto::Node& node) {
+  checkpoint();
   const std::string_view name =
       node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name;
   const auto context = [&] { return fmt::format("{} '{}'", node.op_type, name); };
@@ -75,7 +77,7 @@ std::vector<Operand> Scope::call(const proto::Function& function, const proto::N
   for (const proto::Attribute& given : node.attributes) {
     const proto::Names& declared = function.attributes;
     require(environment.arguments.contains(given.name) ||
-                std::count(declared.begin(), declared.end(), given.name) > 0,
+                std::binary_search(declared.begin(), declared.end(), given.name),
             "the function has no attribute '{}'", given.name);
     if (const auto* value = resolve(given, environment_)) environment.arguments[given.name] = value;
   }

@@ -29,8 +29,8 @@ class Surveyor {
       total = {total.nodes + inner.nodes, std::max(total.depth, inner.depth + 1),
                total.bytes + inner.bytes};
       check_depth(level + total.depth);
-      require(total.nodes <= proto::kMaxNodes, "the model's functions expand to more than {} nodes",
-              proto::kMaxNodes);
+      require(total.nodes <= kMaxNodes, "the model's functions expand to more than {} nodes",
+              kMaxNodes);
       require(total.bytes <= allowed_bytes_, "the model's functions expand by more than {} MiB",
               proto::kMaxGrowthMiB);
     };

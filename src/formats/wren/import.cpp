@@ -6,6 +6,7 @@
 #include "dnn/core/arithmetic.h"
 #include "formats/wren/archive.h"
 #include "formats/wren/header.h"
+#include "graph/limits.h"
 #include "wren_generated.h"
 
 namespace wrenlite::formats::wren {
@@ -187,6 +188,8 @@ class Reader final : public Archive {
 
   Graph read_graph(const schema::Graph& stored) {
     Graph graph{.inputs = read_ports(*stored.inputs()), .outputs = read_ports(*stored.outputs())};
+    nodes_ += stored.nodes()->size();
+    require(nodes_ <= kMaxValues, "the model has more than {} nodes", kMaxValues);
     graph.values.reserve(stored.values()->size());
     for (const schema::Value* value : *stored.values()) {
       const int32_t constant = value->tensor();
@@ -202,6 +205,8 @@ class Reader final : public Archive {
 
   const schema::Model& model_;
   size_t allowance_;
+  /// One node of the model that was saved can be several here.
+  int64_t nodes_ = 0;
   std::vector<Tensor> tensors_;
   std::vector<Nested> graphs_;
   /// How deep the subgraphs of the graph being read go.
