@@ -5,43 +5,65 @@
 #include <utility>
 
 #include "dnn/core/arithmetic.h"
+#include "dnn/core/budget.h"
 #include "dnn/core/buffer.h"
 
 namespace wrenlite {
 namespace {
 
-/// The placed blocks, indexed by time, so that finding those that overlap a lifetime costs in
-/// proportion to how many do and not to the size of the graph.
+/// The memory that placed blocks take, in a segment tree over time. Each node joins the ranges that
+/// touch, so a query stays cheap even if very many values are alive at once.
 class Timeline {
  public:
   using Range = std::pair<int64_t, int64_t>;
 
-  explicit Timeline(int steps) : steps_(steps), covering_(2 * size_t(steps)), starting_(steps) {}
+  explicit Timeline(int steps) : steps_(steps), nodes_(2 * size_t(steps)) {}
 
   void add(const Lifetime& life, const Range& range) {
-    starting_[life.first].push_back(range);
-    // The nodes of a segment tree that cover [first, last].
-    for (int low = life.first + steps_, high = life.last + 1 + steps_; low < high;
-         low /= 2, high /= 2) {
-      if (low % 2 == 1) covering_[low++].push_back(range);
-      if (high % 2 == 1) covering_[--high].push_back(range);
-    }
+    for (int node = life.first + steps_; node > 0; node /= 2) join(nodes_[node].starting, range);
+    for_each_covering(life, [&](int node) { join(nodes_[node].throughout, range); });
   }
 
+  /// The blocks that are alive as `life` begins, and those that begin during it.
   std::vector<Range> overlapping(const Lifetime& life) const {
     std::vector<Range> found;
-    const auto collect = [&](const auto& more) {
+    const auto collect = [&](const std::vector<Range>& more) {
       found.insert(found.end(), more.begin(), more.end());
     };
-    for (int node = life.first + steps_; node > 0; node /= 2) collect(covering_[node]);
-    for (int step = life.first + 1; step <= life.last; ++step) collect(starting_[step]);
+    for (int node = life.first + steps_; node > 0; node /= 2) collect(nodes_[node].throughout);
+    for_each_covering(life, [&](int node) { collect(nodes_[node].starting); });
     return found;
   }
 
  private:
+  /// Both lists are in order, and their ranges are apart.
+  struct Node {
+    std::vector<Range> starting;
+    std::vector<Range> throughout;
+  };
+
+  static void join(std::vector<Range>& ranges, Range added) {
+    const auto first = std::partition_point(ranges.begin(), ranges.end(),
+                                            [&](const Range& r) { return r.second < added.first; });
+    auto last = first;
+    for (; last != ranges.end() && last->first <= added.second; ++last) {
+      added = {std::min(added.first, last->first), std::max(added.second, last->second)};
+    }
+    ranges.insert(ranges.erase(first, last), added);
+  }
+
+  /// Visits the fewest nodes that make up the lifetime.
+  template <class Visit>
+  void for_each_covering(const Lifetime& life, const Visit& visit) const {
+    for (int low = life.first + steps_, high = life.last + 1 + steps_; low < high;
+         low /= 2, high /= 2) {
+      if (low % 2 == 1) visit(low++);
+      if (high % 2 == 1) visit(--high);
+    }
+  }
+
   int steps_;
-  std::vector<std::vector<Range>> covering_;
-  std::vector<std::vector<Range>> starting_;
+  std::vector<Node> nodes_;
 };
 
 }  // namespace
@@ -60,6 +82,7 @@ MemoryPlan plan_memory(std::span<const Lifetime> lifetimes) {
   for (const size_t index : by_size) {
     const int64_t bytes = round_up(lifetimes[index].bytes, kBufferAlignment);
     if (bytes == 0) continue;
+    checkpoint();
     std::vector<Timeline::Range> taken = timeline.overlapping(lifetimes[index]);
     std::sort(taken.begin(), taken.end());
     int64_t offset = 0;
