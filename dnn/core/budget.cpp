@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
+#include <ctime>
 #include <utility>
 
 #include "dnn/core/error.h"
@@ -15,6 +16,19 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 thread_local Budget* current_budget = nullptr;
+
+constexpr std::chrono::milliseconds kPollInterval(100);
+
+/// Right to a few milliseconds, and cheap enough to read between any two tasks.
+std::chrono::nanoseconds coarse_time() {
+#ifdef CLOCK_MONOTONIC_COARSE
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+#else
+  return Clock::now().time_since_epoch();
+#endif
+}
 
 /// Linux grants more memory than it has, and kills the process that goes on to use it.
 int64_t default_memory_limit() {
@@ -52,6 +66,9 @@ Budget::Ticks Budget::deadline_from_now() const {
 void Budget::restart() {
   deadline_.store(deadline_from_now(), std::memory_order_relaxed);
   ran_out_of_memory_.store(false, std::memory_order_relaxed);
+  if (!poll_) return;
+  polling_thread_ = std::this_thread::get_id();
+  last_poll_ = coarse_time();
 }
 
 void Budget::cancel() { deadline_ = kCancelled; }
@@ -70,6 +87,13 @@ void Budget::throw_if_past_deadline() const {
   if (Clock::now().time_since_epoch().count() > deadline) {
     throw Interrupted(fmt::format("timed out after {} s", timeout_.load()));
   }
+}
+
+void Budget::poll_if_due() const {
+  if (std::this_thread::get_id() != polling_thread_) return;
+  if (coarse_time() - last_poll_ < kPollInterval) return;
+  if (poll_()) throw Interrupted("cancelled");
+  last_poll_ = coarse_time();
 }
 
 void Budget::set_memory_limit(int64_t bytes) { memory_limit_ = bytes; }

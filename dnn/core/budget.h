@@ -3,9 +3,11 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <memory>
 #include <stdexcept>
+#include <thread>
 
 namespace wrenlite {
 
@@ -40,7 +42,11 @@ class Budget : public std::enable_shared_from_this<Budget> {
   void cancel();
   /// For the work in progress it counts from now. 0 is no limit.
   void set_timeout(double seconds);
+  /// The thread that called restart() asks this about ten times a second, and true cancels. It may
+  /// be set only while no work is in progress.
+  void set_interrupt_poll(std::function<bool()> poll) { poll_ = std::move(poll); }
   void throw_if_interrupted() const {
+    if (poll_) poll_if_due();
     if (deadline_.load(std::memory_order_relaxed) != kNever) [[unlikely]] {
       throw_if_past_deadline();
     }
@@ -62,12 +68,16 @@ class Budget : public std::enable_shared_from_this<Budget> {
 
   Ticks deadline_from_now() const;
   void throw_if_past_deadline() const;
+  void poll_if_due() const;
 
   std::atomic<Ticks> deadline_ = kNever;
   std::atomic<double> timeout_ = 0;
   std::atomic<int64_t> memory_limit_ = 0;
   std::atomic<int64_t> bytes_in_use_ = 0;
   std::atomic<bool> ran_out_of_memory_ = false;
+  std::function<bool()> poll_;
+  std::thread::id polling_thread_;
+  mutable std::chrono::nanoseconds last_poll_{};
 };
 
 /// Counts memory that is no Buffer against the thread's Budget, for as long as this lives.

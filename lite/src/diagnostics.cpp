@@ -38,9 +38,9 @@ void Diagnostics::dump_values_to(const std::string& folder) {
   values_folder_ = folder;
 }
 
-void Diagnostics::run(LoadedModel& model) const {
+void Diagnostics::run(FunctionRef<void(StepObserver*)> run_model) const {
   const bool dumps = text_dump_ || !values_folder_.empty();
-  if (profile_path_.empty() && !dumps) return model.run(observer_);
+  if (profile_path_.empty() && !dumps) return run_model(observer_);
   RunReport report;
   const auto visit = [&](const StepInfo& step) {
     if (observer_ != nullptr) observer_->on_step(step);
@@ -54,7 +54,7 @@ void Diagnostics::run(LoadedModel& model) const {
     }
   };
   StepVisitor observer(visit, dumps);
-  model.run(&observer);
+  run_model(&observer);
   if (!profile_path_.empty()) write_file(profile_path_, as_bytes(report.profile_json()));
 }
 

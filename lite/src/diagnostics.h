@@ -19,8 +19,8 @@ class Diagnostics {
   /// Shows each step to this observer too, until null takes its place.
   void observe_with(StepObserver* observer) { observer_ = observer; }
 
-  /// Runs the model, at no extra cost if nothing is asked for.
-  void run(LoadedModel& model) const;
+  /// Calls `run_model` with an observer, which is null if nothing is asked for.
+  void run(FunctionRef<void(StepObserver*)> run_model) const;
 
  private:
   std::string profile_path_;

@@ -91,6 +91,12 @@ void LoadedModel::run(StepObserver* observer) {
   ports_.run(*session_, observer);
 }
 
+void LoadedModel::run_on(std::span<const TensorView> inputs, OutputMemory outputs,
+                         StepObserver* observer) {
+  const std::lock_guard turn(memory_->mutex);
+  session_->run(inputs, outputs, observer);
+}
+
 std::vector<Tensor> LoadedModel::rehearse(std::shared_ptr<Arena> arena, StepObserver& observer) {
   SessionOptions options = options_;
   options.arena = std::move(arena);

@@ -42,6 +42,8 @@ class LoadedModel {
   void prepare();
   /// Runs on the inputs that the ports hold.
   void run(StepObserver* observer);
+  /// Runs on host memory, and leaves the ports as they are.
+  void run_on(std::span<const TensorView> inputs, OutputMemory outputs, StepObserver* observer);
   /// Runs on the present inputs in another arena, and leaves the ports' outputs as they are.
   std::vector<Tensor> rehearse(std::shared_ptr<Arena> arena, StepObserver& observer);
 

@@ -188,9 +188,16 @@ void NetworkCore::forward() {
   }
 }
 
+void NetworkCore::run_on(std::span<const TensorView> inputs, OutputMemory outputs) {
+  LoadedModel& loaded = model();
+  const Budget::Scope scope(start_work());
+  diagnostics_.run([&](StepObserver* observer) { loaded.run_on(inputs, outputs, observer); });
+}
+
 void NetworkCore::run() {
   const Budget::Scope scope(budget_.get());
-  const std::exception_ptr error = caught([&] { diagnostics_.run(*model_); });
+  const auto run_model = [&](StepObserver* observer) { model_->run(observer); };
+  const std::exception_ptr error = caught([&] { diagnostics_.run(run_model); });
   const std::lock_guard lock(mutex_);
   error_ = error;
   finish_callback_due_ = !error;

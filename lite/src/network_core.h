@@ -47,6 +47,8 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
 
   void forward();
   void wait();
+  /// Runs on the caller's thread and memory, without the network's tensors or callbacks.
+  void run_on(std::span<const TensorView> inputs, OutputMemory outputs);
   /// Blocks until no run is in flight, and keeps its error for wait().
   void settle() { worker_.wait(); }
   /// The same, for callers that go on to change what a run uses.

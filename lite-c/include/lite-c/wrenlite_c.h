@@ -33,6 +33,66 @@ LITE_API int wrenlite_set_timeout(LiteNetwork network, double seconds);
    default, is nine tenths of the memory of the machine or container. */
 LITE_API int wrenlite_set_memory_limit(LiteNetwork network, size_t bytes);
 
+/* Returns nonzero to cancel. It may not use its own network. */
+typedef int (*WrenliteInterruptCallback)(void* user_data);
+/* Has the thread that started a load or a run call this about ten times a second, while that thread
+   does the work. An interpreter can look for signals there. Null removes the callback. */
+LITE_API int wrenlite_set_interrupt_callback(LiteNetwork network,
+                                             WrenliteInterruptCallback callback, void* user_data);
+
+/* ---- What a loaded model says about itself. The strings belong to the network. ---- */
+
+#define WRENLITE_MAX_RANK (8)
+
+/* An input or output as the model declares it. Unlike a LiteLayout, a scalar has rank 0. */
+typedef struct WrenlitePort {
+  const char* name;
+  /* Whether data_type is known. */
+  int has_data_type;
+  LiteDataType data_type;
+  /* -1 if it is open. */
+  int rank;
+  /* Whether the file could not say which extents are open, as a .mge file cannot. */
+  int shape_is_example;
+  /* An open extent is -1. */
+  int64_t shape[WRENLITE_MAX_RANK];
+  /* What the model calls an open extent, such as "batch", or null. */
+  const char* axis_names[WRENLITE_MAX_RANK];
+} WrenlitePort;
+
+/* A text that the model's author stored for applications, such as a list of labels. */
+typedef struct WrenliteMetadata {
+  const char* key;
+  /* A 0 follows it, and it may hold others. */
+  const char* text;
+  size_t text_size;
+} WrenliteMetadata;
+
+/* Either pointer may be null: ask for the count first, then pass an array of that many. */
+LITE_API int wrenlite_get_inputs(LiteNetwork network, size_t* count, WrenlitePort* inputs);
+LITE_API int wrenlite_get_outputs(LiteNetwork network, size_t* count, WrenlitePort* outputs);
+LITE_API int wrenlite_get_metadata(LiteNetwork network, size_t* count, WrenliteMetadata* entries);
+
+/* ---- Running in one call ---- */
+
+/* Dense, row-major elements in host memory. A scalar has rank 0. */
+typedef struct WrenliteArray {
+  void* data;
+  LiteDataType data_type;
+  int rank;
+  int64_t shape[WRENLITE_MAX_RANK];
+} WrenliteArray;
+
+/* Runs the model on the calling thread, without the network's tensors or its start, finish and
+   asynchronous callbacks. Both lists are in the order of wrenlite_get_inputs and _outputs.
+
+   The inputs are only read, at any alignment. Each output gets new memory, aligned to 64 bytes and
+   never null, which the caller passes to wrenlite_free. A failure leaves `outputs` as it was. */
+LITE_API int wrenlite_run(LiteNetwork network, const WrenliteArray* inputs, size_t input_count,
+                          WrenliteArray* outputs, size_t output_count);
+/* Any thread may call it, before or after the network is destroyed. Null is ignored. */
+LITE_API void wrenlite_free(void* data);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,99 @@
+// What a loaded model says about its inputs, its outputs and itself.
+
+#include <algorithm>
+
+#include "dnn/cpu/isa.h"
+#include "lite-c/src/guard.h"
+#include "lite-c/src/handles.h"
+#include "lite-c/wrenlite_c.h"
+#include "lite/src/layout.h"
+#include "lite/src/network_core.h"
+
+using namespace wrenlite;
+using namespace wrenlite::c;
+
+namespace {
+
+using GraphPointer = std::shared_ptr<const Graph>;
+
+/// Fills what the outputs leave undeclared from what the inputs imply. An open extent is taken as
+/// 1, which decides the outputs' element types but not their shapes.
+std::vector<Port> completed_outputs(const GraphPointer& graph) {
+  std::vector<Port> outputs = graph->outputs;
+  const auto is_declared = [](const Port& port) {
+    return port.declared.dtype && port.declared.shape;
+  };
+  if (std::all_of(outputs.begin(), outputs.end(), is_declared) ||
+      !std::all_of(graph->inputs.begin(), graph->inputs.end(), is_declared)) {
+    return outputs;
+  }
+  std::vector<TensorType> types;
+  bool has_open_extent = false;
+  for (const Port& input : graph->inputs) {
+    Shape shape = *input.declared.shape;
+    has_open_extent = has_open_extent || shape.contains(-1);
+    std::replace(shape.begin(), shape.end(), -1, 1);
+    types.push_back({*input.declared.dtype, shape});
+  }
+  try {
+    const auto inferred = Session(graph, {.kernels = &dnn::cpu_kernels()}).infer_outputs(types);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      Declaration& declared = outputs[i].declared;
+      if (!inferred[i]) continue;
+      declared.dtype = inferred[i]->dtype;
+      if (!declared.shape && !has_open_extent) declared.shape = inferred[i]->shape;
+    }
+  } catch (const Error&) {
+    // Declared shapes are hints, and need not be ones that the model can run on.
+  }
+  return outputs;
+}
+
+WrenlitePort to_c(const Port& port, Loans& loans) {
+  const auto& [dtype, shape, axis_names] = port.declared;
+  WrenlitePort result = {.name = loans.lend(port.name),
+                         .has_data_type = dtype.has_value(),
+                         .data_type = to_lite(dtype.value_or(DType::f32)),
+                         .rank = shape ? shape->rank() : -1};
+  if (!shape) return result;
+  result.shape_is_example = axis_names.size() != shape->rank();
+  std::copy(shape->begin(), shape->end(), result.shape);
+  for (int axis = 0; axis < shape->rank() && !result.shape_is_example; ++axis) {
+    if (!axis_names[axis].empty()) result.axis_names[axis] = loans.lend(axis_names[axis]);
+  }
+  return result;
+}
+
+WrenliteMetadata to_c(const std::pair<std::string, std::string>& entry, Loans& loans) {
+  return {loans.lend(entry.first), loans.lend(entry.second), entry.second.size()};
+}
+
+/// A C function that gives the number of items that `get` finds in the graph, or the items.
+template <class T, class Get>
+int list(LiteNetwork network, size_t* count, T* items, const Get& get) {
+  return guard([&] {
+    const NetworkEntry entry = entry_of(network);
+    const auto& found = get(NetworkCore::of(entry.network).model().graph());
+    if (count != nullptr) *count = found.size();
+    if (items == nullptr) return;
+    for (const auto& item : found) *items++ = to_c(item, *entry.loans);
+  });
+}
+
+}  // namespace
+
+static_assert(WRENLITE_MAX_RANK == kMaxRank);
+
+int wrenlite_get_inputs(LiteNetwork network, size_t* count, WrenlitePort* inputs) {
+  return list(network, count, inputs, [](const GraphPointer& graph) { return graph->inputs; });
+}
+
+int wrenlite_get_outputs(LiteNetwork network, size_t* count, WrenlitePort* outputs) {
+  return list(network, count, outputs, [&](const GraphPointer& graph) {
+    return outputs == nullptr ? graph->outputs : completed_outputs(graph);
+  });
+}
+
+int wrenlite_get_metadata(LiteNetwork network, size_t* count, WrenliteMetadata* entries) {
+  return list(network, count, entries, [](const GraphPointer& graph) { return graph->metadata; });
+}
