@@ -8,7 +8,7 @@ endif()
 wrenlite_layer(dnn_core FOLDER core LINKS third_party::fmt Threads::Threads HOT)
 wrenlite_layer(dnn_reference FOLDER reference USES dnn_core HOT)
 
-file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
+file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp cpu/dot/*.cpp)
 wrenlite_layer(dnn_cpu FOLDER cpu SOURCES ${cpu_sources} USES dnn_reference HOT)
 
 file(GLOB_RECURSE packing_sources CONFIGURE_DEPENDS cpu/*.cpp cpu/*.h)
@@ -24,25 +24,45 @@ target_sources(wrenlite_dnn_cpu PRIVATE ${revision})
 
 # Compiles the inner loops for one instruction set. They are optimised in every build type, because
 # they rely on inlining to keep their instructions out of shared code (see cpu/micro/vector.h).
-file(GLOB micro_sources CONFIGURE_DEPENDS cpu/micro/*.cpp)
-function(add_instruction_set name)
-  add_library(wrenlite_${name} OBJECT ${micro_sources})
-  target_link_libraries(wrenlite_${name} PRIVATE wrenlite_dnn_reference third_party::highway)
-  target_compile_definitions(wrenlite_${name} PRIVATE WRENLITE_ISA=${name} HWY_COMPILE_ONLY_STATIC
-                                                      HWY_DISABLE_PCLMUL_AES)
-  target_compile_options(wrenlite_${name} PRIVATE -O2 -fno-tree-vectorize ${ARGN})
-  wrenlite_add_to_engine(wrenlite_${name})
+function(add_inner_loops target isa sources)
+  add_library(${target} OBJECT ${sources})
+  target_link_libraries(${target} PRIVATE wrenlite_dnn_reference third_party::highway)
+  target_compile_definitions(${target} PRIVATE WRENLITE_ISA=${isa} HWY_COMPILE_ONLY_STATIC
+                                               HWY_DISABLE_PCLMUL_AES)
+  target_compile_options(${target} PRIVATE -O2 -fno-tree-vectorize ${ARGN})
+  wrenlite_add_to_engine(${target})
 endfunction()
+
+file(GLOB micro_sources CONFIGURE_DEPENDS cpu/micro/*.cpp cpu/micro/quantized/*.cpp)
+function(add_instruction_set name)
+  add_inner_loops(wrenlite_${name} ${name} "${micro_sources}" ${ARGN})
+endfunction()
+
+# One more inner loop for an instruction set, which isa.cpp uses if the processor has its extension.
+function(add_extension isa name)
+  add_inner_loops(wrenlite_${isa}_${name} ${isa} cpu/micro/extensions/${name}.cpp ${ARGN})
+  target_compile_definitions(wrenlite_${isa} PRIVATE WRENLITE_HAS_${name})
+endfunction()
+
+# Integer results must not depend on whether the processor can fuse a product with a sum.
+set_source_files_properties(
+  cpu/micro/quantized/convert.cpp reference/integer_product.cpp reference/quantized_elementwise.cpp
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mf16c)
   add_instruction_set(baseline -mssse3)
   add_instruction_set(avx2 ${avx2_flags})
-  add_instruction_set(avx512 ${avx2_flags} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+  add_instruction_set(avx512 ${avx512_flags})
+  add_extension(avx512 int8_dot ${avx512_flags} -mavx512vnni)
+  add_extension(avx512 bfloat16_dot ${avx512_flags} -mavx512bf16)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   # Highway 1.0.3 marks its functions as needing this extension. No instruction of it is generated.
   # GCC's early scheduling loads all of a tile's rows at once, which spills its sums.
-  add_instruction_set(neon -march=armv8-a+crypto $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+  set(neon_flags $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+  add_instruction_set(neon -march=armv8-a+crypto ${neon_flags})
+  add_extension(neon int8_dot -march=armv8.2-a+crypto+dotprod ${neon_flags})
 else()
   add_instruction_set(baseline)
 endif()

@@ -7,6 +7,8 @@
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
+#elif defined(__aarch64__) && defined(__linux__)
+#include <sys/auxv.h>
 #endif
 
 namespace wrenlite::platform {
@@ -50,6 +52,16 @@ void drop_file_pages(const void* data, size_t bytes) {
   if (bytes < before + page) return;
   madvise(static_cast<char*>(const_cast<void*>(data)) + before, (bytes - before) / page * page,
           MADV_DONTNEED);
+}
+
+bool has_arm_dot_product() {
+#if defined(__aarch64__) && defined(__linux__)
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#elif defined(__ARM_FEATURE_DOTPROD)
+  return true;
+#else
+  return false;
+#endif
 }
 
 void spin_pause() {

@@ -13,6 +13,9 @@ void* allocate(size_t bytes, size_t alignment);
 /// when they are read.
 void drop_file_pages(const void* data, size_t bytes);
 
+/// Whether this is a 64-bit ARM processor with the dot-product extension.
+bool has_arm_dot_product();
+
 /// Tells the processor that this thread is waiting in a loop.
 void spin_pause();
 

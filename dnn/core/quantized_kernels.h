@@ -4,7 +4,10 @@
 
 namespace wrenlite::dnn {
 
+struct IntegerProductProblem;
+struct LookupProblem;
 struct QuantizeProblem;
+struct QuantizedBinaryProblem;
 
 /// The part of the kernel table that reads or writes quantised integers.
 class QuantizedKernels {
@@ -13,6 +16,9 @@ class QuantizedKernels {
 
   virtual Kernel quantize(const QuantizeProblem& problem) const = 0;
   virtual Kernel dequantize(const QuantizeProblem& problem) const = 0;
+  virtual Kernel integer_product(const IntegerProductProblem& problem, int threads) const = 0;
+  virtual Kernel binary(const QuantizedBinaryProblem& problem) const = 0;
+  virtual Kernel lookup(const LookupProblem& problem) const = 0;
 };
 
 }  // namespace wrenlite::dnn

@@ -2,23 +2,43 @@
 
 #include <cstdlib>
 
-#include "dnn/cpu/kernels.h"
+#include "dnn/core/platform.h"
+#include "dnn/cpu/dot/bfloat16_kernels.h"
 
 namespace wrenlite::dnn {
 namespace {
 
-template <const cpu::MicroKernels& Micro>
-const Kernels* tuned(AlgorithmPolicy policy) {
-  static const std::array<cpu::TunedKernels, 3> by_policy = {
-      {{Micro, AlgorithmPolicy::estimate},
-       {Micro, AlgorithmPolicy::recall_or_estimate},
-       {Micro, AlgorithmPolicy::recall_or_measure}}};
+/// The extensions that dnn/CMakeLists.txt adds to an instruction set.
+struct Extensions {
+  bool int8_dot = false;
+  bool bfloat16_dot = false;
+};
+
+template <class Table, const cpu::MicroKernels& Micro>
+const Kernels* table_for(AlgorithmPolicy policy, bool has_int8_dot) {
+  static const std::array<Table, 3> by_policy = {
+      {{Micro, AlgorithmPolicy::estimate, has_int8_dot},
+       {Micro, AlgorithmPolicy::recall_or_estimate, has_int8_dot},
+       {Micro, AlgorithmPolicy::recall_or_measure, has_int8_dot}}};
   return &by_policy.at(static_cast<size_t>(policy));
 }
 
+/// An instruction set that this processor has.
+struct Runnable {
+  const Kernels* float32;
+  const Kernels* bfloat16 = nullptr;
+};
+
+template <const cpu::MicroKernels& Micro>
+Runnable tuned(AlgorithmPolicy policy, Extensions has = {}) {
+  return {
+      table_for<cpu::TunedKernels, Micro>(policy, has.int8_dot),
+      has.bfloat16_dot ? table_for<cpu::BFloat16Kernels, Micro>(policy, has.int8_dot) : nullptr};
+}
+
 /// The conditions mirror the compiler flags in dnn/CMakeLists.txt.
-std::vector<const Kernels*> find_runnable(AlgorithmPolicy policy) {
-  std::vector<const Kernels*> tables = {&reference_kernels()};
+std::vector<Runnable> find_runnable(AlgorithmPolicy policy) {
+  std::vector<Runnable> tables = {{&reference_kernels()}};
 #if defined(__x86_64__)
   const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
                         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
@@ -28,37 +48,54 @@ std::vector<const Kernels*> find_runnable(AlgorithmPolicy policy) {
   if (__builtin_cpu_supports("ssse3"))
     tables.push_back(tuned<cpu::baseline::kMicroKernels>(policy));
   if (has_avx2) tables.push_back(tuned<cpu::avx2::kMicroKernels>(policy));
-  if (has_avx512) tables.push_back(tuned<cpu::avx512::kMicroKernels>(policy));
+  if (has_avx512) {
+    const Extensions has{__builtin_cpu_supports("avx512vnni") != 0,
+                         __builtin_cpu_supports("avx512bf16") != 0};
+    tables.push_back(tuned<cpu::avx512::kMicroKernels>(policy, has));
+  }
 #elif defined(__aarch64__)
-  tables.push_back(tuned<cpu::neon::kMicroKernels>(policy));
+  tables.push_back(tuned<cpu::neon::kMicroKernels>(policy, {platform::has_arm_dot_product()}));
 #else
   tables.push_back(tuned<cpu::baseline::kMicroKernels>(policy));
 #endif
   return tables;
 }
 
-}  // namespace
-
-std::span<const Kernels* const> runnable_cpu_kernels() {
-  static const std::vector<const Kernels*> tables = find_runnable(AlgorithmPolicy::estimate);
-  return tables;
-}
-
-const Kernels& cpu_kernels(AlgorithmPolicy policy, Precision precision) {
-  require(precision == Precision::float32, "this processor has no {} arithmetic",
-          describe(precision));
-  const std::vector<const Kernels*> tables = find_runnable(policy);
+Runnable find_wanted(AlgorithmPolicy policy) {
+  const std::vector<Runnable> tables = find_runnable(policy);
   const char* wanted = std::getenv("WRENLITE_ISA");
-  if (wanted == nullptr || *wanted == '\0') return *tables.back();
+  if (wanted == nullptr || *wanted == '\0') return tables.back();
 #if defined(__aarch64__)
   if (std::string_view(wanted) == "baseline") wanted = "neon";
 #endif
   std::string names;
-  for (const Kernels* kernels : tables) {
-    if (kernels->name() == wanted) return *kernels;
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", kernels->name());
+  for (const Runnable& table : tables) {
+    if (table.float32->name() == wanted) return table;
+    names += fmt::format("{}{}", names.empty() ? "" : ", ", table.float32->name());
   }
   fail("WRENLITE_ISA is '{}', but this processor can run only: {}", wanted, names);
+}
+
+}  // namespace
+
+std::span<const Kernels* const> runnable_cpu_kernels() {
+  static const std::vector<const Kernels*> tables = [] {
+    std::vector<const Kernels*> all;
+    for (const Runnable& table : find_runnable(AlgorithmPolicy::estimate))
+      all.push_back(table.float32);
+    return all;
+  }();
+  return tables;
+}
+
+const Kernels& cpu_kernels(AlgorithmPolicy policy, Precision precision) {
+  const Runnable table = find_wanted(policy);
+  if (precision == Precision::float32) return *table.float32;
+  require(precision == Precision::bfloat16, "{} arithmetic needs a GPU", describe(precision));
+  require(table.bfloat16 != nullptr,
+          "bfloat16 arithmetic needs AVX-512 BF16, which the {} kernels on this processor lack",
+          table.float32->name());
+  return *table.bfloat16;
 }
 
 }  // namespace wrenlite::dnn

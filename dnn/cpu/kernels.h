@@ -9,10 +9,10 @@ namespace wrenlite::dnn::cpu {
 
 /// The tuned kernels, over one instruction set's inner loops. What they do not cover, such as types
 /// other than float32, goes to the reference.
-class TunedKernels final : public ReferenceKernels {
+class TunedKernels : public ReferenceKernels {
  public:
-  TunedKernels(const MicroKernels& micro, AlgorithmPolicy policy)
-      : micro_(micro), policy_(policy), quantized_(micro) {}
+  TunedKernels(const MicroKernels& micro, AlgorithmPolicy policy, bool has_int8_dot)
+      : micro_(micro), policy_(policy), quantized_(micro, has_int8_dot) {}
 
   std::string_view name() const override { return micro_.name; }
   const MicroKernels& micro() const { return micro_; }
@@ -34,6 +34,8 @@ class TunedKernels final : public ReferenceKernels {
   const QuantizedKernels& quantized() const override { return quantized_; }
 
  private:
+  Kernel byte_pool(const PoolProblem& problem) const;
+
   const MicroKernels& micro_;
   AlgorithmPolicy policy_;
   TunedQuantizedKernels quantized_;

@@ -100,12 +100,15 @@ struct BinarySource : Source {
   bool is_repeated = false;
 };
 
+struct QuantizedLoops;
+
 struct MicroKernels {
   const char* name;
   int64_t lanes;
   /// The widest register tile, in vectors, and its height.
   int64_t panel_vectors;
   int64_t tile_rows;
+  const QuantizedLoops* quantized;
 
   void (*gemm)(const GemmArgs& args);
   void (*depthwise)(const DepthwiseArgs& args);

@@ -7,10 +7,19 @@ namespace wrenlite::dnn::cpu {
 
 class TunedQuantizedKernels final : public ReferenceQuantizedKernels {
  public:
-  explicit TunedQuantizedKernels(const MicroKernels& micro) : micro_(micro) {}
+  /// Without the instruction set's int8 dot product, bytes are multiplied as int16.
+  TunedQuantizedKernels(const MicroKernels& micro, bool has_int8_dot)
+      : micro_(micro), has_int8_dot_(has_int8_dot) {}
+
+  Kernel quantize(const QuantizeProblem& problem) const override;
+  Kernel dequantize(const QuantizeProblem& problem) const override;
+  Kernel integer_product(const IntegerProductProblem& problem, int threads) const override;
+  Kernel binary(const QuantizedBinaryProblem& problem) const override;
+  Kernel lookup(const LookupProblem& problem) const override;
 
  private:
   const MicroKernels& micro_;
+  bool has_int8_dot_;
 };
 
 }  // namespace wrenlite::dnn::cpu

@@ -8,6 +8,9 @@ class ReferenceQuantizedKernels : public QuantizedKernels {
  public:
   Kernel quantize(const QuantizeProblem& problem) const override;
   Kernel dequantize(const QuantizeProblem& problem) const override;
+  Kernel integer_product(const IntegerProductProblem& problem, int threads) const override;
+  Kernel binary(const QuantizedBinaryProblem& problem) const override;
+  Kernel lookup(const LookupProblem& problem) const override;
 };
 
 }  // namespace wrenlite::dnn

@@ -1,57 +1,10 @@
 #include "dnn/core/budget.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
+#include "dnn/reference/taps.h"
 
 namespace wrenlite::dnn {
 namespace {
-
-struct Position {
-  int64_t image;
-  int64_t z;
-  int64_t y;
-  int64_t x;
-};
-
-Position locate_output(const Window& w, int64_t pixel) {
-  return {.image = pixel / w.output_pixels(),
-          .z = pixel / (w.width.output * w.height.output) % w.depth.output,
-          .y = pixel / w.width.output % w.height.output,
-          .x = pixel % w.width.output};
-}
-
-/// The input position that a tap connects to an output position, or -1 if there is none.
-int64_t tap_source(const WindowAxis& axis, int64_t position, int64_t tap, bool transposed) {
-  int64_t source = axis.source(position, tap);
-  if (transposed) {
-    const int64_t scaled = position - axis.source(0, tap);
-    source = scaled % axis.stride == 0 ? scaled / axis.stride : -1;
-  }
-  return axis.is_inside(source) ? source : -1;
-}
-
-/// Calls visit(tap, input pixel) for each tap of an output pixel that meets the input.
-template <class Visit>
-void for_each_tap(const Window& w, const Position& at, bool transposed, const Visit& visit) {
-  // A window may be far larger than the input.
-  const auto candidates = [&](const WindowAxis& axis, int64_t position) {
-    return transposed ? IndexRange{0, axis.kernel} : axis.taps_inside(position);
-  };
-  const IndexRange planes = candidates(w.depth, at.z);
-  const IndexRange rows = candidates(w.height, at.y);
-  const IndexRange columns = candidates(w.width, at.x);
-  for (int64_t kz = planes.begin; kz < planes.end; ++kz) {
-    const int64_t z = tap_source(w.depth, at.z, kz, transposed);
-    for (int64_t ky = rows.begin; z >= 0 && ky < rows.end; ++ky) {
-      const int64_t y = tap_source(w.height, at.y, ky, transposed);
-      for (int64_t kx = columns.begin; y >= 0 && kx < columns.end; ++kx) {
-        const int64_t x = tap_source(w.width, at.x, kx, transposed);
-        if (x < 0) continue;
-        visit((kz * w.height.kernel + ky) * w.width.kernel + kx,
-              ((at.image * w.depth.input + z) * w.height.input + y) * w.width.input + x);
-      }
-    }
-  }
-}
 
 void convolve(const ConvProblem& p, bool transposed, const Frame& frame) {
   const float* bias = frame.in<float>(2);

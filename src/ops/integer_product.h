@@ -3,6 +3,10 @@
 #include "graph/operator.h"
 #include "ops/window.h"
 
+namespace wrenlite::dnn {
+struct IntegerProductProblem;
+}
+
 /// Products of 8-bit integers, less their zero points, summed exactly in int32.
 namespace wrenlite::ops {
 
@@ -16,6 +20,8 @@ struct IntegerConv {
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
+  /// With the rest of the problem's inputs, and the epilogue that `problem` has.
+  dnn::Kernel bind(const BindContext& context, dnn::IntegerProductProblem problem) const;
 };
 
 /// As MatMul. Inputs: a, b, optional zero point of a (one, or one per row), optional zero point of
@@ -25,7 +31,10 @@ struct IntegerMatMul {
 
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
+  /// With the rest of the problem's inputs, and the epilogue that `problem` has.
+  dnn::Kernel bind(const BindContext& context, dnn::IntegerProductProblem problem) const;
 };
 
 }  // namespace wrenlite::ops

@@ -1,17 +1,21 @@
 #include <algorithm>
 
+#include "dnn/core/quantized.h"
 #include "dnn/reference/kernels.h"
 #include "graph/specialize.h"
+#include "ops/quantize.h"
 #include "passes/passes.h"
 
 namespace wrenlite::passes {
+namespace {
 
 /// Uses the reference kernels, so that an optimised model is the same on every processor.
-void fold_constants(Graph& graph) {
+void fold_unless(Graph& graph, FunctionRef<bool(const Node&)> is_kept) {
   const auto is_known = [&](ValueId id) { return id == kNoValue || graph.constant(id); };
   int64_t foldable_bytes = folding_limit(graph);
   std::erase_if(graph.nodes, [&](const Node& node) {
-    if (foldable_bytes < 0 || !std::all_of(node.inputs.begin(), node.inputs.end(), is_known))
+    if (foldable_bytes < 0 || !std::all_of(node.inputs.begin(), node.inputs.end(), is_known) ||
+        is_kept(node))
       return false;
     std::vector<Tensor> results;
     try {
@@ -25,6 +29,19 @@ void fold_constants(Graph& graph) {
       foldable_bytes -= results[i].type().bytes();
     }
     return !results.empty();
+  });
+}
+
+}  // namespace
+
+void fold_constants(Graph& graph) {
+  fold_unless(graph, [](const Node&) { return false; });
+}
+
+void fold_all_but_quantized_weights(Graph& graph) {
+  fold_unless(graph, [&](const Node& node) {
+    const Tensor x = graph.constant(node.input(0));
+    return node.op.as<ops::Dequantize>() && x && dnn::is_byte(x.dtype());
   });
 }
 

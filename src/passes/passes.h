@@ -13,12 +13,20 @@ void optimize_plan(Graph& graph);
 
 // The passes of optimize_model().
 void fold_constants(Graph& graph);
+/// As fold_constants(), but constant bytes are not dequantised.
+void fold_all_but_quantized_weights(Graph& graph);
+void lower_quantized_layers(Graph& graph);
 void fold_channel_affine(Graph& graph);
 void merge_siblings(Graph& graph);
 
 // The passes of optimize_plan().
 void recognize_activations(Graph& graph);
 void recognize_normalizations(Graph& graph);
+void hoist_quantization(Graph& graph);
+void tabulate_byte_functions(Graph& graph);
+void average_in_integers(Graph& graph);
+void fuse_integer_epilogues(Graph& graph);
+void fuse_quantized_binaries(Graph& graph);
 void fuse_attention(Graph& graph);
 void fold_channel_gates(Graph& graph);
 void fuse_epilogues(Graph& graph);

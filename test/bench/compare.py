@@ -23,7 +23,9 @@ def print_row(*cells):
 
 def speedup(results):
     """Over the fastest peer; None if Wrenlite has no time."""
-    times = {engine: t for engine, t in results.items() if not isinstance(t, str)}
+    times = {
+        engine: t for engine, t in results.items() if engine in ENGINES and not isinstance(t, str)
+    }
     ours = times.pop("Wrenlite", None)
     return min(times.values()) / ours if ours else None
 
@@ -31,16 +33,20 @@ def speedup(results):
 def measure_table(names, engines, threads, rounds, peak, versions):
     """Prints each row as it is measured, and adds the peers' versions to `versions`."""
     print(f"\n{threads} thread{'s' * (threads > 1)}, milliseconds:\n")
-    print_row("Model", *engines, "Speed-up", "Share of peak")
-    print_row("---", *["---:"] * (len(engines) + 2))
+    last_columns = ["Over float32", "Error"] if timing.FLOAT32 in engines else ["Share of peak"]
+    print_row("Model", *engines, "Speed-up", *last_columns)
+    print_row("---", *["---:"] * (len(engines) + 1 + len(last_columns)))
     table = {}
     for name in names:
         model = models.load(name)
         results, found = timing.compare(engines, model, threads, rounds)
         table[name] = results
         versions |= found
-        ratios = ["", ""]
-        if speedup(results):
+        ratios = []
+        if speedup(results) and model.original:
+            gain = results[timing.FLOAT32] / results["Wrenlite"]
+            ratios = [f"{speedup(results):.2f}", f"{gain:.2f}", results["Error"]]
+        elif speedup(results):
             rate = models.count_operations(model) / results["Wrenlite"] / 1e6
             ratios = [f"{speedup(results):.2f}", f"{rate / peak / threads:.0%}"]
         print_row(name, *(cell(results[engine]) for engine in engines), *ratios)
@@ -65,8 +71,11 @@ def measure_peak():
 def main():
     peers = [engine for engine in ENGINES if engine not in ("Wrenlite", "ONNX Runtime")]
     parser = argparse.ArgumentParser(prog="bench.sh", description=__doc__)
-    parser.add_argument("models", nargs="*", help=f"from: {' '.join(models.SUITE | models.OTHERS)}")
-    parser.add_argument("--others", action="store_true", help="the models outside the main suite")
+    parser.add_argument("models", nargs="*", help=f"from: {' '.join(models.ALL)}")
+    parser.add_argument("--suite", choices=models.SUITES, default="main")
+    parser.add_argument(
+        "--others", action="store_const", const="others", dest="suite", help="--suite others"
+    )
     parser.add_argument(
         "--peers", nargs="*", choices=peers, default=peers, help="besides ONNX Runtime"
     )
@@ -74,9 +83,16 @@ def main():
     parser.add_argument("--rounds", type=int, default=10)
     parser.add_argument("--chart", type=Path, help="draw the results into this SVG or PNG file")
     options = parser.parse_args()
-    names = options.models or list(models.OTHERS if options.others else models.SUITE)
+    names = options.models or list(models.SUITES[options.suite])
 
     engines = ["Wrenlite", "ONNX Runtime", *options.peers]
+    reduced = {models.load(name).original is not None for name in names}
+    if len(reduced) > 1:
+        parser.error("float32 models need a table of their own")
+    if True in reduced:
+        # The other peers would need converters and quantisers of their own.
+        engines = [e for e in engines if e in ("Wrenlite", "ONNX Runtime", "OpenVINO")]
+        engines.append(timing.FLOAT32)
 
     peak = measure_peak()
     versions = {}

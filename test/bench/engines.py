@@ -1,4 +1,4 @@
-"""Each runtime at its best float32 settings, with its inputs in place before the clock starts."""
+"""Each runtime at its best settings, with its inputs in place before the clock starts."""
 
 import functools
 import importlib.metadata
@@ -13,6 +13,8 @@ from pathlib import Path
 import numpy as np
 from support import abi
 from support.lite import Network
+
+BFLOAT16 = 1
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,10 @@ def through_lite_api(network, path, model, version):
 
 
 def wrenlite(model, threads):
-    return through_lite_api(Network(threads=threads), model.path, model, "")
+    network = Network(threads=threads)
+    if model.bfloat16:
+        assert abi.library().wrenlite_set_precision(c_void_p(network.handle), BFLOAT16) == 0
+    return through_lite_api(network, model.path, model, "")
 
 
 def onnxruntime(model, threads):
@@ -64,7 +69,7 @@ def openvino(model, threads):
     graph = core.read_model(model.path)
     graph.reshape({name: list(x.shape) for name, x in model.inputs.items() if x.ndim > 0})
     settings = {
-        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_PRECISION_HINT": "bf16" if model.bfloat16 else "f32",
         "PERFORMANCE_HINT": "LATENCY",
         "INFERENCE_NUM_THREADS": threads,
         "CPU_DENORMALS_OPTIMIZATION": "YES",

@@ -6,7 +6,7 @@ import os
 import tempfile
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,9 @@ class Model:
     name: str
     path: Path
     inputs: dict[str, np.ndarray]
+    # For a quantised model or a lower precision: the float32 model that it stands for.
+    original: "Model | None" = None
+    bfloat16: bool = False
 
 
 def calibrated(network, shape):
@@ -145,8 +148,73 @@ OTHERS: dict[str, Callable[[str], Model]] = {
 }
 
 
+def quantized(source, activations=None, per_channel=True):
+    """By ONNX Runtime's tool: static QDQ with activations of this type, or else dynamic."""
+
+    def make(name):
+        original = load(source)
+        path = FOLDER / f"{name}.onnx"
+        if path.exists():
+            return Model(name, path, original.inputs, original)
+        from onnxruntime import quantization
+
+        class Samples(quantization.CalibrationDataReader):
+            left = iter([original.inputs])
+
+            def get_next(self):
+                return next(self.left, None)
+
+        print(f"Quantising {source}", flush=True)
+        partial = path.with_suffix(".partial")
+        quantization.quant_pre_process(original.path, partial, skip_symbolic_shape=True)
+        if activations:
+            quantization.quantize_static(
+                partial,
+                partial,
+                Samples(),
+                per_channel=per_channel,
+                activation_type=quantization.QuantType[activations],
+            )
+        else:
+            quantization.quantize_dynamic(partial, partial)
+        partial.rename(path)
+        return Model(name, path, original.inputs, original)
+
+    return make
+
+
+def in_bfloat16(source):
+    return lambda name: replace(load(source), name=name, original=load(source), bfloat16=True)
+
+
+INT8: dict[str, Callable[[str], Model]] = {
+    "resnet50_int8": quantized("resnet50", "QUInt8"),
+    "mobilenet_v2_int8": quantized("mobilenet_v2", "QUInt8"),
+    "minilm_l6_int8": quantized("minilm_l6"),
+}
+
+# With the tool's default settings: signed activations, and one scale for all of a layer's weights.
+OTHER_INT8: dict[str, Callable[[str], Model]] = {
+    f"{source}_int8": quantized(source, "QInt8", per_channel=False)
+    for source in ("resnet18", "efficientnet_b0", "squeezenet_227x301", "inception_v3", "vit_s16")
+}
+
+BFLOAT16: dict[str, Callable[[str], Model]] = {
+    f"{source}_bf16": in_bfloat16(source) for source in ("vit_s16", "minilm_l6", "resnet50")
+}
+
+SUITES = {
+    "main": SUITE,
+    "others": OTHERS,
+    "int8": INT8,
+    "other_int8": OTHER_INT8,
+    "bf16": BFLOAT16,
+}
+ALL = {name: make for suite in SUITES.values() for name, make in suite.items()}
+
+
 def load(name):
-    return (SUITE | OTHERS)[name](name)
+    return ALL[name](name)
 
 
 def count_operations(model):

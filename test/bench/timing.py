@@ -13,6 +13,12 @@ TURN_SECONDS = 0.15
 PERCENTILE = 10
 # Relative to the largest element of each output.
 TOLERANCE = 1e-3
+# One rounding that goes the other way spreads through a quantised model. So its error against
+# float32 may be this many times ONNX Runtime's, and that of bfloat16 this share of the outputs.
+QUANTIZED_ERROR_RATIO = 1.5
+BFLOAT16_ERROR = 0.1
+# Wrenlite on the float32 model that a quantised or bfloat16 one stands for.
+FLOAT32 = "Our float32"
 LOAD_SECONDS = 300
 
 
@@ -20,6 +26,8 @@ def serve(pipe, engine, model, threads):
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), 1)
         os.dup2(nowhere.fileno(), 2)
+    if engine == FLOAT32:
+        engine, model = "Wrenlite", model.original
     loaded = ENGINES[engine](model, threads)
     loaded.run()
     pipe.send((loaded.version, loaded.outputs()))
@@ -65,6 +73,20 @@ class Contestant:
             for got, wanted in zip(self.outputs, expected, strict=True)
         )
 
+    def error_against(self, expected):
+        """The root mean square, relative to that of the expected outputs."""
+        got, wanted = (np.concatenate([x.ravel() for x in xs]) for xs in (self.outputs, expected))
+        return float(np.linalg.norm(got - wanted) / np.linalg.norm(wanted))
+
+
+def is_right(contestant, contestants, model):
+    peer = contestants["ONNX Runtime"]
+    if not model.original:
+        return contestant.agrees_with(peer.outputs)
+    exact = contestants[FLOAT32].outputs
+    limit = BFLOAT16_ERROR if model.bfloat16 else QUANTIZED_ERROR_RATIO * peer.error_against(exact)
+    return contestant.error_against(exact) <= limit
+
 
 def compare(engines, model, threads, rounds):
     """Returns milliseconds, or a reason, for each engine; and the versions of those that loaded."""
@@ -72,11 +94,10 @@ def compare(engines, model, threads, rounds):
     try:
         for engine in engines:
             contestants[engine] = Contestant(engine, model, threads)
-        expected = contestants["ONNX Runtime"].outputs
         results = {
             engine: "cannot run" if contestant.outputs is None else "wrong"
             for engine, contestant in contestants.items()
-            if contestant.outputs is None or not contestant.agrees_with(expected)
+            if contestant.outputs is None or not is_right(contestant, contestants, model)
         }
         running = {engine: c for engine, c in contestants.items() if engine not in results}
         for _ in range(rounds):
@@ -84,6 +105,9 @@ def compare(engines, model, threads, rounds):
                 contestant.take_turn()
         for engine, contestant in running.items():
             results[engine] = 1000 * float(np.percentile(contestant.times, PERCENTILE))
+        if model.original and "Wrenlite" in running:
+            error = running["Wrenlite"].error_against(contestants[FLOAT32].outputs)
+            results["Error"] = f"{error:.1%}"
         return results, {engine: c.version for engine, c in contestants.items() if c.version}
     finally:
         for contestant in contestants.values():

@@ -14,7 +14,7 @@
 namespace wrenlite::test {
 namespace {
 
-constexpr float kUnwritten = -12345.678F;
+constexpr int kUnwrittenByte = 0xc6;  // about -25000 in a float
 
 /// Memory that begins just after an unmapped page, or ends just before one. It starts as NaN.
 class Guarded {
@@ -41,8 +41,8 @@ class Guarded {
   char* data_;
 };
 
-std::vector<float> run_guarded(const dnn::Kernel& kernel, const KernelCase& test_case,
-                               dnn::ThreadPool& pool, bool guards_end) {
+std::vector<double> run_guarded(const dnn::Kernel& kernel, const KernelCase& test_case,
+                                dnn::ThreadPool& pool, bool guards_end) {
   std::list<Guarded> memory;
   const auto allocate = [&](int64_t bytes) {
     return memory.emplace_back(bytes, guards_end).data();
@@ -53,14 +53,14 @@ std::vector<float> run_guarded(const dnn::Kernel& kernel, const KernelCase& test
     if (input)
       inputs[i] = std::memcpy(allocate(input.type().bytes()), input.data(), input.type().bytes());
   }
-  void* output = allocate(test_case.output_extent * int64_t{sizeof(float)});
-  std::fill_n(static_cast<float*>(output), test_case.output_extent, kUnwritten);
+  const TensorType type{test_case.output_type, {test_case.output_extent}};
+  void* output = std::memset(allocate(type.bytes()), kUnwrittenByte, type.bytes());
   if (test_case.overwritten_input) output = inputs[*test_case.overwritten_input];
   auto* scratch =
       static_cast<std::byte*>(allocate(round_up(kernel.scratch_bytes, kBufferAlignment)));
 
   kernel.run({inputs.data(), &output, scratch, &pool});
-  return {static_cast<float*>(output), static_cast<float*>(output) + test_case.output_extent};
+  return Tensor::copy_of({type, output}).to_doubles();
 }
 
 }  // namespace
@@ -70,15 +70,15 @@ std::string_view check_against_reference(Random& random, const KernelCase& test_
   static std::array<dnn::ThreadPool, 3> pools{dnn::ThreadPool(1), dnn::ThreadPool(2),
                                               dnn::ThreadPool(3)};
   const auto tables = dnn::runnable_cpu_kernels();
-  const std::vector<float> expected = run_guarded(make(*tables[0], 1), test_case, pools[0], true);
+  const std::vector<double> expected = run_guarded(make(*tables[0], 1), test_case, pools[0], true);
 
   std::string_view algorithm;
   for (const dnn::Kernels* kernels : tables.subspan(1)) {
     dnn::ThreadPool& pool = pools[random.between(0, 2)];
     const dnn::Kernel kernel = make(*kernels, pool.threads());
     algorithm = kernel.algorithm;
-    const std::vector<float> actual = run_guarded(kernel, test_case, pool, !random.one_in(4));
-    const auto agree = [&](float got, float wanted) {
+    const std::vector<double> actual = run_guarded(kernel, test_case, pool, !random.one_in(4));
+    const auto agree = [&](double got, double wanted) {
       if (!std::isfinite(wanted)) return got == wanted || (std::isnan(got) && std::isnan(wanted));
       return std::fabs(got - wanted) <=
              test_case.absolute_error + test_case.relative_error * std::fabs(wanted);

@@ -15,8 +15,9 @@ inline constexpr float kEpsilon = std::numeric_limits<float>::epsilon();
 struct KernelCase {
   /// The whole memory of each input, gaps included; null if the input is absent.
   std::vector<Tensor> inputs;
-  /// The floats from the output's first element to its last.
+  /// The elements from the output's first element to its last.
   int64_t output_extent = 0;
+  DType output_type = DType::f32;
   /// An input whose memory the output is to share.
   std::optional<size_t> overwritten_input;
   float absolute_error = 0;

@@ -1,4 +1,5 @@
 #include "dnn/cpu/micro/loops.h"
+#include "dnn/cpu/micro/quantized/loops.h"
 
 #define WRENLITE_QUOTE(name) #name
 #define WRENLITE_NAME_OF(name) WRENLITE_QUOTE(name)
@@ -10,6 +11,7 @@ constinit const MicroKernels kMicroKernels = {
     .lanes = kLanes,
     .panel_vectors = kPanelVectors,
     .tile_rows = kAccumulators / kPanelVectors,
+    .quantized = &kQuantizedLoops,
     .gemm = gemm,
     .depthwise = depthwise,
     .max_pool = max_pool,

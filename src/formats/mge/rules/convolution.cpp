@@ -94,21 +94,27 @@ Var merge_groups(Var filter, const Geometry& geometry) {
   return reshape(filter, concat({ints(filter.builder(), {-1}), extents(filter, 2, kToEnd)}, 0));
 }
 
-/// Integers are convolved as floats.
-Var float_input(const Lowering& op, size_t index) {
+/// Some of an input's elements, as floats. Integers are convolved as floats too.
+Var as_floats(const Lowering& op, size_t index, Var elements) {
   const ElementType& type = op.type(index);
-  return is_float(type.dtype) || type.quantization ? op.real(index)
-                                                   : cast(op.raw(index), DType::f32);
+  return is_float(type.dtype) || type.quantization ? real_values({elements, type})
+                                                   : cast(elements, DType::f32);
+}
+
+/// Dequantised last, so that the passes find the integers just behind it.
+Var float_image(const Lowering& op, size_t index, Format format) {
+  return as_floats(op, index, to_nchw(op.raw(index), format));
 }
 
 /// Plain Conv wherever the groups are known, because only then can the load-time passes fold what
 /// follows into its weights.
 Var convolve(const Lowering& op, const Geometry& geometry) {
-  const Var x = to_nchw(float_input(op, 0), geometry.input_format);
-  const Var filter = plain_filter(float_input(op, 1), geometry);
+  const Var x = float_image(op, 0, geometry.input_format);
+  const Var filter = plain_filter(op.raw(1), geometry);
   const std::optional<int64_t> groups = known_groups(op.raw(1), geometry);
-  if (!groups) return op.add(ops::StackedConv{geometry.window}, {x, filter});
-  return op.add(ops::Conv{geometry.window, *groups}, {x, merge_groups(filter, geometry)});
+  if (!groups) return op.add(ops::StackedConv{geometry.window}, {x, as_floats(op, 1, filter)});
+  return op.add(ops::Conv{geometry.window, *groups},
+                {x, as_floats(op, 1, merge_groups(filter, geometry))});
 }
 
 void emit_image(Lowering& op, Var y, Format format) {
@@ -125,7 +131,7 @@ void convolution(Lowering& op) {
 
 /// Adds the optional bias and residual, and applies the activation.
 void finish_conv_bias(Lowering& op, Var y, fb::ConvActivation activation, Format format) {
-  for (size_t i = 2; i < op.input_count(); ++i) y = y + to_nchw(float_input(op, i), format);
+  for (size_t i = 2; i < op.input_count(); ++i) y = y + float_image(op, i, format);
   using enum fb::ElemwiseMode;
   switch (activation) {
     case fb::ConvActivation::none: break;
@@ -149,9 +155,9 @@ void batch_conv_bias(Lowering& op) {
   Geometry geometry = geometry_of(param);
   require(!geometry.grouped, "groups are not supported");
   geometry.grouped = true;
-  const Var x = to_nchw(float_input(op, 0), geometry.input_format);
+  const Var x = float_image(op, 0, geometry.input_format);
   const Var wide = reshape(x, concat({ints(op.builder(), {1, -1}), extents(x, 2, 4)}, 0));
-  const Var filter = plain_filter(float_input(op, 1), geometry);
+  const Var filter = as_floats(op, 1, plain_filter(op.raw(1), geometry));
   const Var y = op.add(ops::StackedConv{geometry.window}, {wide, filter});
   finish_conv_bias(op, reshape(y, concat({extents(filter, 0, 2), extents(y, 2, 4)}, 0)),
                    param.activation(), geometry.output_format);
@@ -161,8 +167,8 @@ void batch_conv_bias(Lowering& op) {
 template <class Param>
 void transposed_convolution(Lowering& op) {
   const Geometry geometry = geometry_of(op.param<Param>());
-  const Var filter = plain_filter(float_input(op, 0), geometry);
-  const Var x = to_nchw(float_input(op, 1), geometry.input_format);
+  const Var filter = as_floats(op, 0, plain_filter(op.raw(0), geometry));
+  const Var x = float_image(op, 1, geometry.input_format);
   const std::optional<int64_t> groups = known_groups(op.raw(0), geometry);
   Var y;
   if (groups && !op.has_input(2)) {

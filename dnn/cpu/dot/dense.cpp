@@ -1,0 +1,229 @@
+// The input is read where it lies if it already has the right values and needs no padding. Else it
+// is staged first: converted and padded in one pass. Either way, each tap is then a fixed distance
+// from the corner of its window.
+
+#include <vector>
+
+#include "dnn/cpu/dot/algorithm.h"
+#include "dnn/cpu/gemm.h"
+
+namespace wrenlite::dnn::cpu {
+namespace {
+
+bool is_unpadded(const WindowAxis& axis) {
+  return axis.pad_begin == 0 && padded_extent(axis) <= axis.input;
+}
+
+bool is_pointwise(const WindowAxis& axis) {
+  return axis.kernel == 1 && axis.stride == 1 && is_unpadded(axis) && axis.output == axis.input;
+}
+
+bool for_all_axes(const Window& w, bool (*holds)(const WindowAxis&)) {
+  return holds(w.depth) && holds(w.height) && holds(w.width);
+}
+
+/// Groups narrower than a vector are run as wider ones, whose weights are blocks on a diagonal.
+int64_t groups_to_merge(const ConvProblem& p, int64_t lanes) {
+  int64_t count = std::clamp<int64_t>(lanes / p.group_outputs(), 1, p.groups);
+  while (p.groups % count != 0) --count;
+  return count;
+}
+
+class DenseDot final : public DotAlgorithm {
+ public:
+  DenseDot(const MicroKernels& micro, const DotInput& input, const ConvProblem& p, int threads,
+           ScratchPlan& scratch)
+      : input_(input),
+        p_(p),
+        lanes_(micro.lanes),
+        merged_(groups_to_merge(p, micro.lanes)),
+        groups_(p.groups / merged_),
+        inputs_(p.in_channels / groups_),
+        outputs_(p.out_channels / groups_),
+        is_padded_(!for_all_axes(p.window, is_unpadded)),
+        is_staged_(is_padded_ || input.flip != 0 || input.element_bytes != input.dot->value_bytes ||
+                   inputs_ % input.word_values() != 0),
+        is_matrix_(for_all_axes(p.window, is_pointwise)),
+        pixel_bytes_((is_staged_ ? p.in_channels : p.x_pitch) * input.dot->value_bytes),
+        joined_taps_(groups_ == 1 && p.window.width.dilation == 1 &&
+                             (is_staged_ || p.x_pitch == p.in_channels)
+                         ? p.window.width.kernel
+                         : 1),
+        words_(ceil_div(inputs_ * joined_taps_, input.word_values())),
+        panels_(micro, p.window.taps() / joined_taps_ * words_, outputs_),
+        tasks_(micro, groups_, p.batch * p.window.output_pixels(),
+               ceil_div(inputs_ * p.window.height.kernel, input.word_values()), panels_, threads) {
+    p_.constant_weights = {};
+    const Window& w = p.window;
+    line_bytes_ = checked_mul(extent(w.width), pixel_bytes_);
+    plane_bytes_ = checked_mul(extent(w.height), line_bytes_);
+    image_bytes_ = checked_mul(extent(w.depth), plane_bytes_);
+    for (int64_t tap = 0; tap < w.taps(); tap += joined_taps_) {
+      const int64_t line = tap / w.width.kernel;
+      segments_.push_back(line / w.height.kernel * w.depth.dilation * plane_bytes_ +
+                          line % w.height.kernel * w.height.dilation * line_bytes_ +
+                          tap % w.width.kernel * w.width.dilation * pixel_bytes_);
+    }
+    if (is_staged_)
+      staged_ = scratch.add<uint8_t>(checked_add(checked_mul(p.batch, image_bytes_), sizeof(Word)));
+    if (!is_matrix_) table_ = scratch.add<const uint8_t*>(tasks_.max_rows(), threads);
+  }
+
+  std::string packing() const override { return fmt::format("dense {} {}", merged_, joined_taps_); }
+
+  int64_t packed_words() const override { return checked_mul(groups_, panels_.size()); }
+
+  Column column(int64_t output) const override {
+    const int64_t within = output % outputs_;
+    const int64_t panel = within / panels_.width();
+    return {output / outputs_ * panels_.size() + panels_.offset(panel) + within % panels_.width(),
+            panels_.pitch(panel), within / p_.group_outputs() * p_.group_inputs()};
+  }
+
+  int64_t tap_value(int64_t tap) const override {
+    if (joined_taps_ == 1) return tap * words_ * input_.word_values();
+    return tap / joined_taps_ * words_ * input_.word_values() + tap % joined_taps_ * inputs_;
+  }
+
+  void run(const Frame& frame, const DotOperands& operands,
+           FunctionRef<void(const SumBlock&)> finish) const override {
+    if (is_staged_) stage(frame, operands);
+    const auto* image = is_staged_ ? staged_.in(frame) : static_cast<const uint8_t*>(operands.x);
+    tasks_.for_each(frame, [&](const GemmTasks::Task& task, int thread) {
+      const uint8_t* x = image + task.batch * inputs_ * input_.dot->value_bytes;
+      const uint8_t** table = is_matrix_ ? nullptr : table_.in(frame, thread);
+      if (table != nullptr) find_corners(x, task.rows, table);
+      for (int64_t panel = task.panels.begin; panel < task.panels.end; ++panel)
+        multiply_panel(operands, task, panel, x, table, finish);
+    });
+  }
+
+ private:
+  /// Of the image that the product reads.
+  int64_t extent(const WindowAxis& axis) const {
+    return is_padded_ ? padded_extent(axis) : axis.input;
+  }
+
+  void stage(const Frame& frame, const DotOperands& operands) const {
+    const Window& w = p_.window;
+    const ByteSource x{static_cast<const uint8_t*>(operands.x), p_.x_pitch * input_.element_bytes};
+    if (!is_padded_) {
+      frame.pool->parallel_ranges(p_.batch * w.input_pixels(), grain_for(pixel_bytes_ / 4),
+                                  [&](int64_t begin, int64_t end) {
+                                    input_.dot->stage(advanced(x, begin), end - begin,
+                                                      p_.in_channels, input_.flip,
+                                                      staged_.in(frame) + begin * pixel_bytes_);
+                                  });
+      return;
+    }
+    frame.pool->parallel_ranges(p_.batch * extent(w.depth) * extent(w.height),
+                                grain_for(line_bytes_ / 4), [&](int64_t begin, int64_t end) {
+                                  for (int64_t line = begin; line < end; ++line)
+                                    stage_line(x, line, operands.padding, staged_.in(frame));
+                                });
+  }
+
+  void stage_line(ByteSource x, int64_t line, uint16_t padding, uint8_t* staged) const {
+    const Window& w = p_.window;
+    const int64_t plane = line / extent(w.height);
+    const int64_t y = line % extent(w.height) - w.height.pad_begin;
+    const int64_t z = plane % extent(w.depth) - w.depth.pad_begin;
+    const int64_t width = extent(w.width);
+    const int64_t before = std::min(w.width.pad_begin, width);
+    const int64_t inside =
+        w.depth.is_inside(z) && w.height.is_inside(y) ? std::min(w.width.input, width - before) : 0;
+
+    uint8_t* to = staged + line * line_bytes_;
+    input_.fill(to, before * p_.in_channels, padding);
+    input_.fill(to + (before + inside) * pixel_bytes_, (width - before - inside) * p_.in_channels,
+                padding);
+    if (inside == 0) return;
+    const int64_t source = (plane / extent(w.depth) * w.depth.input + z) * w.height.input + y;
+    input_.dot->stage(advanced(x, source * w.width.input), inside, p_.in_channels, input_.flip,
+                      to + before * pixel_bytes_);
+  }
+
+  void find_corners(const uint8_t* x, IndexRange pixels, const uint8_t** table) const {
+    const Window& w = p_.window;
+    const int64_t step = w.width.stride * pixel_bytes_;
+    int64_t line = pixels.begin / w.width.output;
+    IndexRange span{pixels.begin % w.width.output};
+    for (int64_t left = pixels.size(); left > 0; left -= span.size(), span.begin = 0, ++line) {
+      span.end = std::min(w.width.output, span.begin + left);
+      const int64_t plane = line / w.height.output;
+      const uint8_t* first = x + plane / w.depth.output * image_bytes_ +
+                             plane % w.depth.output * w.depth.stride * plane_bytes_ +
+                             line % w.height.output * w.height.stride * line_bytes_;
+      for (int64_t i = span.begin; i < span.end; ++i) *table++ = first + i * step;
+    }
+  }
+
+  void multiply_panel(const DotOperands& operands, const GemmTasks::Task& task, int64_t panel,
+                      const uint8_t* x, const uint8_t* const* table,
+                      FunctionRef<void(const SumBlock&)> finish) const {
+    alignas(kBufferAlignment) std::array<Word, kBlockWords> sums;
+    const int64_t pitch = panels_.pitch(panel);
+    const IndexRange channels{task.batch * outputs_ + panels_.columns(panel).begin,
+                              task.batch * outputs_ + panels_.columns(panel).end};
+    const Word* weights = operands.weights + task.batch * panels_.size();
+    const int64_t next = panels_.offset(panel + 1);
+    const int64_t blocks = ceil_div(task.rows.size(), kBlockWords / pitch);
+    const int64_t upcoming_step =
+        panel + 1 < task.panels.end ? (panels_.offset(panel + 2) - next) / blocks : 0;
+    DotArgs args{.segments = segments_.data(),
+                 .segment_count = std::ssize(segments_),
+                 .words = words_,
+                 .weights = weights + panels_.offset(panel),
+                 .start = operands.start + channels.begin,
+                 .vectors = pitch / lanes_,
+                 .sums = sums.data(),
+                 .upcoming = weights + next,
+                 .upcoming_count = upcoming_step};
+    const int64_t height = ceil_div(task.rows.size(), blocks);
+    for (int64_t first = task.rows.begin; first < task.rows.end; first += height) {
+      args.rows = std::min(height, task.rows.end - first);
+      if (table != nullptr) {
+        args.table = table + (first - task.rows.begin);
+      } else {
+        args.x = advanced(ByteSource{x, pixel_bytes_}, first);
+      }
+      input_.dot->multiply(args);
+      finish({{sums.data(), pitch}, {first, first + args.rows}, channels});
+      args.upcoming += upcoming_step;
+    }
+  }
+
+  DotInput input_;
+  ConvProblem p_;
+  int64_t lanes_;
+  int64_t merged_;
+  /// After merging, with the channels in each.
+  int64_t groups_;
+  int64_t inputs_;
+  int64_t outputs_;
+  bool is_padded_;
+  bool is_staged_;
+  bool is_matrix_;
+  int64_t pixel_bytes_;
+  int64_t line_bytes_;
+  int64_t plane_bytes_;
+  int64_t image_bytes_;
+  /// The taps along a line are one segment, if they are adjacent in memory.
+  int64_t joined_taps_;
+  int64_t words_;
+  std::vector<int64_t> segments_;
+  Panels panels_;
+  GemmTasks tasks_;
+  ScratchArray<uint8_t> staged_;
+  ScratchArray<const uint8_t*> table_;
+};
+
+}  // namespace
+
+std::shared_ptr<const DotAlgorithm> dense_dot(const MicroKernels& micro, const DotInput& input,
+                                              const ConvProblem& p, int threads,
+                                              ScratchPlan& scratch) {
+  return std::make_shared<DenseDot>(micro, input, p, threads, scratch);
+}
+
+}  // namespace wrenlite::dnn::cpu

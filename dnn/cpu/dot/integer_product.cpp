@@ -1,0 +1,199 @@
+// The weights are packed less their zero points. The input keeps its own, which is taken out by
+// starting each sum from minus that zero point times the total of the column's weights.
+
+#include <vector>
+
+#include "dnn/cpu/dot/algorithm.h"
+#include "dnn/cpu/packed_weights.h"
+#include "dnn/cpu/quantized_kernels.h"
+
+namespace wrenlite::dnn::cpu {
+namespace {
+
+using enum IntegerProductProblem::Input;
+
+std::array<const void*, kInputCount> constant_inputs(const IntegerProductProblem& p) {
+  std::array<const void*, kInputCount> inputs{};
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (p.constants[i]) inputs[i] = p.constants[i].data();
+  }
+  return inputs;
+}
+
+/// The weights' constant zero points: one if they are all the same.
+std::vector<int32_t> distinct_zero_points(const IntegerProductProblem& p) {
+  const void* given = constant_inputs(p)[kWeightZeroPoints];
+  std::vector<int32_t> values(p.zero_point_stride == 0 ? 1 : p.out_channels);
+  for (size_t i = 0; i < values.size(); ++i) values[i] = byte_at(p.weight_type, given, i);
+  if (std::count(values.begin(), values.end(), values[0]) == std::ssize(values)) values.resize(1);
+  return values;
+}
+
+/// Whether any weight, less its zero point, is sure to fit in an int8.
+bool has_centred_weights(const IntegerProductProblem& p) {
+  return !p.varies(kWeightZeroPoints) &&
+         distinct_zero_points(p) == std::vector{p.weight_type == DType::i8 ? 0 : 128};
+}
+
+class IntegerProduct {
+ public:
+  IntegerProduct(const MicroKernels& micro, const DotLoops& dot, const IntegerProductProblem& p,
+                 int threads, ScratchPlan& scratch)
+      : micro_(&micro),
+        p_(p),
+        input_{.dot = &dot,
+               .flip = static_cast<uint8_t>((p.x_type == DType::i8) == dot.is_signed ? 0 : 128)},
+        is_depthwise_(p.groups > 1 && p.groups == p.in_channels && p.groups == p.out_channels),
+        algorithm_((is_depthwise_ ? depthwise_dot : dense_dot)(micro, input_, p, threads, scratch)),
+        term_pitch_(p.out_channels + micro.lanes) {
+    p_.constant_weights = {};
+    const int64_t packed_words = checked_add(algorithm_->packed_words(), p.out_channels);
+    const std::array<const void*, kInputCount> constants = constant_inputs(p);
+    if (p.constant_weights && !p.varies(kWeightZeroPoints)) {
+      const auto pack_once = [&](const void* weights, void* packed) {
+        pack(weights, constants[kWeightZeroPoints], static_cast<Word*>(packed));
+      };
+      packed_ = pack_constant(p.constant_weights, key(), checked_mul(packed_words, sizeof(Word)),
+                              pack_once, PackingKind::converts);
+    } else {
+      packed_each_call_ = scratch.add<Word>(packed_words);
+    }
+    if (packed_ && p.varying_inputs == 0) {
+      terms_.resize(3 * term_pitch_);
+      find_terms(constants.data(), static_cast<const Word*>(packed_.get()), terms_.data());
+    } else {
+      terms_each_call_ = scratch.add<Word>(3 * term_pitch_);
+    }
+  }
+
+  uint64_t packed_inputs() const { return packed_ ? 1 << kWeights : 0; }
+
+  std::string_view name() const {
+    if (input_.dot->value_bytes == 1) return is_depthwise_ ? "int8 depthwise" : "int8 gemm";
+    return is_depthwise_ ? "int16 depthwise" : "int16 gemm";
+  }
+
+  void operator()(const Frame& frame) const {
+    const Word* packed = static_cast<const Word*>(packed_.get());
+    if (packed == nullptr) {
+      pack(frame.inputs[kWeights], frame.inputs[kWeightZeroPoints], packed_each_call_.in(frame));
+      packed = packed_each_call_.in(frame);
+    }
+    const Word* terms = terms_.data();
+    if (terms_.empty()) {
+      find_terms(frame.inputs, packed, terms_each_call_.in(frame));
+      terms = terms_each_call_.in(frame);
+    }
+    const auto padding = static_cast<uint8_t>(staged_zero_point(frame.inputs));
+    algorithm_->run(frame, {frame.inputs[kX], padding, packed, terms},
+                    [&](const SumBlock& block) { finish(frame, terms, block); });
+  }
+
+ private:
+  std::string key() const {
+    const Window& w = p_.window;
+    std::string key = fmt::format(
+        "{} {} {} {} {}", micro_->name, input_.dot->name, algorithm_->packing(),
+        Dims{p_.groups, p_.in_channels, p_.out_channels, p_.output_stride, p_.input_stride},
+        Dims{w.depth.kernel, w.height.kernel, w.width.kernel});
+    for (const int32_t zero_point : distinct_zero_points(p_))
+      key += ' ' + std::to_string(zero_point);
+    return key;
+  }
+
+  int32_t staged_zero_point(const void* const* inputs) const {
+    const int32_t shift = p_.x_type == DType::i8 ? input_.flip : -input_.flip;
+    return byte_at(p_.x_type, inputs[kXZeroPoint]) + shift;
+  }
+
+  /// The packed weights are followed by the total of each column.
+  void pack(const void* weights, const void* zero_points, Word* packed) const {
+    Word* totals = packed + algorithm_->packed_words();
+    const int32_t flip = p_.weight_type == DType::i8 ? 128 : 0;
+    const auto weights_of = [&](int64_t output) {
+      const int32_t zero = byte_at(p_.weight_type, zero_points, output * p_.zero_point_stride);
+      const auto* first = static_cast<const uint8_t*>(weights) + output * p_.output_stride;
+      return [first, flip, zero, stride = p_.input_stride](int64_t input, int64_t tap) {
+        return (first[input * stride + tap] ^ flip) - flip - zero;
+      };
+    };
+    if (input_.dot->value_bytes == 1) {
+      algorithm_->pack<int8_t>(p_, weights_of, packed);
+    } else {
+      algorithm_->pack<int16_t>(p_, weights_of, packed);
+    }
+    for (int64_t output = 0; output < p_.out_channels; ++output) {
+      const auto weight = weights_of(output);
+      Word total = 0;
+      for (int64_t tap = 0, taps = p_.window.taps(); tap < taps; ++tap) {
+        for (int64_t i = 0, inputs = p_.group_inputs(); i < inputs; ++i) total += weight(i, tap);
+      }
+      totals[output] = total;
+    }
+  }
+
+  /// Three rows, with an entry for each column: the start of its sum, its scale and its bias.
+  void find_terms(const void* const* inputs, const Word* packed, Word* terms) const {
+    const auto copy_row = [&](IntegerProductProblem::Input input, Word* row, int64_t stride) {
+      std::fill_n(row, term_pitch_, 0);
+      if (inputs[input] == nullptr) return;
+      std::memcpy(row, inputs[input], (stride == 0 ? 1 : p_.out_channels) * sizeof(Word));
+      if (stride == 0) std::fill_n(row, p_.out_channels, Word{row[0]});
+    };
+    copy_row(kIntegerBias, terms, 1);
+    copy_row(kScales, terms + term_pitch_, p_.scale_stride);
+    copy_row(kBias, terms + 2 * term_pitch_, 1);
+    const Word* totals = packed + algorithm_->packed_words();
+    const Word zero_point = staged_zero_point(inputs);
+    for (int64_t i = 0, count = p_.out_channels; i < count; ++i) terms[i] -= zero_point * totals[i];
+  }
+
+  void finish(const Frame& frame, const Word* terms, const SumBlock& block) const {
+    const auto [pixel, channel] = std::pair(block.pixels.begin, block.channels.begin);
+    const auto* column_terms = reinterpret_cast<const float*>(terms) + channel;
+    const ScaledSums sums{{block.sums.data, block.sums.pitch},
+                          column_terms + term_pitch_,
+                          frame.inputs[kBias] != nullptr ? column_terms + 2 * term_pitch_ : nullptr,
+                          block.pixels.size(),
+                          block.channels.size()};
+    const QuantizedLoops& loops = *micro_->quantized;
+    if (is_byte(p_.y_type)) {
+      const ByteSource residual{frame.in<uint8_t>(kResidual), p_.residual_pitch};
+      return loops.requantize(
+          sums, p_.requantization, advanced(residual, pixel, channel),
+          advanced(ByteTarget{frame.out<uint8_t>(0), p_.y_pitch}, pixel, channel));
+    }
+    if (p_.y_type == DType::f32) {
+      if (frame.inputs[kResidual] == nullptr && p_.activation.is_identity())
+        return loops.to_floats(sums,
+                               advanced(Target{frame.out<float>(0), p_.y_pitch}, pixel, channel));
+      loops.to_floats(sums, block.as_floats());
+    }
+    // With no residual or activation, this only moves the bits of int32 sums.
+    finish_floats(*micro_, p_, block, frame.in<float>(kResidual), frame.out<float>(0));
+  }
+
+  const MicroKernels* micro_;
+  IntegerProductProblem p_;
+  DotInput input_;
+  bool is_depthwise_;
+  std::shared_ptr<const DotAlgorithm> algorithm_;
+  int64_t term_pitch_;
+  std::shared_ptr<const void> packed_;
+  ScratchArray<Word> packed_each_call_;
+  std::vector<Word> terms_;
+  ScratchArray<Word> terms_each_call_;
+};
+
+}  // namespace
+
+Kernel TunedQuantizedKernels::integer_product(const IntegerProductProblem& p, int threads) const {
+  if (!suits_dot_products(p)) return ReferenceQuantizedKernels::integer_product(p, threads);
+  const QuantizedLoops& loops = *micro_.quantized;
+  const DotLoops* dot = has_int8_dot_ && has_centred_weights(p) ? loops.int8_dot : loops.int16_dot;
+  ScratchPlan scratch;
+  const IntegerProduct product(micro_, *dot, p, threads, scratch);
+  return {product, product.name(), scratch.bytes(), product.packed_inputs()};
+}
+
+}  // namespace wrenlite::dnn::cpu

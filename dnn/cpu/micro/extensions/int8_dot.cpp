@@ -1,0 +1,35 @@
+// Products of four bytes to a lane: AVX-512 VNNI, and ARM's dot-product extension.
+
+#include "dnn/cpu/micro/quantized/dot_tile.h"
+#include "dnn/cpu/micro/quantized/loops.h"
+
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+namespace {
+
+struct Int8Dot {
+  using Sums = Words;
+
+  static HWY_INLINE Words arrange(Words v) { return v; }
+
+  static HWY_INLINE Sums add(Sums sums, Words x, Words weights) {
+#if HWY_ARCH_X86
+    return Sums(_mm512_dpbusd_epi32(__m512i(sums), __m512i(x), __m512i(weights)));
+#else
+    return Sums(vdotq_s32(int32x4_t(sums), int8x16_t(weights), int8x16_t(x)));
+#endif
+  }
+};
+
+}  // namespace
+
+constinit const DotLoops kInt8Dot = {
+    .name = "int8",
+    .value_bytes = 1,
+    .is_signed = !HWY_ARCH_X86,
+    .stage = stage_bytes<1>,
+    .multiply = multiply_words<Int8Dot>,
+    .interleave = interleave_lines<1>,
+    .depthwise = depthwise_words<Int8Dot>,
+};
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -1,0 +1,200 @@
+#pragma once
+
+#include "dnn/cpu/micro/loops.h"
+#include "dnn/cpu/micro/quantized/bytes.h"
+
+/// The register tiles of DotLoops, written once over a dot-product instruction. `Dot` has
+/// - Sums, a vector of words;
+/// - arrange(Words), which puts the values of an operand in the order that add() wants;
+/// - add(Sums, x, weights), which adds the products within each pair of words to that lane.
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+// The compiler's own vectors: sums that are held as Highway's integers, whose lanes are cast for
+// each instruction, get copied on every pass of the loop.
+using Words = int32_t __attribute__((vector_size(kLanes * sizeof(Word))));
+using WrappingWords = uint32_t __attribute__((vector_size(kLanes * sizeof(Word))));
+
+template <class T>
+HWY_INLINE T load_as(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class T>
+HWY_INLINE void store_words(T value, Word* to) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+// Each row needs a general register for its address.
+inline constexpr int kMaxDotRows = 8;
+
+/// What the tiles of one call share. Its pointers move down from tile to tile.
+struct DotSweep : DotArgs {
+  const char* prefetched;
+  int64_t prefetch_step;
+
+  template <int Rows>
+  HWY_INLINE void take_rows(const uint8_t* (&starts)[Rows]) {
+    if (table == nullptr) {
+      unrolled<Rows>([&](auto r)
+                         WRENLITE_INLINE_LAMBDA { starts[r.value] = x.data + r * x.pitch; });
+      x.data += Rows * x.pitch;
+    } else {
+      unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA { starts[r.value] = table[r.value]; });
+      table += Rows;
+    }
+  }
+};
+
+using DotTile = void (*)(DotSweep&);
+
+template <class Dot, int Rows, int Vectors>
+HWY_NOINLINE void product_tile(DotSweep& sweep) {
+  const uint8_t* rows[Rows];
+  sweep.take_rows(rows);
+  typename Dot::Sums sums[Rows][Vectors];
+  unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+    const auto start = load_as<typename Dot::Sums>(sweep.start + v.value * kLanes);
+    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA { sums[r.value][v.value] = start; });
+  });
+
+  const Word* panel = sweep.weights;
+  const char* prefetched = sweep.prefetched;
+  const int64_t* segment = sweep.segments;
+  const int64_t* const last_segment = segment + sweep.segment_count - 1;
+  int64_t k = *segment;
+  int64_t end = k + sweep.words * int64_t{sizeof(Word)};
+  while (true) {
+    Words weights[Vectors];
+    unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+      weights[v.value] = Dot::arrange(load_as<Words>(panel + v.value * kLanes));
+    });
+    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
+      const Words x = Dot::arrange(Words{} + load_as<int32_t>(rows[r.value] + k));
+      unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+        sums[r.value][v.value] = Dot::add(sums[r.value][v.value], x, weights[v.value]);
+      });
+    });
+    // A tile of one vector already keeps the load units full.
+    if constexpr (Vectors > 1) {
+      __builtin_prefetch(prefetched, 0, 2);
+      prefetched += sweep.prefetch_step;
+    }
+    panel += Vectors * kLanes;
+    if (HWY_LIKELY((k += sizeof(Word)) < end)) continue;
+    if (segment == last_segment) break;
+    k = *++segment;
+    end = k + sweep.words * int64_t{sizeof(Word)};
+  }
+  sweep.prefetched = prefetched;
+
+  Word* results = sweep.sums;
+  sweep.sums += kLanes * Rows * Vectors;
+  unrolled<Rows * Vectors>([&](auto s) WRENLITE_INLINE_LAMBDA {
+    store_words(sums[s.value / Vectors][s.value % Vectors], results + s.value * kLanes);
+  });
+}
+
+template <class Dot, int Rows>
+HWY_NOINLINE void depthwise_tile(DotSweep& sweep) {
+  const uint8_t* rows[Rows];
+  sweep.take_rows(rows);
+  const DotArgs args = sweep;
+  const int64_t columns = args.vectors * kLanes;
+  sweep.sums += Rows * columns;
+  const Word* next_weights = args.weights;
+  for (int64_t column = 0; column < columns; column += kLanes) {
+    typename Dot::Sums sums[Rows];
+    const auto start = load_as<typename Dot::Sums>(args.start + column);
+    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA { sums[r.value] = start; });
+    int64_t segment = 0;
+    do {
+      const Words weights = Dot::arrange(load_as<Words>(next_weights));
+      const int64_t k = args.segments[segment] + column * int64_t{sizeof(Word)};
+      unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
+        const Words x = Dot::arrange(load_as<Words>(rows[r.value] + k));
+        sums[r.value] = Dot::add(sums[r.value], x, weights);
+      });
+      next_weights += kLanes;
+    } while (++segment < args.segment_count);
+    Word* results = args.sums + column;
+    unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
+      store_words(sums[r.value], results);
+      results += columns;
+    });
+  }
+}
+
+/// Covers the rows with tiles of nearly equal height: a last tile of one or two rows would wait on
+/// its loads. tile_of(integral constant) gives the tile of that height.
+template <int MaxRows, class TileOf>
+HWY_INLINE void sweep_rows(const DotArgs& args, const TileOf& tile_of) {
+  DotTile by_height[MaxRows + 1] = {};
+  unrolled<MaxRows>([&](auto r) WRENLITE_INLINE_LAMBDA {
+    by_height[r.value + 1] = tile_of(std::integral_constant<int, decltype(r)::value + 1>());
+  });
+  const int64_t tiles = (args.rows + MaxRows - 1) / MaxRows;
+  const int64_t height = (args.rows + tiles - 1) / tiles;
+  const int64_t tall_tiles = args.rows - tiles * (height - 1);
+  DotSweep sweep{args, reinterpret_cast<const char*>(args.weights), 0};
+  if (args.upcoming_count > 0) {
+    const int64_t steps = tiles * args.segment_count * args.words;
+    sweep.prefetched = reinterpret_cast<const char*>(args.upcoming);
+    sweep.prefetch_step =
+        least((args.upcoming_count * int64_t{sizeof(Word)} + steps - 1) / steps, kBufferAlignment);
+  }
+  for (int64_t tile = 0; tile < tall_tiles; ++tile) by_height[height](sweep);
+  for (int64_t tile = tall_tiles; tile < tiles; ++tile) by_height[height - 1](sweep);
+}
+
+template <class Dot, int Vectors = kPanelVectors>
+void multiply_words(const DotArgs& args) {
+  if constexpr (Vectors > 1) {
+    if (args.vectors < Vectors) return multiply_words<Dot, Vectors - 1>(args);
+  }
+  constexpr int kRows = kAccumulators / Vectors;
+  sweep_rows<(kRows < kMaxDotRows ? kRows : kMaxDotRows)>(
+      args, [](auto rows) -> DotTile { return product_tile<Dot, decltype(rows)::value, Vectors>; });
+}
+
+template <class Dot>
+void depthwise_words(const DotArgs& args) {
+  sweep_rows<kMaxDotRows>(
+      args, [](auto rows) -> DotTile { return depthwise_tile<Dot, decltype(rows)::value>; });
+}
+
+/// DotLoops::interleave, for values of 1 or 2 bytes.
+template <int ValueBytes>
+void interleave_lines(const uint8_t* const* lines, int64_t pitch, int64_t rows, int64_t columns,
+                      uint8_t flip, Word* y) {
+  const uint8_t* sources[4] = {};
+  for (int i = 0; i < 4 / ValueBytes; ++i) sources[i] = lines[i];
+  const Bytes flips = hn::Set(kByteTag, flip);
+  join_dense_rows(rows, columns, pitch);
+  for_each_bytes<ByteTag>(
+      rows, columns, [&](int64_t row, int64_t i, auto access) WRENLITE_INLINE_LAMBDA {
+        const auto load = [&](int byte) WRENLITE_INLINE_LAMBDA {
+          if (byte % ValueBytes != 0) return hn::Zero(kByteTag);
+          return access.load(sources[byte / ValueBytes] + row * pitch + i) ^ flips;
+        };
+        store_interleaved<4>(access, load, reinterpret_cast<uint8_t*>(y + row * columns + i));
+      });
+}
+
+/// DotLoops::stage, for values of 1 or 2 bytes.
+template <int ValueBytes>
+void stage_bytes(ByteSource x, int64_t rows, int64_t columns, uint8_t flip, uint8_t* y) {
+  const Bytes flips = hn::Set(kByteTag, flip);
+  join_dense_rows(rows, columns, x.pitch);
+  for_each_bytes<ByteTag>(
+      rows, columns, [&](int64_t row, int64_t i, auto access) WRENLITE_INLINE_LAMBDA {
+        const Bytes values = access.load(x.data + row * x.pitch + i) ^ flips;
+        uint8_t* to = y + (row * columns + i) * ValueBytes;
+        if constexpr (ValueBytes == 1) return access.store(values, to);
+        store_interleaved<2>(
+            access, [&](int byte) { return byte == 0 ? values : hn::Zero(kByteTag); }, to);
+      });
+}
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -1,0 +1,61 @@
+// Products of bytes that were widened to int16. Every instruction set has them, and unlike x86's
+// older products of bytes they cannot saturate.
+
+#include "dnn/cpu/micro/quantized/dot_tile.h"
+#include "dnn/cpu/micro/quantized/loops.h"
+
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+namespace {
+
+struct Int16Dot {
+  using Sums = WrappingWords;
+
+#if HWY_ARCH_ARM_A64
+  /// The first values of all the words, and then the second ones.
+  static HWY_INLINE Words arrange(Words v) {
+    const uint8x16_t order = {0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15};
+    return Words(vqtbl1q_u8(uint8x16_t(v), order));
+  }
+
+  static HWY_INLINE Sums add(Sums sums, Words x, Words weights) {
+    const auto a = int16x8_t(x);
+    const auto b = int16x8_t(weights);
+    return Sums(vmlal_high_s16(vmlal_s16(int32x4_t(sums), vget_low_s16(a), vget_low_s16(b)), a, b));
+  }
+#elif HWY_ARCH_X86
+  static HWY_INLINE Words arrange(Words v) { return v; }
+
+  static HWY_INLINE Sums add(Sums sums, Words x, Words weights) {
+    using Shorts = hn::Vec<hn::Repartition<int16_t, Tag> >;
+    using Raw = decltype(Shorts::raw);
+    Ints unused = hn::Zero(kIntTag);
+    sums += Sums(hn::ReorderWidenMulAccumulate(kIntTag, Shorts{Raw(x)}, Shorts{Raw(weights)},
+                                               hn::Zero(kIntTag), unused)
+                     .raw);
+    // Otherwise the compiler does all of a tile's products first, and runs out of registers.
+    asm volatile("" : "+v"(sums));
+    return sums;
+  }
+#else
+  static HWY_INLINE Words arrange(Words v) { return v; }
+
+  static HWY_INLINE Sums add(Sums sums, Words x, Words weights) {
+    const auto first = [](Words v) { return Words(Sums(v) << 16) >> 16; };
+    return sums + Sums(first(x) * first(weights) + (x >> 16) * (weights >> 16));
+  }
+#endif
+};
+
+}  // namespace
+
+constinit const DotLoops kInt16Dot = {
+    .name = "int16",
+    .value_bytes = 2,
+    .is_signed = false,
+    .stage = stage_bytes<2>,
+    .multiply = multiply_words<Int16Dot>,
+    .interleave = interleave_lines<2>,
+    .depthwise = depthwise_words<Int16Dot>,
+};
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "dnn/cpu/quantized_loops.h"
+
+/// The entries of QuantizedLoops, for one instruction set.
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+extern const QuantizedLoops kQuantizedLoops;
+extern const DotLoops kInt16Dot;
+// Defined in ../extensions, if the instruction set has them.
+extern const DotLoops kInt8Dot;
+extern const DotLoops kBFloat16Dot;
+
+void to_floats(const ScaledSums& sums, Target y);
+void requantize(const ScaledSums& sums, const Requantization& how, ByteSource residual,
+                ByteTarget y);
+void decode(const Encoding& encoding, ByteSource x, Target y, int64_t rows, int64_t columns);
+void encode(float scale, const Rounding& rounding, Source x, ByteTarget y, int64_t rows,
+            int64_t columns);
+void lookup(const uint8_t* table, ByteSource x, ByteTarget y, int64_t rows, int64_t columns);
+void raise_to(bool is_signed, ByteSource x, ByteTarget y, int64_t rows, int64_t columns);
+void transpose_planes(ByteSource x, uint8_t* y, int64_t rows, int64_t columns);
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

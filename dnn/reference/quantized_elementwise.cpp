@@ -1,0 +1,31 @@
+#include "dnn/core/strided_loop.h"
+#include "dnn/reference/formulas.h"
+#include "dnn/reference/quantized_kernels.h"
+#include "dnn/reference/rounding.h"
+
+namespace wrenlite::dnn {
+
+Kernel ReferenceQuantizedKernels::binary(const QuantizedBinaryProblem& p) const {
+  return {[p, loop = StridedLoop{p.y, p.a, p.b}](const Frame& frame) {
+    loop.for_each(0, 0, loop.count(0), [&](const StridedLoop::Offsets& at) {
+      const auto operand = [&](size_t index) {
+        return p.encodings[index].dtype == DType::f32
+                   ? frame.in<float>(index)[at[index + 1]]
+                   : decode(p.encodings[index], frame.inputs[index], at[index + 1]);
+      };
+      const float result = formula::binary_float(p.function, operand(0), operand(1));
+      const auto activated = static_cast<float>(formula::activate(p.activation, result));
+      frame.out<uint8_t>(0)[at[0]] = to_byte(p.rounding, activated / p.y_scale);
+    });
+  }};
+}
+
+Kernel ReferenceQuantizedKernels::lookup(const LookupProblem& p) const {
+  return {[loop = StridedLoop{p.y, p.x}](const Frame& frame) {
+    loop.for_each(0, 0, loop.count(0), [&](const StridedLoop::Offsets& at) {
+      frame.out<uint8_t>(0)[at[0]] = frame.in<uint8_t>(1)[frame.in<uint8_t>(0)[at[1]]];
+    });
+  }};
+}
+
+}  // namespace wrenlite::dnn

@@ -1,0 +1,38 @@
+#include "ops/fused/quantized.h"
+
+#include "dnn/core/quantized_kernels.h"
+#include "ops/elementwise.h"
+#include "ops/operator_kit.h"
+
+namespace wrenlite::ops {
+
+void QuantizedProduct::layout(LayoutContext& context) const {
+  conv ? conv->layout(context) : IntegerMatMul().layout(context);
+}
+
+dnn::Kernel QuantizedProduct::bind(const BindContext& context) const {
+  dnn::IntegerProductProblem problem{.requantization = requantization};
+  problem.activation = activation;
+  return conv ? conv->bind(context, problem) : IntegerMatMul().bind(context, problem);
+}
+
+void QuantizedBinary::layout(LayoutContext& context) const { lay_out_elementwise(context); }
+
+dnn::Kernel QuantizedBinary::bind(const BindContext& context) const {
+  dnn::QuantizedBinaryProblem placed = problem;
+  placed.a = context.input(0);
+  placed.b = context.input(1);
+  placed.y = context.output(0);
+  return context.kernels().quantized().binary(placed);
+}
+
+void Lookup::layout(LayoutContext& context) const {
+  context.produce(0, LayoutRule::any(context.accept_any(0).order()));
+  context.may_overwrite(0);
+}
+
+dnn::Kernel Lookup::bind(const BindContext& context) const {
+  return context.kernels().quantized().lookup({context.input(0), context.output(0)});
+}
+
+}  // namespace wrenlite::ops

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "dnn/core/quantized.h"
+#include "ops/fused/fused.h"
+#include "ops/integer_product.h"
+
+/// The fused operators on 8-bit values.
+namespace wrenlite::ops {
+
+/// An IntegerConv or IntegerMatMul with what follows it. See dnn::IntegerProductProblem, also for
+/// the inputs.
+struct QuantizedProduct : MadeByPass {
+  static constexpr std::string_view name = "QuantizedProduct";
+  /// Empty for a matrix product.
+  std::optional<IntegerConv> conv;
+  dnn::Activation activation;
+  dnn::Requantization requantization;
+
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// See dnn::QuantizedBinaryProblem, whose layouts are left to the plan. Inputs: a, b.
+struct QuantizedBinary : MadeByPass {
+  static constexpr std::string_view name = "QuantizedBinary";
+  dnn::QuantizedBinaryProblem problem;
+
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// Any function of a byte. Inputs: x, the 256 results.
+struct Lookup : MadeByPass {
+  static constexpr std::string_view name = "Lookup";
+
+  void layout(LayoutContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+}  // namespace wrenlite::ops

@@ -1,0 +1,57 @@
+// An average of dequantised bytes over a window becomes a depthwise convolution with ones.
+
+#include "ops/integer_product.h"
+#include "ops/pool.h"
+#include "ops/quantize.h"
+#include "passes/matcher.h"
+#include "passes/passes.h"
+#include "passes/quantized/conversions.h"
+
+namespace wrenlite::passes {
+namespace {
+
+// The ones take this much memory for each channel.
+constexpr int64_t kMaxTaps = 256;
+
+bool has_one_divisor(const ops::Pool& pool, const Shape& x) {
+  if (pool.mode == dnn::PoolMode::max || pool.ceil_mode) return false;
+  const dnn::Window w = pool.window.slide(x, pool.kernel);
+  const auto is_padded = [](const dnn::WindowAxis& a) { return a.pad_begin + a.pad_end > 0; };
+  return pool.mode == dnn::PoolMode::average_with_padding ||
+         !(is_padded(w.depth) || is_padded(w.height) || is_padded(w.width));
+}
+
+}  // namespace
+
+void average_in_integers(Graph& graph) {
+  const Matcher matcher(graph);
+  std::vector<Node> nodes;
+  for (const Node& node : graph.nodes) {
+    nodes.push_back(node);
+    const auto* pool = node.op.as<ops::Pool>();
+    const Node* dequantize = pool != nullptr ? matcher.producer(node.inputs[0]) : nullptr;
+    const std::optional<Decoding> x = as_decoding(graph, dequantize);
+    if (!x || !has_one_divisor(*pool, graph.type(x->bytes).shape)) continue;
+    const Shape y = graph.type(node.outputs[0]).shape;
+    const int64_t taps = pool->kernel.product();
+    if (taps > kMaxTaps || y.contains(0)) continue;
+
+    Shape filters{y[1], 1};
+    filters.append(pool->kernel);
+    const ValueId ones =
+        graph.add_constant(Tensor::of(filters, std::vector<int8_t>(y[1] * taps, 1)));
+    const ValueId sums = graph.add_value({.type = TensorType{DType::i32, y}});
+    nodes.back() = {ops::IntegerConv{pool->window, y[1]},
+                    {x->bytes, ones, dequantize->inputs[2]},
+                    {sums},
+                    node.name};
+    const Tensor scale = Tensor::scalar(x->encoding.scale / static_cast<float>(taps));
+    nodes.push_back({ops::Dequantize{},
+                     {sums, graph.add_constant(scale), graph.add_constant(Tensor::scalar(0))},
+                     node.outputs,
+                     node.name});
+  }
+  graph.nodes = std::move(nodes);
+}
+
+}  // namespace wrenlite::passes

@@ -1,0 +1,291 @@
+// The kernels on bytes must give the reference's bits, so these cases have no tolerance.
+
+#include <catch2/catch.hpp>
+#include <cmath>
+
+#include "dnn/core/quantized.h"
+#include "dnn/cpu/isa.h"
+#include "dnn/cpu/kernels.h"
+#include "test/dnn/kernel_check.h"
+#include "test/dnn/random_window.h"
+
+namespace wrenlite::test {
+namespace {
+
+using dnn::IntegerProductProblem;
+using dnn::Kernels;
+using enum IntegerProductProblem::Input;
+
+DType random_byte_type(Random& random) { return random.pick({DType::i8, DType::u8}); }
+
+/// Sometimes only extremes, whose products would saturate a 16-bit sum.
+Tensor random_bytes(Random& random, DType dtype, int64_t count) {
+  Tensor bytes({dtype, {count}});
+  const bool are_extreme = random.one_in(6);
+  for (uint8_t& byte : std::span(static_cast<uint8_t*>(bytes.data()), count))
+    byte = are_extreme ? random.pick({0, 127, 128, 255}) : random.between(0, 255);
+  return bytes;
+}
+
+int32_t random_zero_point(Random& random, DType dtype) {
+  return static_cast<int32_t>(random_bytes(random, dtype, 1).to_int());
+}
+
+/// Near `typical`. Powers of two make many results exact ties.
+float random_scale(Random& random, float typical) {
+  return random.one_in(2) ? std::exp2(std::round(std::log2(typical)))
+                          : typical * random.uniform(0.5F, 2);
+}
+
+dnn::Encoding random_encoding(Random& random, float scale) {
+  const DType dtype = random_byte_type(random);
+  return {dtype, random_zero_point(random, dtype), random_scale(random, scale)};
+}
+
+dnn::Rounding random_rounding(Random& random, DType dtype) {
+  auto rounding =
+      dnn::Rounding::saturating(dtype, random_zero_point(random, dtype),
+                                random.pick({dnn::Ties::to_even, dnn::Ties::away_from_zero}));
+  if (random.one_in(4)) rounding.low = 0;
+  if (random.one_in(4)) rounding.high = std::min(rounding.high, 60.5F);
+  return rounding;
+}
+
+void choose_zero_points(Random& random, IntegerProductProblem& p, std::vector<Tensor>& inputs) {
+  if (!random.one_in(4)) inputs[kXZeroPoint] = random_bytes(random, p.x_type, 1);
+  if (random.one_in(3)) {
+    p.zero_point_stride = random.between(0, 1);
+    inputs[kWeightZeroPoints] =
+        random_bytes(random, p.weight_type, p.zero_point_stride == 1 ? p.out_channels : 1);
+  } else if (p.weight_type == DType::u8) {
+    inputs[kWeightZeroPoints] = Tensor::scalar<uint8_t>(128);
+  }
+}
+
+void choose_epilogue(Random& random, IntegerProductProblem& p, KernelCase& test_case) {
+  std::vector<Tensor>& inputs = test_case.inputs;
+  p.scale_stride = random.between(0, 1);
+  std::vector<float> scales(p.scale_stride == 1 ? p.out_channels : 1);
+  const auto terms = static_cast<float>(p.group_inputs() * p.window.taps());
+  for (float& scale : scales) scale = random_scale(random, 0.008F / std::sqrt(terms));
+  inputs[kScales] = Tensor::of({std::ssize(scales)}, scales);
+  if (random.one_in(2)) inputs[kBias] = random.floats({p.out_channels}, 30);
+
+  using enum dnn::UnaryFunction;
+  dnn::Requantization& how = p.requantization;
+  if (p.y_type == DType::f32) {
+    p.activation = random.pick<dnn::Activation>({{}, {relu}, {clip, -5, 20}});
+  } else {
+    how.last = random_rounding(random, p.y_type);
+  }
+  if (random.one_in(2)) return;
+
+  const bool is_in_place = random.one_in(2);
+  p.residual_pitch = is_in_place ? p.y_pitch : random_pitch(random, p.out_channels);
+  if (is_in_place) test_case.overwritten_input = kResidual;
+  const int64_t extent =
+      image_extent(p.batch * p.window.output_pixels(), p.residual_pitch, p.out_channels);
+  how.residual = random_encoding(random, 0.5F);
+  how.rounds_twice = random.one_in(2);
+  how.first = random_rounding(random, random_byte_type(random));
+  how.first_scale = random_scale(random, 0.5F);
+  inputs[kResidual] = p.y_type == DType::f32 ? random.floats({extent}, 30)
+                                             : random_bytes(random, how.residual.dtype, extent);
+}
+
+std::string_view check_product(Random& random, const dnn::ConvProblem& geometry) {
+  IntegerProductProblem p{geometry};
+  p.x_type = random_byte_type(random);
+  p.weight_type = random_byte_type(random);
+  p.y_type = random.pick({DType::i32, DType::f32, DType::i8, DType::u8});
+  p.x_pitch = random_pitch(random, p.in_channels);
+  p.y_pitch = random_pitch(random, p.out_channels);
+  const bool has_columns = p.window.taps() == 1 && random.one_in(2);
+  p.input_stride = has_columns ? p.out_channels : p.window.taps();
+  p.output_stride = has_columns ? 1 : p.group_inputs() * p.window.taps();
+
+  KernelCase test_case{
+      .inputs = std::vector<Tensor>(kInputCount),
+      .output_extent = image_extent(p.batch * p.window.output_pixels(), p.y_pitch, p.out_channels),
+      .output_type = p.y_type};
+  std::vector<Tensor>& inputs = test_case.inputs;
+  inputs[kX] = random_bytes(
+      random, p.x_type, image_extent(p.batch * p.window.input_pixels(), p.x_pitch, p.in_channels));
+  inputs[kWeights] =
+      random_bytes(random, p.weight_type, p.out_channels * p.group_inputs() * p.window.taps());
+  choose_zero_points(random, p, inputs);
+  if (random.one_in(2)) {
+    std::vector<int32_t> bias(p.out_channels);
+    const int64_t limit = random.one_in(8) ? INT32_MAX : 9999;
+    for (int32_t& value : bias) value = random.between(-limit, limit);
+    inputs[kIntegerBias] = Tensor::of({p.out_channels}, bias);
+  }
+  if (p.y_type != DType::i32) choose_epilogue(random, p, test_case);
+
+  if (!random.one_in(5)) p.constant_weights = inputs[kWeights];
+  for (size_t i = kXZeroPoint; i <= kBias; ++i) {
+    if (inputs[i] && random.one_in(8)) {
+      p.varying_inputs |= 1 << i;
+    } else {
+      p.constants[i] = inputs[i];
+    }
+  }
+  // Some processors have the instruction set without its extension.
+  const bool uses_extension = !random.one_in(4);
+  return check_against_reference(random, test_case, [&](const Kernels& kernels, int threads) {
+    const auto* tuned = dynamic_cast<const dnn::cpu::TunedKernels*>(&kernels);
+    if (uses_extension || tuned == nullptr) return kernels.quantized().integer_product(p, threads);
+    return dnn::cpu::TunedQuantizedKernels(tuned->micro(), false).integer_product(p, threads);
+  });
+}
+
+TEST_CASE("integer convolutions give the reference's bits") {
+  for_random_cases(300, [](Random& random) {
+    const int64_t groups = random.pick({1, 1, 1, 2, 6});
+    const int64_t inputs = random.one_in(3) ? 4 * random.between(1, 6) : random.extent(24);
+    CHECK(check_product(random, {.batch = random.between(1, 2),
+                                 .in_channels = groups * inputs,
+                                 .out_channels = groups * random.extent(70 / groups),
+                                 .groups = groups,
+                                 .window = random_window(random)}) != "reference");
+  });
+}
+
+TEST_CASE("integer matrix products give the reference's bits") {
+  for_random_cases(300, [](Random& random) {
+    Dims sizes = {random.extent(random.pick({2, 30})), random.extent(70), random.extent(150)};
+    if (random.one_in(6)) sizes[random.between(0, 2)] = random.between(300, 1500);
+    const auto algorithm = check_product(
+        random, {.batch = sizes[0], .in_channels = sizes[1], .out_channels = sizes[2]});
+    CHECK(algorithm.ends_with("gemm"));
+  });
+}
+
+TEST_CASE("integer depthwise convolutions give the reference's bits") {
+  for_random_cases(300, [](Random& random) {
+    const int64_t channels = 1 + random.extent(random.pick({40, 40, 300}));
+    const auto algorithm = check_product(random, {.batch = random.between(1, 2),
+                                                  .in_channels = channels,
+                                                  .out_channels = channels,
+                                                  .groups = channels,
+                                                  .window = random_window(random)});
+    CHECK(algorithm.ends_with("depthwise"));
+  });
+}
+
+TEST_CASE("the maximum of bytes over a window matches the reference") {
+  for_random_cases(200, [](Random& random) {
+    dnn::PoolProblem p{.dtype = random_byte_type(random),
+                       .batch = random.between(1, 2),
+                       .channels = random.extent(random.pick({40, 150, 150, 2000})),
+                       .window = random_window(random)};
+    p.x_pitch = random_pitch(random, p.channels);
+    p.y_pitch = random_pitch(random, p.channels);
+    const int64_t extent = image_extent(p.batch * p.window.input_pixels(), p.x_pitch, p.channels);
+    const KernelCase test_case{
+        .inputs = {random_bytes(random, p.dtype, extent)},
+        .output_extent = image_extent(p.batch * p.window.output_pixels(), p.y_pitch, p.channels),
+        .output_type = p.dtype};
+    CHECK(check_against_reference(random, test_case,
+                                  [&](const Kernels& k, int) { return k.pool(p); }) == "vector");
+  });
+}
+
+/// Tensors of one shape whose axes lie in one order, with gaps.
+struct Operands {
+  explicit Operands(Random& source)
+      : random(source),
+        shape{random.between(1, 3), random.extent(12), random.extent(random.pick({20, 300, 3000}))},
+        order(random.one_in(2) ? row_major(3) : random.permutation(3)) {}
+
+  Layout layout(DType dtype, bool may_broadcast = false) const {
+    Shape own = shape;
+    for (int64_t& extent : own) extent = may_broadcast && random.one_in(4) ? 1 : extent;
+    const bool crosses = may_broadcast && random.one_in(6);
+    return {{dtype, own},
+            random_layout(random, own, crosses ? random.permutation(3) : order).strides};
+  }
+
+  /// Floats are often whole or half steps.
+  Tensor values(const Layout& x) const {
+    if (x.dtype != DType::f32) return random_bytes(random, x.dtype, extent_of(x));
+    const Tensor floats = random.floats({extent_of(x)}, 200);
+    for (float& value : floats.elements<float>()) {
+      const float half_steps = std::round(value) / 2;
+      const float beside = std::nextafter(half_steps, random.pick({-HUGE_VALF, HUGE_VALF}));
+      value = random.pick({value, half_steps, half_steps == 0 ? 0 : beside});
+    }
+    return with_special_values(random, floats);
+  }
+
+  void check(const Layout& y, std::vector<Tensor> inputs, MakeKernel make) const {
+    const KernelCase test_case{std::move(inputs), extent_of(y), y.dtype};
+    const std::string_view algorithm = check_against_reference(random, test_case, make);
+    if (shape[order.back()] > 1) CHECK(algorithm == "vector");
+  }
+
+  Random& random;
+  Shape shape;
+  AxisOrder order;
+};
+
+TEST_CASE("quantising and dequantising give the reference's bits") {
+  for_random_cases(200, [](Random& random) {
+    const Operands operands(random);
+    const DType dtype = random_byte_type(random);
+    const bool quantizes = random.one_in(2);
+    const dnn::QuantizeProblem p{operands.layout(quantizes ? DType::f32 : dtype),
+                                 Layout::dense({DType::f32, {}}), Layout::dense({dtype, {}}),
+                                 operands.layout(quantizes ? dtype : DType::f32),
+                                 random.pick({dnn::Ties::to_even, dnn::Ties::away_from_zero})};
+    operands.check(p.y,
+                   {operands.values(p.x), Tensor::scalar(random_scale(random, 1)),
+                    random_bytes(random, dtype, 1)},
+                   [&](const Kernels& k, int) {
+                     return quantizes ? k.quantized().quantize(p) : k.quantized().dequantize(p);
+                   });
+  });
+}
+
+TEST_CASE("arithmetic on two quantised tensors gives the reference's bits") {
+  for_random_cases(200, [](Random& random) {
+    using enum dnn::BinaryFunction;
+    const Operands operands(random);
+    dnn::QuantizedBinaryProblem p{
+        .encodings = {random_encoding(random, 1), random_encoding(random, 1)}};
+    if (random.one_in(3)) p.encodings[random.between(0, 1)] = {DType::f32};
+    p.function = random.pick({add, add, sub, mul, div, max});
+    p.a = operands.layout(p.encodings[0].dtype, true);
+    p.b = operands.layout(p.encodings[1].dtype, true);
+    p.y = operands.layout(random_byte_type(random));
+    if (random.one_in(4)) p.activation = {dnn::UnaryFunction::abs};
+    p.y_scale = random_scale(random, p.function == mul ? 100 : 2);
+    p.rounding = random_rounding(random, p.y.dtype);
+    operands.check(p.y, {operands.values(p.a), operands.values(p.b)},
+                   [&](const Kernels& k, int) { return k.quantized().binary(p); });
+  });
+}
+
+TEST_CASE("tables give the reference's bytes") {
+  for_random_cases(100, [](Random& random) {
+    const Operands operands(random);
+    const dnn::LookupProblem p{operands.layout(DType::i8), operands.layout(DType::u8)};
+    operands.check(p.y, {operands.values(p.x), random_bytes(random, DType::u8, 256)},
+                   [&](const Kernels& k, int) { return k.quantized().lookup(p); });
+  });
+}
+
+TEST_CASE("planes of bytes are interleaved as the reference does it") {
+  for_random_cases(100, [](Random& random) {
+    const Shape shape{random.between(1, 3), random.between(2, 4), 1 + random.extent(200)};
+    const dnn::CopyProblem p{{{DType::u8, shape}, random_layout(random, shape, {0, 1, 2}).strides},
+                             Layout::dense({DType::u8, shape}, {0, 2, 1})};
+    const KernelCase test_case{
+        {random_bytes(random, DType::u8, extent_of(p.x))}, extent_of(p.y), DType::u8};
+    CHECK(check_against_reference(random, test_case,
+                                  [&](const Kernels& k, int) { return k.copy(p); }) == "transpose");
+  });
+}
+
+}  // namespace
+}  // namespace wrenlite::test
