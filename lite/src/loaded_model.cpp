@@ -38,6 +38,12 @@ lite::TensorsByName by_name(const std::vector<Ports::Port>& ports) {
   return result;
 }
 
+void refresh_tensors(lite::TensorsByName& tensors, const std::vector<Ports::Port>& ports) {
+  // Of ports with one name, the first counts.
+  for (auto port = ports.rbegin(); port != ports.rend(); ++port)
+    tensors.at(port->io.name).second = port->tensor;
+}
+
 }  // namespace
 
 LoadedModel::LoadedModel(std::shared_ptr<const Graph> graph, const Settings& settings,
@@ -54,11 +60,15 @@ LoadedModel::LoadedModel(std::shared_ptr<const Graph> graph, const Settings& set
       wanted_graph_(with_wanted_outputs(graph_, settings)),
       session_(std::make_unique<Session>(wanted_graph_, options_)),
       ports_(*session_, settings) {
-  if (earlier != nullptr) ports_.take_over_tensors(earlier->ports_);
   inputs_by_name_ = by_name(ports_.inputs());
   outputs_by_name_ = by_name(ports_.outputs());
   const std::lock_guard lock(live_models().mutex);
   live_models().models.insert(this);
+  if (earlier == nullptr) return;
+  // This comes last and allocates nothing, so a load that fails leaves the caller's tensors alone.
+  ports_.take_over_tensors(earlier->ports_);
+  refresh_tensors(inputs_by_name_, ports_.inputs());
+  refresh_tensors(outputs_by_name_, ports_.outputs());
 }
 
 LoadedModel::~LoadedModel() {

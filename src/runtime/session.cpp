@@ -1,9 +1,16 @@
 #include "runtime/session.h"
 
+#include "dnn/core/budget.h"
 #include "dnn/core/platform.h"
 #include "runtime/stage.h"
 
 namespace wrenlite {
+namespace {
+
+/// What the plans hold then, such as a loop's results so far, would leave the next run no room.
+bool met_memory_limit() { return Budget::current() && Budget::current()->ran_out_of_memory(); }
+
+}  // namespace
 
 Session::Session(std::shared_ptr<const Graph> graph, SessionOptions options)
     : options_(std::move(options)),
@@ -23,17 +30,23 @@ std::vector<std::optional<TensorType>> Session::infer_outputs(
   return specialize_checked(graph(), views, *options_.kernels).output_types;
 }
 
-void Session::prepare(std::span<const TensorView> inputs) {
+void Session::prepare(std::span<const TensorView> inputs) try {
   const platform::FlushDenormals flush_denormals;
   const auto no_outputs = [](size_t, const TensorType&) -> void* { return nullptr; };
   first_stage_->prepare(inputs, {options_, *random_states_, no_outputs});
+} catch (const Error&) {
+  if (met_memory_limit()) release_memory();
+  throw;
 }
 
 void Session::run(std::span<const TensorView> inputs, OutputMemory outputs,
-                  StepObserver* observer) {
+                  StepObserver* observer) try {
   const platform::FlushDenormals flush_denormals;
   Stage::Run run{options_, *random_states_, outputs, observer};
   first_stage_->run(inputs, run);
+} catch (const Error&) {
+  if (met_memory_limit()) release_memory();
+  throw;
 }
 
 std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) {

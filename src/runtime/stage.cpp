@@ -27,6 +27,19 @@ bool overlap(const void* a, int64_t a_bytes, const void* b, int64_t b_bytes) {
   return first < second + b_bytes && second < first + a_bytes;
 }
 
+/// Kernels take a bool to be 0 or 1.
+void check_elements(const Port& port, const TensorView& input) {
+  if (input.type.dtype != DType::boolean || input.data == nullptr) return;
+  const auto* bytes = static_cast<const uint8_t*>(input.data);
+  uint64_t bits = 0;
+  int64_t left = input.type.bytes();
+  for (uint64_t word = 0; left >= 8; left -= 8, bits |= word)
+    std::memcpy(&word, bytes + left - 8, 8);
+  while (left > 0) bits |= bytes[--left];
+  require((bits & ~0x0101010101010101ULL) == 0, "input '{}' holds a bool that is neither 0 nor 1",
+          port.name);
+}
+
 void check_input(const Port& port, const TensorType& type) {
   const DType expected = port.declared.dtype.value_or(type.dtype);
   require(type.dtype == expected, "input '{}' must be {}, not {}", port.name, expected, type.dtype);
@@ -63,7 +76,10 @@ Specialization specialize_checked(const Graph& graph, std::span<const TensorView
                                   const dnn::Kernels& kernels, InferenceCache* cache) {
   require(inputs.size() == graph.inputs.size(), "the model has {} inputs, not {}",
           graph.inputs.size(), inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) check_input(graph.inputs[i], inputs[i].type);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    check_input(graph.inputs[i], inputs[i].type);
+    check_elements(graph.inputs[i], inputs[i]);
+  }
   try {
     return specialize(graph, inputs, kernels, cache);
   } catch (const Error& error) {
@@ -120,6 +136,7 @@ struct Stage::Entry {
     const Graph& graph = plan->graph();
     for (size_t i = 0; i < given.size(); ++i) {
       const TensorView& input = given[i];
+      check_elements(graph.inputs[i], input);
       const int64_t bytes = input.type.bytes();
       bool in_place = is_aligned(input.data, input.type.dtype);
       for (size_t o = 0; o < outputs.size() && !next; ++o) {
