@@ -1,0 +1,172 @@
+"""QDQ graphs: they must stay in integers between layers, and still give what they say.
+
+All scales are powers of two and all sums are small, so float32 computes each operator exactly, ties
+included. ONNX Runtime with no optimisation is then an oracle for every bit.
+"""
+
+import json
+
+import numpy as np
+import pytest
+from onnx import helper, numpy_helper
+from support.lite import Network
+from support.onnx_models import IR_VERSION, Random, check_model
+
+
+class Qdq:
+    """Writes a model whose input is x."""
+
+    def __init__(self, dtype, seed):
+        self.dtype, self.r = np.dtype(dtype), Random(seed)
+        self.nodes, self.constants = [], []
+
+    def constant(self, array):
+        self.constants.append(numpy_helper.from_array(np.asarray(array), f"c{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def op(self, op_type, *inputs, **attributes):
+        names = [x if isinstance(x, str) else self.constant(x) for x in inputs]
+        self.nodes.append(helper.make_node(op_type, names, [f"v{len(self.nodes)}"], **attributes))
+        return self.nodes[-1].output[0]
+
+    def pair(self, x, scale=2**-5, zero=None):
+        zero = self.r.between(-20, 20) if zero is None else zero
+        parameters = np.float32(scale), self.dtype.type(zero + 128 * (self.dtype.kind == "u"))
+        return self.op("DequantizeLinear", self.op("QuantizeLinear", x, *parameters), *parameters)
+
+    def weights(self, shape, axis, unsigned=False):
+        """Returns them with their scales."""
+        count = shape[axis]
+        scales = (2.0 ** self.r.integers(-9, -8, count)).astype("f4")
+        zeros = self.r.integers(100, 150, count, dtype="u1") if unsigned else np.zeros(count, "i1")
+        values = self.r.full_range(zeros.dtype, *shape)
+        return self.op("DequantizeLinear", values, scales, zeros, axis=axis), scales
+
+    def bias(self, scales):
+        values = self.r.integers(-3000, 3000, len(scales), dtype="i4")
+        return self.op("DequantizeLinear", values, scales * np.float32(2**-5), axis=0)
+
+    def conv(self, x, inputs, outputs, kernel=1, group=1, unsigned=False):
+        w, scales = self.weights((outputs, inputs // group, kernel, kernel), 0, unsigned)
+        return self.op("Conv", x, w, self.bias(scales), group=group, pads=[kernel // 2] * 4)
+
+    def model(self, shape, outputs):
+        graph = helper.make_graph(
+            self.nodes,
+            "qdq",
+            [helper.make_tensor_value_info("x", 1, shape)],
+            [helper.make_empty_tensor_value_info(name) for name in outputs],
+            self.constants,
+        )
+        opsets = [helper.make_opsetid("", 19)]
+        return helper.make_model(graph, ir_version=IR_VERSION, opset_imports=opsets)
+
+
+def residual_block(g, x):
+    y = g.pair(g.op("Relu", g.conv(x, 8, 20, 3)))
+    y = g.pair(g.op("Clip", g.conv(y, 20, 20, 3, 20), np.float32(-0.3), np.float32(1.7)))
+    return g.pair(g.op("Relu", g.op("Add", x, g.pair(g.conv(y, 20, 8)))), 2**-4)
+
+
+def two_branches(g, x):
+    a, b = g.pair(g.conv(x, 8, 70, unsigned=True)), g.pair(g.conv(x, 8, 70, 3, 2))
+    return g.pair(g.op("Add", a, b), 2**-4)
+
+
+def residual_before_rounding(g, x):
+    return g.pair(g.op("Relu", g.op("Add", g.conv(x, 8, 8, 3), x)))
+
+
+def float_bias_and_scale(g, x):
+    per_channel = (2.0 ** g.r.integers(-1, 1, 2, 6, 1, 1)).astype("f4")
+    y = g.op("Conv", x, g.weights((6, 8, 1, 1), 0)[0], np.full(6, 3 * 2**-17, "f4"))
+    return g.pair(g.op("Add", g.op("Mul", y, per_channel[0]), per_channel[1]))
+
+
+def gated_activation(g, x):
+    gate = g.pair(g.op("HardSigmoid", x, alpha=0.25), 2**-7)
+    return g.pair(g.op("Mul", x, gate))
+
+
+def pooling_and_concat(g, x):
+    window = {"kernel_shape": [2, 2], "strides": [2, 2]}
+    parts = g.op("MaxPool", g.conv(x, 8, 5), **window), g.pair(g.op("AveragePool", x, **window))
+    return g.pair(g.op("Concat", *parts, axis=1), 2**-4)
+
+
+def broadcast_product(g, x):
+    return g.pair(g.op("Mul", x, g.pair(g.op("Slice", x, [0, 0], [1, 1], [2, 3]))))
+
+
+def linear_layers(g, x):
+    rows = g.pair(g.op("Reshape", x, [-1, 48]))
+    w, scales = g.weights((33, 48), 0)
+    y = g.pair(g.op("Gemm", rows, w, g.bias(scales), transB=1))
+    return g.pair(g.op("MatMul", y, g.op("Transpose", g.weights((9, 33), 0)[0])))
+
+
+def float_result(g, x):
+    return g.op("Abs", g.op("Add", g.conv(x, 8, 8, 3), "x"))
+
+
+def steps_of(model, x, folder):
+    network = Network(model.SerializeToString())
+    network.call("enable_profile_performance", folder / "profile.json")
+    network.run({"x": x})
+    graph = json.loads((folder / "profile.json").read_text())["graph_exec"]
+    steps = [graph["operator"][step]["type"] for step in graph["comp_seq"]]
+    return [step for step in steps if step not in ("Copy", "Concat")]
+
+
+PRODUCT = "QuantizedProduct"
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1"])
+@pytest.mark.parametrize(
+    ("layers", "steps"),
+    [
+        (residual_block, [PRODUCT] * 3),
+        (two_branches, [PRODUCT] * 2),
+        (residual_before_rounding, [PRODUCT]),
+        (float_bias_and_scale, [PRODUCT]),
+        (gated_activation, ["Lookup"]),
+        (pooling_and_concat, [PRODUCT, PRODUCT, "Pool", "Lookup"]),
+        (broadcast_product, ["Lookup", "QuantizedBinary"]),
+        (linear_layers, ["Lookup", PRODUCT, PRODUCT]),
+    ],
+)
+def test_tensors_stay_bytes_between_layers(isa, dtype, layers, steps, tmp_path):
+    g = Qdq(dtype, seed=1)
+    x = np.round(g.r.floats(2, 8, 6, 10) * 64) / 64
+    model = g.model(x.shape, [layers(g, g.pair("x", zero=21))])
+    check_model(model, {"x": x}, rtol=0, atol=0)
+    assert sorted(steps_of(model, x, tmp_path)) == sorted(["Quantize", *steps, "Dequantize"])
+
+
+def test_a_float_result_keeps_its_epilogue(isa, tmp_path):
+    g = Qdq("u1", seed=2)
+    x = np.round(g.r.floats(1, 8, 5, 5) * 64) / 64
+    model = g.model(x.shape, [float_result(g, g.pair("x"))])
+    check_model(model, {"x": x}, rtol=0, atol=0)
+    assert steps_of(model, x, tmp_path) == ["Quantize", PRODUCT]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_value_of_a_fused_graph_can_be_an_output(seed):
+    g = Qdq(["u1", "i1"][seed % 2], seed)
+    x = np.round(g.r.floats(1, 8, 6, 4) * 64) / 64
+    last = g.r.choice(residual_block, two_branches, gated_activation, pooling_and_concat)
+    y = last(g, g.r.choice(residual_before_rounding, gated_activation)(g, g.pair("x")))
+    others = {g.r.choice(*g.nodes[:-1]).output[0] for _ in range(3)}
+    check_model(g.model(x.shape, [y, *sorted(others)]), {"x": x}, rtol=0, atol=0)
+
+
+def test_dynamic_quantisation_fuses_its_scale_and_bias(isa, tmp_path):
+    g = Qdq("u1", seed=3)
+    x = g.r.floats(2, 5, 30)
+    g.nodes.append(helper.make_node("DynamicQuantizeLinear", ["x"], ["q", "scale", "zero"]))
+    sums = g.op("MatMulInteger", "q", g.r.full_range("i1", 30, 70), "zero")
+    scaled = g.op("Mul", g.op("Cast", sums, to=1), g.op("Mul", "scale", g.r.floats(70)))
+    model = g.model(x.shape, [g.op("Relu", g.op("Add", g.r.floats(70), scaled))])
+    check_model(model, {"x": x}, {"x": x + 1}, rtol=0, atol=0)
+    assert steps_of(model, x, tmp_path)[-1] == PRODUCT
