@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
-project(wrenlite VERSION 0.1.0 LANGUAGES C CXX)
+project(wrenlite VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A small and fast inference runtime for ONNX and MegEngine models")
 
 option(WRENLITE_BUILD_TESTS "Build the tests and benchmarks" OFF)
-option(WRENLITE_BUILD_TOOL "Build load_and_run, which links gflags" ON)
+option(WRENLITE_BUILD_TOOL "Build load_and_run, which links gflags" ${PROJECT_IS_TOP_LEVEL})
+option(WRENLITE_INSTALL "Define install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WRENLITE_WITH_AES "Read models encrypted with AES_default, which links mbedTLS" ON)
 option(WRENLITE_WERROR "Treat compiler warnings as errors" OFF)
 option(WRENLITE_FUZZ "Build the fuzzers, with Clang, and guide them with coverage" OFF)
@@ -16,6 +18,10 @@ add_subdirectory(dnn)
 add_subdirectory(src)
 add_subdirectory(lite)
 add_subdirectory(lite-c)
+
+if(WRENLITE_INSTALL)
+  include(build_scripts/cmake/install.cmake)
+endif()
 
 if(WRENLITE_BUILD_TESTS)
   enable_testing()

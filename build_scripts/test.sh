@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 
 need_build_packages
-need_packages catch2
+need_packages catch2 dpkg-dev file git pkgconf
 use_python test test/requirements.txt
 build_preset release build -DWRENLITE_BUILD_TESTS=ON "$@"
 ctest --test-dir build --output-on-failure --parallel "$(nproc)"

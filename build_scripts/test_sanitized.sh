@@ -12,4 +12,4 @@ ctest --test-dir build/debug --output-on-failure --parallel "$(nproc)"
 # leaks would hide ours. What is left out checks the release build's symbols and dependencies.
 LD_PRELOAD="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)" \
   ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 WRENLITE_BUILD_DIR="$PWD/build/debug" \
-  pytest test --capture=sys --ignore test/dnn --ignore test/lite/test_abi.py
+  pytest test --capture=sys --ignore test/dnn --ignore test/embedding --ignore test/lite/test_abi.py

@@ -9,15 +9,31 @@ add_library(lite_static STATIC ${objects})
 add_library(wrenlite::lite ALIAS lite_shared)
 add_library(wrenlite::lite_static ALIAS lite_static)
 
+set_target_properties(lite_shared PROPERTIES EXPORT_NAME lite)
+
+# What the static library needs, by name, so that a program in C can link it wherever it is installed.
+set(system_libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+list(REMOVE_ITEM system_libraries ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
 find_package(Threads REQUIRED)
+string(REGEX REPLACE "^-l?" "" thread_library "${CMAKE_THREAD_LIBS_INIT}")
+list(APPEND system_libraries ${thread_library} ${CMAKE_DL_LIBS})
+
 foreach(library lite_shared lite_static)
-  target_include_directories(${library} INTERFACE include ${PROJECT_SOURCE_DIR}/lite/include)
-  target_link_libraries(${library} PRIVATE Threads::Threads)
+  target_include_directories(${library} INTERFACE
+    "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/lite/include>")
+  target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:Threads::Threads>)
   if(WRENLITE_WITH_AES)
-    target_link_libraries(${library} PRIVATE third_party::mbedcrypto)
+    target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:third_party::mbedcrypto>)
   endif()
 endforeach()
+if(WRENLITE_WITH_AES)
+  list(PREPEND system_libraries mbedcrypto)
+endif()
+target_link_libraries(lite_static INTERFACE "$<INSTALL_INTERFACE:${system_libraries}>")
+set_target_properties(lite_static PROPERTIES WRENLITE_SYSTEM_LIBRARIES "${system_libraries}")
 
+# dlclose() leaves the library mapped, so that it cannot pull the code from under a network's threads.
+target_link_options(lite_shared PRIVATE LINKER:-z,nodelete)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(lite_shared PRIVATE LINKER:--version-script=${exports})
 set_target_properties(lite_shared PROPERTIES LINK_DEPENDS ${exports})
