@@ -62,3 +62,29 @@ build_preset() {
   cmake --preset "$1" --log-level=WARNING "${@:3}" >/dev/null
   cmake --build "$2" --parallel "$(nproc)"
 }
+
+# unpack_aarch64_packages FOLDER PACKAGE... Debian could install them too, but only by adding a second
+# architecture to the whole system.
+unpack_aarch64_packages() {
+  echo "Unpacking libraries for 64-bit ARM into $1"
+  local package work
+  work="$(mktemp -d)"
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
+    -o "APT::Sandbox::User=$(id -un)" -o "Dir::State=$work" -o "Dir::Cache=$work"
+    -o Dir::State::status=/dev/null)
+  mkdir -p "$work/lists/partial" "$(dirname "$1")"
+  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download "${@:2}")
+  for package in "$work"/*.deb; do dpkg-deb --extract "$package" "$work/root"; done
+  mv "$work/root" "$1"
+  rm -r "$work"
+}
+
+# configure_aarch64 [CMAKE_OPTION...] is the preset, with the parts that need more than a compiler.
+configure_aarch64() {
+  need_build_packages
+  need_packages g++-aarch64-linux-gnu
+  local root="$WRENLITE_CACHE/aarch64"
+  [[ -d "$root" ]] || unpack_aarch64_packages "$root" libgflags-dev libmbedtls-dev
+  cmake --preset aarch64 --log-level=WARNING -DWRENLITE_BUILD_TOOL=ON -DWRENLITE_WITH_AES=ON \
+    "-DCMAKE_LIBRARY_PATH=$root/usr/lib/aarch64-linux-gnu" "$@" >/dev/null
+}

@@ -2,15 +2,7 @@ import os
 
 import pytest
 from support.abi import ROOT
-from support.lite import LiteError, Network
-
-
-def runnable_isas():
-    """The values of WRENLITE_ISA that this processor can run, as the library lists them."""
-    with pytest.MonkeyPatch.context() as patch, pytest.raises(LiteError) as refusal:
-        patch.setenv("WRENLITE_ISA", "?")
-        Network(b"")
-    return str(refusal.value).split("can run only: ")[1].split(", ")
+from support.isa import runnable_isas
 
 
 def pytest_generate_tests(metafunc):

@@ -3,7 +3,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <thread>
+
+#if defined(__linux__)
+#include <malloc.h>
+#include <sched.h>
+#endif
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -62,6 +69,20 @@ bool has_arm_dot_product() {
 #else
   return false;
 #endif
+}
+
+void return_free_memory() {
+#if defined(__GLIBC__)
+  malloc_trim(0);
+#endif
+}
+
+int allowed_cores() {
+#if defined(__linux__)
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+#endif
+  return std::max<int>(std::thread::hardware_concurrency(), 1);
 }
 
 void spin_pause() {

@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-/// What differs between operating systems and processors, other than the kernels.
+/// What differs between operating systems and processors, other than the kernels. No other file
+/// calls anything outside standard C++ and POSIX.
 namespace wrenlite::platform {
 
 /// Memory to release with std::free, or null. Large blocks get huge pages where those are granted.
@@ -15,6 +16,12 @@ void drop_file_pages(const void* data, size_t bytes);
 
 /// Whether this is a 64-bit ARM processor with the dot-product extension.
 bool has_arm_dot_product();
+
+/// Asks the allocator to give what has been freed back to the system.
+void return_free_memory();
+
+/// The number of cores that this thread's affinity allows.
+int allowed_cores();
 
 /// Tells the processor that this thread is waiting in a loop.
 void spin_pause();

@@ -13,6 +13,7 @@
 #include "dnn/core/budget.h"
 #include "dnn/core/error.h"
 #include "dnn/core/platform.h"
+#include "dnn/core/process.h"
 
 namespace wrenlite::dnn {
 namespace {
@@ -52,11 +53,28 @@ class ThreadPool::Team {
   }
 
   /// Apart from the constructor, so that the destructor joins those that started if one cannot.
-  void start_workers() {
-    for (int thread = 0; thread < caller(); ++thread) {
-      workers_.emplace_back([this, thread] { serve(thread); });
+  static std::unique_ptr<Team> start(int threads) {
+    auto team = std::make_unique<Team>(threads);
+    for (int thread = 0; thread < team->caller(); ++thread) {
+      team->workers_.emplace_back([self = team.get(), thread] { self->serve(thread); });
     }
+    return team;
   }
+
+  /// An inherited team cannot be destroyed: that would wait for its workers, and for their locks.
+  static void abandon(std::unique_ptr<Team>& team) { [[maybe_unused]] Team* lost = team.release(); }
+
+  static Team& revived(std::unique_ptr<Team>& team) {
+    if (team->is_inherited()) {
+      std::unique_ptr<Team> fresh = start(static_cast<int>(team->shares_.size()));
+      abandon(team);
+      team = std::move(fresh);
+    }
+    return *team;
+  }
+
+  /// Whether the workers stayed behind in the process that this one was forked from.
+  bool is_inherited() const { return fork_count_ != platform::fork_count(); }
 
   void run(int64_t count, const Task& task, bool steal) {
     const int64_t threads = std::ssize(shares_);
@@ -156,20 +174,21 @@ class ThreadPool::Team {
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<std::thread> workers_;
+  int fork_count_ = platform::fork_count();
 };
 
 ThreadPool::ThreadPool(int threads) : threads_(threads) {
   require(threads >= 1 && threads <= kMaxThreads, "the thread count must be from 1 to {}, not {}",
           kMaxThreads, threads);
-  if (threads == 1) return;
-  team_ = std::make_unique<Team>(threads);
-  team_->start_workers();
+  if (threads > 1) team_ = Team::start(threads);
 }
 
-ThreadPool::~ThreadPool() = default;
+ThreadPool::~ThreadPool() {
+  if (team_ && team_->is_inherited()) Team::abandon(team_);
+}
 
 void ThreadPool::parallel_for(int64_t count, FunctionRef<void(int64_t, int)> task) {
-  if (team_ && count > 1) return team_->run(count, task, true);
+  if (team_ && count > 1) return Team::revived(team_).run(count, task, true);
   for (int64_t index = 0; index < count; ++index) {
     if (index > 0) checkpoint();
     task(index, threads_ - 1);
@@ -187,7 +206,7 @@ void ThreadPool::parallel_ranges(int64_t count, int64_t grain,
 void ThreadPool::on_each_thread(FunctionRef<void(int)> task) {
   if (!team_) return task(0);
   const auto own_index = [&](int64_t, int thread) { task(thread); };
-  team_->run(threads_, own_index, false);
+  Team::revived(team_).run(threads_, own_index, false);
 }
 
 }  // namespace wrenlite::dnn

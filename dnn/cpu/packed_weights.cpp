@@ -34,9 +34,11 @@ std::shared_ptr<const void> pack_constant(const Tensor& constant, const std::str
   const bool is_undone = kind == PackingKind::permutes &&
                          constant.type().bytes() >= kLeastBytesToRelease &&
                          constant.size() < std::numeric_limits<Word>::max();
-  return constant.storage()->packed(
+  const auto form = constant.storage()->packed(
       {key + ' ' + kPackingRevision, bytes, pack,
        is_undone ? inverse_of(pack, constant.size(), bytes) : Packing::Convert()});
+  // It keeps the constant alive, so that share_constant() can find that again.
+  return {constant.storage(), form.get()};
 }
 
 }  // namespace wrenlite::dnn::cpu

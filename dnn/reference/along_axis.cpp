@@ -1,4 +1,5 @@
 #include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
 
@@ -55,7 +56,7 @@ void softmax_line(const float* x, float* y, int64_t length, int64_t step, bool l
 }  // namespace
 
 Kernel ReferenceKernels::reduce(const ReduceProblem& problem) const {
-  const auto run = visit_dtype(problem.dtype, []<class T>() { return &reduce_loop<T>; });
+  const auto run = visit_selected_dtype(problem.dtype, []<class T>() { return &reduce_loop<T>; });
   return {[run, problem](const Frame& frame) { run(problem, frame); }};
 }
 

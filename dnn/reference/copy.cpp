@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
@@ -42,8 +43,9 @@ class Copier {
     if (from.dtype == to.dtype) {
       copy_run_ = visit_element_size(to.dtype, []<class T>() { return &move_run<T>; });
     } else {
-      copy_run_ = visit_dtype(to.dtype, [&]<class To>() {
-        return visit_dtype(from.dtype, []<class From>() { return &convert_run<To, From>; });
+      copy_run_ = visit_selected_dtype(to.dtype, [&]<class To>() {
+        return visit_selected_dtype(from.dtype,
+                                    []<class From>() { return &convert_run<To, From>; });
       });
     }
   }

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
@@ -56,13 +57,13 @@ void unary_loop(const Activation& activation, const StridedLoop& loop, const Fra
 }  // namespace
 
 Kernel ReferenceKernels::unary(const UnaryProblem& problem) const {
-  const auto run = visit_dtype(problem.x.dtype, []<class T>() { return &unary_loop<T>; });
+  const auto run = visit_selected_dtype(problem.x.dtype, []<class T>() { return &unary_loop<T>; });
   return {[run, activation = problem.activation, loop = StridedLoop{problem.y, problem.x}](
               const Frame& frame) { run(activation, loop, frame); }};
 }
 
 Kernel ReferenceKernels::binary(const BinaryProblem& problem) const {
-  const auto run = visit_dtype(problem.a.dtype, []<class T>() { return &binary_loop<T>; });
+  const auto run = visit_selected_dtype(problem.a.dtype, []<class T>() { return &binary_loop<T>; });
   return {[run, function = problem.function, loop = StridedLoop{problem.y, problem.a, problem.b}](
               const Frame& frame) { run(function, loop, frame); }};
 }

@@ -1,4 +1,5 @@
 #include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
@@ -34,7 +35,7 @@ void multiply(const MatMulProblem& p, const StridedLoop& batches, const Frame& f
 }  // namespace
 
 Kernel ReferenceKernels::matmul(const MatMulProblem& problem, int) const {
-  const auto run = visit_dtype(problem.y.dtype, []<class T>() { return &multiply<T>; });
+  const auto run = visit_selected_dtype(problem.y.dtype, []<class T>() { return &multiply<T>; });
   const StridedLoop batches{batch_layout(problem.y), batch_layout(problem.a),
                             batch_layout(problem.b), batch_layout(problem.residual)};
   return {[=](const Frame& frame) { run(problem, batches, frame); }};

@@ -1,4 +1,5 @@
 #include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
 #include "dnn/reference/taps.h"
@@ -66,7 +67,7 @@ Kernel ReferenceKernels::conv_transpose(const ConvProblem& problem, int) const {
 }
 
 Kernel ReferenceKernels::pool(const PoolProblem& problem) const {
-  const auto run = visit_dtype(problem.dtype, []<class T>() { return &pool_loop<T>; });
+  const auto run = visit_selected_dtype(problem.dtype, []<class T>() { return &pool_loop<T>; });
   return {[run, problem](const Frame& frame) { run(problem, frame); }};
 }
 

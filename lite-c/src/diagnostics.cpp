@@ -2,6 +2,9 @@
 #include "lite-c/network_c.h"
 #include "lite-c/src/guard.h"
 #include "lite-c/src/handles.h"
+#include "lite-c/wrenlite_c.h"
+#include "lite/src/network_core.h"
+#include "lite/src/prepack.h"
 
 using namespace wrenlite::c;
 using lite::Runtime;
@@ -29,5 +32,13 @@ int LITE_get_static_memory_alloc_info(LiteNetwork network, const char* folder) {
 int LITE_dump_layout_transform_model(LiteNetwork network, const char* path) {
   return guard([&] {
     Runtime::dump_layout_transform_model(network_of(network), not_null(path, "the path"));
+  });
+}
+
+int wrenlite_save_prepacked(LiteNetwork network, const char* path, const char* instruction_sets) {
+  return guard([&] {
+    wrenlite::save_prepacked(wrenlite::NetworkCore::of(network_of(network)),
+                             not_null(path, "the path"),
+                             not_null(instruction_sets, "the list of instruction sets"));
   });
 }

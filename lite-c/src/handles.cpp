@@ -4,6 +4,7 @@
 #include <bit>
 #include <unordered_map>
 
+#include "dnn/core/process.h"
 #include "lite-c/src/guard.h"
 #include "lite/src/network_core.h"
 
@@ -47,7 +48,7 @@ class Table {
   }
 
  private:
-  std::mutex mutex_;
+  platform::ProcessMutex mutex_;
   std::unordered_map<void*, Entry> entries_;
 };
 

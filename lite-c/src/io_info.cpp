@@ -2,6 +2,7 @@
 #include <list>
 #include <mutex>
 
+#include "dnn/core/process.h"
 #include "lite-c/src/config_by_pointer.h"
 #include "lite-c/src/convert.h"
 #include "lite-c/src/guard.h"
@@ -25,7 +26,7 @@ bool same_ports(const std::vector<lite::IO>& a, const std::vector<lite::IO>& b) 
 
 /// The API has no call to free a result, so each distinct one is kept for good.
 LiteNetworkIO keep(lite::NetworkIO info) {
-  static std::mutex mutex;
+  static wrenlite::platform::ProcessMutex mutex;
   static auto* const kept = new std::list<KeptInfo>;
   const std::lock_guard lock(mutex);
   for (KeptInfo& old : *kept) {

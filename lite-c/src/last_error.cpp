@@ -3,6 +3,7 @@
 #include <mutex>
 #include <string_view>
 
+#include "dnn/core/process.h"
 #include "lite-c/global_c.h"
 #include "lite-c/src/guard.h"
 #include "lite/src/log.h"
@@ -21,7 +22,7 @@ thread_local LastError own_error;
 /// Whether own_error came from this thread, and is not a copy of another thread's.
 thread_local bool has_own_error = false;
 // A future may ask for the error on another thread than the one that failed.
-std::mutex latest_mutex;
+platform::ProcessMutex latest_mutex;
 LastError latest_error;
 
 /// The length of the well-formed UTF-8 sequence that starts `text`, or 0.

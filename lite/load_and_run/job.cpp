@@ -13,6 +13,7 @@
 #include "lite/src/layout.h"
 #include "lite/src/log.h"
 #include "lite/src/network_core.h"
+#include "lite/src/prepack.h"
 #include "lite/src/value_dump.h"
 
 namespace wrenlite::tool {
@@ -110,7 +111,9 @@ void print_result(const Options& options, const std::vector<std::string>& labels
 
 void write_files(const Options& options, const std::shared_ptr<lite::Network>& network) {
   if (!options.memory_folder.empty()) network->get_static_memory_alloc_info(options.memory_folder);
-  if (!options.saved_model.empty()) {
+  if (!options.prepack_for.empty()) {
+    save_prepacked(NetworkCore::of(network), options.saved_model, options.prepack_for);
+  } else if (!options.saved_model.empty()) {
     lite::Runtime::dump_layout_transform_model(network, options.saved_model);
   }
   if (!options.packed_model.empty()) {

@@ -47,6 +47,8 @@ DEFINE_string(profile_host, "", "the same as --profile");
 DEFINE_string(get_static_mem_info, "", "write the plan of the working memory to this folder");
 
 DEFINE_string(model_dump, "", "save the optimised model to this .wren file");
+DEFINE_string(prepack_for, "",
+              "also store the weights packed for these: baseline,avx2,avx512,neon");
 DEFINE_string(layout_transform_dump, "", "the same as --model_dump");
 DEFINE_string(dump_fitting_model, "", "the same as --model_dump");
 DEFINE_string(packed_model_dump, "", "pack the model into this file");
@@ -170,6 +172,9 @@ void read_files_to_write(Options& options) {
   options.saved_model =
       one_of("--model_dump, --layout_transform_dump and --dump_fitting_model",
              {FLAGS_model_dump, FLAGS_layout_transform_dump, FLAGS_dump_fitting_model});
+  options.prepack_for = FLAGS_prepack_for;
+  require(options.prepack_for.empty() || !options.saved_model.empty(),
+          "--prepack_for needs --model_dump");
   options.packed_model = FLAGS_packed_model_dump;
   options.pack_info = FLAGS_pack_info_json;
   options.pack_cache = FLAGS_pack_cache;

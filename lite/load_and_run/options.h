@@ -41,6 +41,7 @@ struct Options {
   std::string memory_folder;
 
   std::string saved_model;
+  std::string prepack_for;
   std::string packed_model;
   std::string pack_info;
   std::string pack_cache;

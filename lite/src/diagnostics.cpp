@@ -1,5 +1,6 @@
 #include "lite/src/diagnostics.h"
 
+#include "dnn/core/selection.h"
 #include "lite/src/files.h"
 #include "lite/src/run_report.h"
 #include "lite/src/value_dump.h"
@@ -23,17 +24,20 @@ class StepVisitor final : public StepObserver {
 }  // namespace
 
 void Diagnostics::profile_to(const std::string& path) {
+  require_selected<"feature", "diagnostics">();
   write_file(path, as_bytes(RunReport().profile_json()));
   profile_path_ = path;
 }
 
 void Diagnostics::dump_text_to(const std::string& path) {
+  require_selected<"feature", "diagnostics">();
   FILE* file = std::fopen(path.c_str(), "we");
   if (file == nullptr) fail("cannot write '{}': {}", path, last_system_error());
   text_dump_ = {file, [](FILE* open) { std::fclose(open); }};
 }
 
 void Diagnostics::dump_values_to(const std::string& folder) {
+  require_selected<"feature", "diagnostics">();
   make_folder(folder);
   values_folder_ = folder;
 }
@@ -41,6 +45,7 @@ void Diagnostics::dump_values_to(const std::string& folder) {
 void Diagnostics::run(FunctionRef<void(StepObserver*)> run_model) const {
   const bool dumps = text_dump_ || !values_folder_.empty();
   if (profile_path_.empty() && !dumps) return run_model(observer_);
+  require_selected<"feature", "diagnostics">();
   RunReport report;
   const auto visit = [&](const StepInfo& step) {
     if (observer_ != nullptr) observer_->on_step(step);
@@ -59,6 +64,7 @@ void Diagnostics::run(FunctionRef<void(StepObserver*)> run_model) const {
 }
 
 void write_memory_report(LoadedModel& model, const std::string& folder) {
+  require_selected<"feature", "diagnostics">();
   RunReport report;
   const auto visit = [&](const StepInfo& step) { report.add(step); };
   StepVisitor observer(visit, /*reads_elements=*/false);

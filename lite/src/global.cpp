@@ -1,8 +1,7 @@
 #include "lite/global.h"
 
-#include <algorithm>
-#include <thread>
-
+#include "dnn/core/platform.h"
+#include "dnn/core/process.h"
 #include "lite/src/loaded_model.h"
 
 namespace lite {
@@ -20,10 +19,13 @@ void get_version(int& major, int& minor, int& patch) {
 
 size_t get_device_count(LiteDeviceType device_type) {
   const bool is_cpu = device_type == LITE_CPU || device_type == LITE_DEVICE_DEFAULT;
-  return is_cpu ? std::max(std::thread::hardware_concurrency(), 1U) : 0;
+  return is_cpu ? wrenlite::platform::usable_cores() : 0;
 }
 
-void try_coalesce_all_free_memory() { wrenlite::LoadedModel::release_idle_memory(); }
+void try_coalesce_all_free_memory() {
+  wrenlite::LoadedModel::release_idle_memory();
+  wrenlite::platform::return_free_memory();
+}
 
 void set_loader_lib_path(const std::string&) {
   wrenlite::fail("loaders of external C operators are not supported");

@@ -4,6 +4,8 @@
 #include <mutex>
 
 #include "dnn/core/error.h"
+#include "dnn/core/process.h"
+#include "dnn/core/selection.h"
 #include "lite/src/ciphers.h"
 #include "lite/src/default_info.h"
 
@@ -37,7 +39,7 @@ class Registry {
 
  private:
   const char* kind_;
-  std::mutex mutex_;
+  platform::ProcessMutex mutex_;
   std::map<std::string, Entry> entries_;
 };
 
@@ -48,6 +50,7 @@ struct Cipher {
 
 // The registries are never destroyed, since they may hold functions of libraries long unloaded.
 Registry<Cipher>& known_ciphers() {
+  require_selected<"feature", "packed_models">();
   using namespace ciphers;
   static auto* const registry = new Registry<Cipher>(
       "cipher", {{"AES_default", {decrypt_aes, default_aes_key()}},
@@ -57,6 +60,7 @@ Registry<Cipher>& known_ciphers() {
 }
 
 Registry<lite::ParseInfoFunc>& known_parsers() {
+  require_selected<"feature", "packed_models">();
   static auto* const registry =
       new Registry<lite::ParseInfoFunc>("info parser", {{"LITE_default", parse_default_info}});
   return *registry;

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <set>
 
+#include "dnn/core/process.h"
 #include "dnn/cpu/isa.h"
 
 namespace wrenlite {
 namespace {
 
 struct LiveModels {
-  std::mutex mutex;
+  platform::ProcessMutex mutex;
   std::set<LoadedModel*> models;
 };
 

@@ -1,4 +1,5 @@
 #include "dnn/core/error.h"
+#include "dnn/core/selection.h"
 #include "lite/pack_model.h"
 #include "lite/src/default_info.h"
 #include "lite/src/hooks.h"
@@ -45,6 +46,7 @@ void ModelPacker::set_header(std::string model_decryption_method,
 }
 
 void ModelPacker::pack_model() {
+  wrenlite::require_selected<"feature", "packed_models">();
   wrenlite::require(!model_.empty(), "the model is empty");
   wrenlite::PackedModel parts{header_, as_bytes(model_)};
   if (wrenlite::is_packed(parts.model)) parts = wrenlite::read_packed(parts.model);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "dnn/cpu/isa.h"
+#include "graph/seal_constants.h"
 #include "lite/src/layout.h"
 #include "lite/src/log.h"
 #include "passes/passes.h"
@@ -88,6 +89,7 @@ void NetworkCore::load(FunctionRef<Graph(Settings&)> open) {
   auto graph = std::make_shared<Graph>(open(settings));
   require_supported(settings);
   if (settings.optimize()) passes::optimize_model(*graph);
+  seal_constants(*graph);
   adopt(std::move(graph), std::move(settings));
 }
 
@@ -110,6 +112,8 @@ void NetworkCore::adopt(std::shared_ptr<const Graph> graph, Settings settings) {
 
 LoadedModel& NetworkCore::model() const {
   require(model_ != nullptr, "the network has no model loaded");
+  require(!worker_.lost_a_job(),
+          "the network was running when this process was forked, so it can only be destroyed");
   return *model_;
 }
 

@@ -1,5 +1,6 @@
 #include "lite/src/open_model.h"
 
+#include "dnn/core/selection.h"
 #include "formats/import.h"
 #include "lite/src/hooks.h"
 #include "lite/src/packed_model.h"
@@ -54,6 +55,7 @@ Graph open(Bytes bytes, formats::ImportOptions options, Settings& settings) {
   require(!bytes.empty(), "the model is empty");
   std::string cipher = settings.config.bare_model_cryption_name;
   if (is_packed(bytes)) {
+    require_selected<"feature", "packed_models">();
     const PackedModel packed = read_packed(bytes);
     if (!packed.info.empty()) {
       with_context([] { return "the packed model's info"; }, [&] { apply_info(packed, settings); });
@@ -80,7 +82,10 @@ Graph open_model(Bytes bytes, Settings& settings) { return open(bytes, {}, setti
 Graph open_model(const std::string& path, Settings& settings) {
   const auto file = std::make_shared<const formats::MappedFile>(path);
   return with_context([&] { return fmt::format("cannot load '{}'", path); },
-                      [&] { return open(file->bytes(), {.path = path, .owner = file}, settings); });
+                      [&] {
+                        return open(file->bytes(),
+                                    {.path = path, .owner = file, .mapping = file.get()}, settings);
+                      });
 }
 
 }  // namespace wrenlite

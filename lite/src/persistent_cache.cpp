@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "dnn/core/error.h"
+#include "dnn/core/process.h"
 #include "dnn/cpu/algorithm_cache.h"
 #include "lite/global.h"
 #include "lite/src/log.h"
@@ -84,7 +85,7 @@ std::string serialize(Categories categories) {
 }
 
 struct State {
-  std::mutex mutex;
+  platform::ProcessMutex mutex;
   /// What the file that was set last held, which a dump carries over.
   Categories loaded;
   /// Where each new choice is written at once, if anywhere.

@@ -2,9 +2,11 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "dnn/core/error.h"
+#include "dnn/core/process.h"
 
 namespace wrenlite {
 
@@ -17,6 +19,8 @@ struct Worker::State {
   /// The thread that is doing a job, if any.
   std::thread::id busy;
   bool stopping = false;
+  /// Set before the thread starts.
+  std::optional<int> fork_count;
 
   bool is_busy() const { return busy != std::thread::id(); }
 
@@ -44,9 +48,24 @@ struct Worker::State {
 
 Worker::Worker() : state_(std::make_shared<State>()) {}
 
+Worker::State& Worker::state() const {
+  if (state_->fork_count && *state_->fork_count != platform::fork_count()) {
+    // The parent's thread can be neither joined nor detached, and keeps its state from being freed.
+    lost_a_job_ = state_->queued || state_->is_busy();
+    state_ = std::make_shared<State>();
+    std::construct_at(&thread_);
+  }
+  return *state_;
+}
+
+bool Worker::lost_a_job() const {
+  state();
+  return lost_a_job_;
+}
+
 Worker::~Worker() {
-  if (!thread_.joinable()) return;
   wait();
+  if (!thread_.joinable()) return;
   {
     const std::lock_guard lock(state_->mutex);
     state_->stopping = true;
@@ -61,9 +80,12 @@ Worker::~Worker() {
 
 void Worker::submit(Job job, bool any_thread) {
   {
-    const std::lock_guard lock(state_->mutex);
+    const std::lock_guard lock(state().mutex);
     require(!state_->queued, "a run is already waiting to start");
-    if (!thread_.joinable()) thread_ = std::thread([state = state_] { state->serve(); });
+    if (!thread_.joinable()) {
+      state_->fork_count = platform::fork_count();
+      thread_ = std::thread([state = state_] { state->serve(); });
+    }
     state_->queued = std::move(job);
     state_->any_thread = any_thread;
   }
@@ -71,7 +93,7 @@ void Worker::submit(Job job, bool any_thread) {
 }
 
 void Worker::wait() {
-  State& state = *state_;
+  State& state = this->state();
   std::unique_lock lock(state.mutex);
   if (state.busy == std::this_thread::get_id()) return;
   if (state.queued && state.any_thread && !state.is_busy()) state.do_queued_job(lock);
@@ -79,12 +101,12 @@ void Worker::wait() {
 }
 
 bool Worker::is_current_thread() const {
-  const std::lock_guard lock(state_->mutex);
+  const std::lock_guard lock(state().mutex);
   return state_->busy == std::this_thread::get_id();
 }
 
 bool Worker::has_queued_job() const {
-  const std::lock_guard lock(state_->mutex);
+  const std::lock_guard lock(state().mutex);
   return state_->queued != nullptr;
 }
 

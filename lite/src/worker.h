@@ -6,7 +6,8 @@
 
 namespace wrenlite {
 
-/// A thread that does one job at a time for others. It starts with the first job.
+/// A thread that does one job at a time for others. It starts with the first job, and again
+/// with the first in a forked child.
 class Worker {
  public:
   /// Jobs may not throw.
@@ -27,12 +28,18 @@ class Worker {
   bool has_queued_job() const;
   /// Whether the caller is a job.
   bool is_current_thread() const;
+  /// Whether this process was forked while a job was not done, so that it never will be.
+  bool lost_a_job() const;
 
  private:
   struct State;
 
-  std::shared_ptr<State> state_;
-  std::thread thread_;
+  State& state() const;
+
+  // Replaced by the first call after a fork.
+  mutable std::shared_ptr<State> state_;
+  mutable std::thread thread_;
+  mutable bool lost_a_job_ = false;
 };
 
 }  // namespace wrenlite

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "dnn/core/error.h"
+#include "dnn/core/platform.h"
 
 namespace wrenlite::formats {
 namespace {
@@ -43,6 +44,16 @@ MappedFile::MappedFile(const std::filesystem::path& path) {
 
 MappedFile::~MappedFile() {
   if (!bytes_.empty()) munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
+}
+
+bool MappedFile::contains(Bytes part) const {
+  const uintptr_t offset =
+      reinterpret_cast<uintptr_t>(part.data()) - reinterpret_cast<uintptr_t>(bytes_.data());
+  return offset <= bytes_.size() && part.size() <= bytes_.size() - offset;
+}
+
+void MappedFile::drop_pages(Bytes part) const {
+  if (contains(part)) platform::drop_file_pages(part.data(), part.size());
 }
 
 void replace_file(const std::filesystem::path& path, std::span<const Bytes> parts) {

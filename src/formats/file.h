@@ -18,6 +18,9 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
 
   Bytes bytes() const { return bytes_; }
+  bool contains(Bytes part) const;
+  /// Takes a part that has been read out of the process's memory, if it lies in this file.
+  void drop_pages(Bytes part) const;
 
  private:
   Bytes bytes_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "dnn/core/selection.h"
 #include "formats/mge/import.h"
 #include "formats/onnx/import.h"
 #include "formats/wren/import.h"
@@ -60,13 +61,22 @@ std::string_view explain_foreign_file(std::string_view file) {
 
 Graph import_by_format(Bytes bytes, const ImportOptions& options) {
   require(!bytes.empty(), "the model is empty");
-  if (wren::recognizes(bytes)) return wren::import_model(bytes, options);
+  if (wren::recognizes(bytes)) {
+    require_selected<"format", "wren">();
+    return wren::import_model(bytes, options);
+  }
   // A .mge file of version 2 starts with its length, which can look like the start of any other.
-  if (mge::recognizes(bytes)) return mge::import_model(bytes, options);
+  if (mge::recognizes(bytes)) {
+    require_selected<"format", "mge">();
+    return mge::import_model(bytes, options);
+  }
   const std::string_view explanation =
       explain_foreign_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   require(explanation.empty(), "this file is {}", explanation);
-  if (onnx::recognizes(bytes)) return onnx::import_model(bytes, options);
+  if (onnx::recognizes(bytes)) {
+    require_selected<"format", "onnx">();
+    return onnx::import_model(bytes, options);
+  }
   fail(
       "this is not an ONNX, .mge or .wren model; if it is encrypted, name its cipher in the "
       "configuration");
@@ -86,6 +96,7 @@ Graph load_model(const std::filesystem::path& path, ImportOptions options) {
   const auto file = std::make_shared<const MappedFile>(path);
   options.path = path;
   options.owner = file;
+  options.mapping = file.get();
   return with_context([&] { return fmt::format("cannot load '{}'", path.string()); },
                       [&] { return import_model(file->bytes(), options); });
 }

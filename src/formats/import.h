@@ -16,6 +16,8 @@ struct ImportOptions {
   bool compressed_weights = false;
   /// If set, it keeps the bytes alive and unchanged, and the weights of a .wren file stay in them.
   std::shared_ptr<const void> owner;
+  /// The mapping that the bytes may lie in. Its pages are dropped as their weights are copied.
+  const MappedFile* mapping = nullptr;
 };
 
 /// Tells the format from the bytes and reads the graph, with its inputs in the order that the API

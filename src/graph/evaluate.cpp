@@ -35,7 +35,6 @@ std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inpu
   op.layout(choices);
 
   std::vector<Tensor> memory = inputs;
-  std::vector<const void*> sources(std::max(inputs.size(), kMinFrameInputs));
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i]) continue;
     const LayoutRule& rule = choices.input_choice(i).rule;
@@ -45,12 +44,13 @@ std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inpu
       dnn::copy_elements(choices.input(i), inputs[i].data(), *arguments[i].layout,
                          memory[i].data());
     }
-    sources[i] = memory[i].data();
   }
   if (const auto& view = choices.view()) {
     return {gathered(memory[0], {*outputs[0].type, view->strides}, view->offset)};
   }
 
+  std::vector<const void*> sources(std::max(inputs.size(), kMinFrameInputs));
+  for (size_t i = 0; i < inputs.size(); ++i) sources[i] = memory[i] ? memory[i].data() : nullptr;
   std::vector<Tensor> results(outputs.size());
   std::vector<void*> targets(std::max(outputs.size(), kMinFrameOutputs));
   for (size_t i = 0; i < outputs.size(); ++i) {

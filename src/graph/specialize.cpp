@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/shared_constant.h"
 #include "graph/evaluate.h"
 #include "graph/inference_cache.h"
 #include "graph/limits.h"
@@ -12,6 +13,10 @@ namespace {
 // A folded result is kept for good, so it may not be much larger than what it replaces.
 constexpr int64_t kFoldingAllowance = int64_t{4} << 20;
 constexpr int64_t kFoldingGrowth = 8;
+
+bool could_be_weights(const Tensor& tensor) {
+  return tensor && tensor.type().bytes() >= kLeastSharedBytes / kFoldingGrowth;
+}
 
 /// Unwinds an operator that asked for a value which only a run can give.
 struct ValueComesFromData {
@@ -40,6 +45,7 @@ class Specializer final : public InferringBuilder {
 
   /// Infers the nodes of `graph`, whose inputs have been added.
   void add_nodes(const Graph& graph) {
+    is_planning_ = true;
     graph_.values.reserve(graph.values.size());
     foldable_bytes_ = folding_limit(graph);
     std::vector<Var> arguments;
@@ -134,7 +140,13 @@ class Specializer final : public InferringBuilder {
     if (is_worth_folding(node, context)) {
       std::vector<Tensor> inputs;
       for (const ValueId id : node.inputs) inputs.push_back(graph_.constant(id));
-      const auto compute = [&] { return evaluate(node.op, inputs, context.outputs(), kernels_); };
+      const auto compute = [&] {
+        std::vector<Tensor> results = evaluate(node.op, inputs, context.outputs(), kernels_);
+        if (is_planning_ && std::any_of(inputs.begin(), inputs.end(), could_be_weights)) {
+          for (Tensor& result : results) result = share_constant(std::move(result));
+        }
+        return results;
+      };
       for (const Tensor& result :
            recording_ ? recording_->fold(node.op, inputs, output_count, compute) : compute()) {
         foldable_bytes_ -= result.type().bytes();
@@ -220,6 +232,8 @@ class Specializer final : public InferringBuilder {
   InferenceCache* cache_;
   InferenceCache::Entry* recording_ = nullptr;
   Specializer* outer_;
+  /// Else it folds one node at load.
+  bool is_planning_ = false;
   std::vector<Input> inputs_;
   std::vector<Node> postponed_;
   int64_t foldable_bytes_ = kFoldedBytes;

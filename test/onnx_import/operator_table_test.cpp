@@ -15,7 +15,7 @@ std::string operator_table() {
     table += fmt::format("| {}", family.title);
     if (!family.domain.empty()) table += fmt::format(" (`{}`)", family.domain);
     for (const Rule& rule : family.rules) {
-      table += fmt::format("{}{}", &rule == family.rules.data() ? " | " : ", ", rule.op_type);
+      table += fmt::format("{}{}", &rule == family.rules.data() ? " | " : ", ", rule.name);
     }
     table += " |\n";
   }
@@ -42,7 +42,7 @@ TEST_CASE("the manual lists the ONNX operators that there are") {
 
 TEST_CASE("no ONNX operator has two rules") {
   for (const RuleFamily& family : rule_families()) {
-    for (const Rule& rule : family.rules) CHECK(find_rule(family.domain, rule.op_type) == &rule);
+    for (const Rule& rule : family.rules) CHECK(find_rule(family.domain, rule.name) == &rule);
   }
 }
 

@@ -20,3 +20,8 @@ def copy_sources(folder):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)
     return folder
+
+
+def stripped_size(library, folder):
+    output_of("strip", library, "-o", folder / "stripped")
+    return (folder / "stripped").stat().st_size

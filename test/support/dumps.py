@@ -10,4 +10,4 @@ def read_binary_dump(path):
     data = path.read_bytes()
     name_length, code, _, *extents = struct.unpack_from("<10I", data)
     array = np.frombuffer(data, TYPES[code], offset=40 + name_length)
-    return data[40 : 40 + name_length].decode(), array.reshape([n for n in extents if n])
+    return data[40 : 40 + name_length].decode(), array.reshape(np.trim_zeros(extents, "b"))

@@ -1,6 +1,7 @@
 """Runs models through the C ABI: `Network(path_or_bytes).run({"x": array})`."""
 
 import ctypes
+import os
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 
 import ml_dtypes
@@ -121,6 +122,11 @@ class Network:
             self.call("load_model_from_mem", model, len(model))
         else:
             self.call("load_model_from_path", model)
+
+    def save_prepacked(self, path, instruction_sets):
+        arguments = c_void_p(self.handle), os.fsencode(path), instruction_sets.encode()
+        if abi.library().wrenlite_save_prepacked(*arguments) != 0:
+            raise LiteError(abi.library().LITE_get_last_error().decode())
 
     def _names(self, function):
         count = c_size_t()

@@ -1,10 +1,17 @@
 #include "dnn/cpu/micro/loops.h"
 #include "dnn/cpu/micro/quantized/loops.h"
+#include "dnn/cpu/register_tiles.h"
 
 #define WRENLITE_QUOTE(name) #name
 #define WRENLITE_NAME_OF(name) WRENLITE_QUOTE(name)
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+// Elsewhere the baseline is whatever Highway has, and nobody can pack for it.
+#if HWY_ARCH_X86_64 || HWY_ARCH_ARM_A64
+static_assert(register_tile(WRENLITE_NAME_OF(WRENLITE_ISA))->lanes == kLanes &&
+              register_tile(WRENLITE_NAME_OF(WRENLITE_ISA))->panel_vectors == kPanelVectors);
+#endif
 
 constinit const MicroKernels kMicroKernels = {
     .name = WRENLITE_NAME_OF(WRENLITE_ISA),

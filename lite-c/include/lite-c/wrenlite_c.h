@@ -21,6 +21,12 @@ typedef enum {
 /* Before loading, which then fails if the device has no such arithmetic. */
 LITE_API int wrenlite_set_precision(LiteNetwork network, WrenlitePrecision precision);
 
+/* After loading: writes a .wren file whose weights are also packed for these instruction sets, such
+   as "avx2,neon", so that it starts faster on them (docs/embedding.md). It runs the model on the
+   present inputs once for each. */
+LITE_API int wrenlite_save_prepacked(LiteNetwork network, const char* path,
+                                     const char* instruction_sets);
+
 /* Limits (docs/reliability.md). Any thread may call these three, at any time. */
 
 /* Makes the load or run in progress fail soon, with the message "cancelled". A run is in progress

@@ -29,7 +29,7 @@ const Rule* find_rule(std::string_view domain, std::string_view op_type) {
   static const auto kIndex = [] {
     std::map<std::pair<std::string_view, std::string_view>, const Rule*> index;
     for (const RuleFamily& family : rule_families()) {
-      for (const Rule& rule : family.rules) index[{family.domain, rule.op_type}] = &rule;
+      for (const Rule& rule : family.rules) index[{family.domain, rule.name}] = &rule;
     }
     return index;
   }();

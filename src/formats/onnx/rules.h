@@ -11,7 +11,7 @@ inline constexpr int64_t kNewestOpset = 29;
 
 /// How one ONNX operator is lowered to ours.
 struct Rule {
-  const char* op_type;
+  const char* name;
   void (*lower)(NodeReader& node);
   /// Set where older versions mean something else without an attribute that tells them apart.
   int oldest_opset = 1;

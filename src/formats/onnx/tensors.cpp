@@ -12,7 +12,11 @@ namespace fs = std::filesystem;
 
 static_assert(std::endian::native == std::endian::little, "ONNX stores little-endian elements");
 
-Tensor load_embedded(const proto::Tensor& stored, const TensorType& type) {
+// How much of a mapped file is in memory beside the copy that is being made of it.
+constexpr size_t kCopiedAtOnce = size_t{2} << 20;
+
+Tensor load_embedded(const proto::Tensor& stored, const TensorType& type,
+                     const MappedFile* mapping) {
   const size_t width = element_bytes(type.dtype);
   const auto for_each_chunk = [&](FunctionRef<void(const void*, size_t)> visit) {
     stored.for_each_chunk([&](std::string_view chunk) { visit(chunk.data(), chunk.size()); },
@@ -26,7 +30,12 @@ Tensor load_embedded(const proto::Tensor& stored, const TensorType& type) {
   Tensor tensor(type);
   auto* next = static_cast<std::byte*>(tensor.data());
   for_each_chunk([&](const void* data, size_t size) {
-    next = std::copy_n(static_cast<const std::byte*>(data), size, next);
+    for (Bytes rest(static_cast<const std::byte*>(data), size); !rest.empty();) {
+      const Bytes piece = rest.first(std::min(rest.size(), kCopiedAtOnce));
+      next = std::copy(piece.begin(), piece.end(), next);
+      if (mapping != nullptr) mapping->drop_pages(piece);
+      rest = rest.subspan(piece.size());
+    }
   });
   return tensor;
 }
@@ -131,8 +140,8 @@ Tensor load_tensor(const proto::Tensor& stored, const ImportOptions& options) {
   const auto name = [&] { return fmt::format("tensor '{}'", stored.name); };
   return with_context(name, [&] {
     const TensorType type{element_type(stored.data_type), Shape(stored.dims)};
-    Tensor tensor =
-        stored.is_external ? load_external(stored, type, options) : load_embedded(stored, type);
+    Tensor tensor = stored.is_external ? load_external(stored, type, options)
+                                       : load_embedded(stored, type, options.mapping);
     if (type.dtype == DType::boolean) {
       for (uint8_t& byte : std::span(static_cast<uint8_t*>(tensor.data()), tensor.size())) {
         byte = byte != 0 ? 1 : 0;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "dnn/core/arithmetic.h"
+#include "dnn/core/tensor_storage.h"
 #include "formats/wren/archive.h"
 #include "formats/wren/header.h"
 #include "graph/limits.h"
@@ -60,24 +61,46 @@ class Reader final : public Archive {
   Reader(const schema::Model& model, size_t structure_bytes)
       : model_(model), allowance_(structure_bytes) {}
 
-  void read_tensors(Bytes weights, const std::shared_ptr<const void>& owner) {
+  void read_tensors(Bytes weights, const ImportOptions& options) {
+    const bool is_mapped = options.mapping != nullptr && options.mapping->contains(weights);
+    const auto stays = [&](int64_t alignment) {
+      return options.owner && reinterpret_cast<uintptr_t>(weights.data()) % alignment == 0;
+    };
+    const auto share = [&](Bytes part) {
+      return SharedBytes{{options.owner, part.data()}, std::ssize(part)};
+    };
     uint64_t end = 0;
+    const auto next_part = [&](uint64_t offset, uint64_t bytes) {
+      require_sound(offset >= end && offset <= weights.size() && offset % kAlignment == 0 &&
+                        bytes <= weights.size() - offset,
+                    "a tensor is out of place");
+      end = offset + bytes;
+      return weights.subspan(offset, bytes);
+    };
+
     for (const schema::Tensor* stored : *model_.tensors()) {
       const TensorType type{dtype(stored->dtype()), Dims(copy(*stored->shape()))};
-      const uint64_t offset = stored->offset();
-      require_sound(offset >= end && offset <= weights.size() && offset % kAlignment == 0 &&
-                        type.bytes() <= weights.size() - offset,
-                    "a tensor is out of place");
-      end = offset + type.bytes();
-      const Bytes data = weights.subspan(offset, type.bytes());
+      const Bytes data = next_part(stored->offset(), type.bytes());
       require_sound(
           type.dtype != DType::boolean ||
               std::all_of(data.begin(), data.end(), [](auto b) { return b <= std::byte{1}; }),
           "a bool is neither 0 nor 1");
-      const bool in_place =
-          owner && reinterpret_cast<uintptr_t>(data.data()) % sizeof(int64_t) == 0;
-      tensors_.push_back(in_place ? Tensor::borrow({type, data.data()}, owner)
-                                  : Tensor::copy_of({type, data.data()}));
+      using Source = TensorStorage::Source;
+      const Source source = is_mapped ? Source::mapped_file : Source::borrowed;
+      tensors_.push_back(stays(sizeof(int64_t))
+                             ? Tensor(type, std::make_shared<TensorStorage>(share(data), source))
+                             : Tensor::copy_of({type, data.data()}));
+    }
+
+    // Copying these would cost as much as packing, so they are used where they lie or not at all.
+    for (size_t i = 0; i < tensors_.size(); ++i) {
+      const auto* forms = model_.tensors()->Get(i)->prepacked();
+      for (size_t f = 0; forms != nullptr && f < forms->size(); ++f) {
+        const schema::Prepacked& form = *forms->Get(f);
+        const Bytes data = next_part(form.offset(), form.bytes());
+        const std::string key = label(form.key());
+        if (stays(kBufferAlignment)) tensors_[i].storage()->add_packed(key, share(data));
+      }
     }
   }
 
@@ -234,7 +257,7 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   Reader reader(*schema::GetModel(structure.data()), structure.size());
   reader.read_tensors(bytes.first(header.file_bytes)
                           .subspan(round_up(sizeof header + structure.size(), kAlignment)),
-                      options.owner);
+                      options);
   return reader.read_graphs();
 }
 

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/wren/archive.h"
 #include "ops/operator_list.h"
 
@@ -21,9 +22,12 @@ Operator transfer_operator(Archive& archive, const Operator* source) {
 
 template <class... Ops>
 const StoredOperator* find(std::string_view name, ops::OperatorList<Ops...>) {
-  static constexpr StoredOperator kTable[] = {{Ops::name, &transfer_operator<Ops>}...};
+  static constexpr StoredOperator kTable[] = {
+      {Ops::name, is_selected("operator", Ops::name) ? &transfer_operator<Ops> : nullptr}...};
   for (const StoredOperator& entry : kTable) {
-    if (entry.name == name) return &entry;
+    if (entry.name != name) continue;
+    if (entry.transfer == nullptr) fail_as_left_out("operator", name);
+    return &entry;
   }
   return nullptr;
 }

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "dnn/core/arithmetic.h"
+#include "dnn/core/selection.h"
+#include "dnn/core/tensor_storage.h"
 #include "formats/file.h"
 #include "formats/wren/archive.h"
 #include "formats/wren/header.h"
@@ -18,16 +20,18 @@ using Offsets = std::vector<flatbuffers::Offset<Table>>;
 /// Lays a model out as the parts of its file, without copying the weights.
 class Writer final : public Archive {
  public:
-  explicit Writer(const Graph& graph) {
+  Writer(const Graph& graph, const PrepackedFilter& keeps) {
     add_graph(graph);
+    const Offsets<schema::Tensor> stored_tensors = add_tensors(keeps);
     const auto names = flat_.CreateVectorOfStrings(names_);
-    const auto tensors = flat_.CreateVector(stored_tensors_);
+    const auto tensors = flat_.CreateVector(stored_tensors);
     flat_.Finish(schema::CreateModel(flat_, names, tensors, flat_.CreateVector(graphs_)));
     header_.structure_bytes = flat_.GetSize();
 
     append({reinterpret_cast<const std::byte*>(&header_), sizeof header_});
     append_padded(flat_.GetBufferPointer(), flat_.GetSize());
     for (const Tensor& tensor : tensors_) append_padded(tensor.data(), tensor.type().bytes());
+    for (const SharedBytes& form : prepacked_) append_padded(form.data.get(), form.size);
   }
 
   std::span<const Bytes> parts() const { return parts_; }
@@ -87,13 +91,29 @@ class Writer final : public Archive {
     const auto [entry, is_new] = tensor_indices_.try_emplace(
         fmt::format("{} {}", tensor.data(), tensor.type()), tensors_.size());
     if (is_new) {
-      const int32_t dtype = add_dtype(tensor.dtype());
-      stored_tensors_.push_back(
-          schema::CreateTensor(flat_, dtype, add_dims(tensor.shape()), weight_bytes_));
+      add_dtype(tensor.dtype());
       tensors_.push_back(tensor);
       weight_bytes_ += round_up(tensor.type().bytes(), kAlignment);
     }
     return entry->second;
+  }
+
+  Offsets<schema::Tensor> add_tensors(const PrepackedFilter& keeps) {
+    Offsets<schema::Tensor> stored;
+    for (uint64_t offset = 0; const Tensor& tensor : tensors_) {
+      Offsets<schema::Prepacked> forms;
+      tensor.storage()->for_each_packed([&](const std::string& key, const SharedBytes& form) {
+        if (!keeps || !keeps(key)) return;
+        forms.push_back(schema::CreatePrepacked(flat_, add_label(key), weight_bytes_, form.size));
+        prepacked_.push_back(form);
+        weight_bytes_ += round_up(form.size, kAlignment);
+      });
+      const auto shape = add_dims(tensor.shape());
+      stored.push_back(schema::CreateTensor(flat_, add_dtype(tensor.dtype()), shape, offset,
+                                            forms.empty() ? 0 : flat_.CreateVector(forms)));
+      offset += round_up(tensor.type().bytes(), kAlignment);
+    }
+    return stored;
   }
 
   auto add_ports(const std::vector<Port>& ports) {
@@ -139,7 +159,7 @@ class Writer final : public Archive {
   std::unordered_map<std::string, int32_t> name_indices_;
   std::vector<Tensor> tensors_;
   std::unordered_map<std::string, int32_t> tensor_indices_;
-  Offsets<schema::Tensor> stored_tensors_;
+  std::vector<SharedBytes> prepacked_;
   uint64_t weight_bytes_ = 0;
   Offsets<schema::Graph> graphs_;
   /// The attributes of the node being written.
@@ -151,12 +171,13 @@ class Writer final : public Archive {
 
 }  // namespace
 
-void save(const Graph& graph, const std::filesystem::path& path) {
-  replace_file(path, Writer(graph).parts());
+void save(const Graph& graph, const std::filesystem::path& path, const PrepackedFilter& keeps) {
+  require_selected<"feature", "saving">();
+  replace_file(path, Writer(graph, keeps).parts());
 }
 
 std::vector<std::byte> to_bytes(const Graph& graph) {
-  const Writer writer(graph);
+  const Writer writer(graph, {});
   std::vector<std::byte> bytes;
   for (const Bytes part : writer.parts()) bytes.insert(bytes.end(), part.begin(), part.end());
   return bytes;

@@ -1,14 +1,18 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
 #include "graph/graph.h"
 
 namespace wrenlite::formats::wren {
 
+/// Chooses, by their keys, the packed forms of the weights that a file is to carry.
+using PrepackedFilter = std::function<bool(std::string_view key)>;
+
 /// Writes a .wren file. If that fails, a file that was there before is left as it was.
-void save(const Graph& graph, const std::filesystem::path& path);
+void save(const Graph& graph, const std::filesystem::path& path, const PrepackedFilter& keeps = {});
 
 /// The bytes that save() writes.
 std::vector<std::byte> to_bytes(const Graph& graph);

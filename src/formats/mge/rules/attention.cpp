@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "dnn/core/arithmetic.h"
+#include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
 #include "ops/matmul.h"
@@ -85,6 +86,6 @@ constexpr Rule kRules[] = {{"MultiHeadAttn", multi_head_attention}};
 
 }  // namespace
 
-Rules attention_rules() { return kRules; }
+Rules attention_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
 
@@ -166,6 +167,6 @@ constexpr Rule kRules[] = {{"CvtColor", cvt_color}};
 
 }  // namespace
 
-Rules color_rules() { return kRules; }
+Rules color_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/mge/elemwise_modes.h"
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
@@ -227,6 +228,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules convolution_rules() { return kRules; }
+Rules convolution_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

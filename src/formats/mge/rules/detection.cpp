@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
@@ -74,6 +75,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules detection_rules() { return kRules; }
+Rules detection_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -1,4 +1,5 @@
 #include "ops/elementwise.h"
+#include "dnn/core/selection.h"
 #include "formats/mge/elemwise_modes.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
@@ -127,6 +128,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules elementwise_rules() { return kRules; }
+Rules elementwise_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

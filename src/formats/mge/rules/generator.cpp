@@ -1,5 +1,6 @@
 // Operators that make ranges, identity matrices and random numbers.
 
+#include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
 #include "ops/dropout.h"
@@ -89,6 +90,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules generator_rules() { return kRules; }
+Rules generator_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -1,5 +1,6 @@
 // Operators that resample images.
 
+#include "dnn/core/selection.h"
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
@@ -109,6 +110,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules image_rules() { return kRules; }
+Rules image_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

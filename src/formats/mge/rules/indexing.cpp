@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
 #include "ops/scatter.h"
@@ -72,6 +73,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules indexing_rules() { return kRules; }
+Rules indexing_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

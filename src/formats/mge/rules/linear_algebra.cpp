@@ -1,4 +1,5 @@
 #include "ops/linear_algebra.h"
+#include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "ops/matmul.h"
 
@@ -49,6 +50,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules linear_algebra_rules() { return kRules; }
+Rules linear_algebra_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -1,5 +1,6 @@
 #include "ops/normalization.h"
 
+#include "dnn/core/selection.h"
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
@@ -106,6 +107,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules normalization_rules() { return kRules; }
+Rules normalization_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

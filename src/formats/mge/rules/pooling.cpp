@@ -1,5 +1,6 @@
 // Operators that slide a window without weights.
 
+#include "dnn/core/selection.h"
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "ops/correlation.h"
@@ -84,6 +85,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules pooling_rules() { return kRules; }
+Rules pooling_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

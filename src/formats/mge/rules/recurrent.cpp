@@ -1,5 +1,6 @@
 #include "ops/recurrent.h"
 
+#include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
 #include "ops/matmul.h"
@@ -134,6 +135,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules recurrent_rules() { return kRules; }
+Rules recurrent_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -1,5 +1,6 @@
 // Operators that sum, rank or select along an axis.
 
+#include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "ops/check_non_finite.h"
 #include "ops/cond_take.h"
@@ -120,6 +121,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules reduction_rules() { return kRules; }
+Rules reduction_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
@@ -68,6 +69,6 @@ constexpr Rule kRules[] = {{"RelayoutFormatV1", relayout_format}};
 
 }  // namespace
 
-Rules relayout_rules() { return kRules; }
+Rules relayout_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -1,5 +1,6 @@
 // Operators that read shapes, or give elements another shape.
 
+#include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
 #include "ops/pad.h"
@@ -117,6 +118,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules shape_rules() { return kRules; }
+Rules shape_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

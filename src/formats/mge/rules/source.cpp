@@ -1,5 +1,6 @@
 // Inputs, constants, and operators that only pass a value on.
 
+#include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "ops/assert_within.h"
 
@@ -20,6 +21,7 @@ void constants(Lowering& op) {
   require(!op.stored().tensors.empty(), "its value is missing");
   for (const StoredTensor& tensor : op.stored().tensors) {
     const Tensor value = read_value(tensor, op.options().compressed_weights);
+    if (op.options().mapping != nullptr) op.options().mapping->drop_pages(tensor.data);
     op.emit({op.builder().constant(value), element_type(tensor.type)});
   }
 }
@@ -57,6 +59,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules source_rules() { return kRules; }
+Rules source_rules() { return selected_rules<"mge", kRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/tensors.h"
 #include "ops/if.h"
@@ -183,6 +184,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules control_flow_rules() { return kRules; }
+Rules control_flow_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -3,6 +3,7 @@
 #include <cfloat>
 #include <cmath>
 
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/arithmetic.h"
 
@@ -184,6 +185,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules elementwise_rules() { return kRules; }
+Rules elementwise_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

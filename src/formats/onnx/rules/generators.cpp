@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/random.h"
 #include "ops/range.h"
@@ -106,6 +107,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules generator_rules() { return kRules; }
+Rules generator_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/grid_sample.h"
 #include "ops/non_max_suppression.h"
@@ -100,6 +101,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules image_rules() { return kRules; }
+Rules image_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/gather.h"
 #include "ops/nonzero.h"
@@ -77,6 +78,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules indexing_rules() { return kRules; }
+Rules indexing_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,5 +1,6 @@
 #include <utility>
 
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/deform_conv.h"
 #include "ops/einsum.h"
@@ -87,6 +88,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules layer_rules() { return kRules; }
+Rules layer_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

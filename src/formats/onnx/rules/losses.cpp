@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/normalization.h"
 #include "ops/scatter.h"
@@ -40,6 +41,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules loss_rules() { return kRules; }
+Rules loss_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/elementwise.h"
 #include "ops/layer_norm.h"
@@ -82,6 +83,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules microsoft_fused_rules() { return kRules; }
+Rules microsoft_fused_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/rules/quantized.h"
 #include "ops/integer_product.h"
@@ -124,6 +125,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules microsoft_quantized_rules() { return kRules; }
+Rules microsoft_quantized_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,4 +1,5 @@
 #include "ops/normalization.h"
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/layer_norm.h"
 #include "ops/ranking.h"
@@ -108,6 +109,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules normalization_rules() { return kRules; }
+Rules normalization_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

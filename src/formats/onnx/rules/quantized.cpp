@@ -1,5 +1,6 @@
 #include "formats/onnx/rules/quantized.h"
 
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/integer_product.h"
 #include "ops/quantize.h"
@@ -65,6 +66,6 @@ Var requantize(Var steps, Var zero_point) {
   return builder.add(ops::Quantize{}, {steps, builder.constant(Tensor::scalar(1.0F)), zero_point});
 }
 
-Rules quantized_rules() { return kRules; }
+Rules quantized_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,4 +1,5 @@
 #include "ops/recurrent.h"
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/matmul.h"
 
@@ -97,6 +98,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules recurrent_rules() { return kRules; }
+Rules recurrent_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

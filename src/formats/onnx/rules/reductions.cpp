@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/cumprod.h"
 #include "ops/cumsum.h"
@@ -102,6 +103,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules reduction_rules() { return kRules; }
+Rules reduction_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/sequence.h"
 
@@ -67,6 +68,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules sequence_rules() { return kRules; }
+Rules sequence_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/concat.h"
 #include "ops/depth_to_space.h"
@@ -77,6 +78,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules shape_rules() { return kRules; }
+Rules shape_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

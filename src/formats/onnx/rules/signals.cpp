@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/fourier.h"
 #include "ops/range.h"
@@ -61,6 +62,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules signal_rules() { return kRules; }
+Rules signal_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/attention.h"
 
@@ -53,6 +54,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules transformer_rules() { return kRules; }
+Rules transformer_rules() { return selected_rules<"onnx", kRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# Builds libraries that keep only what some models need; see docs/embedding.md.
+caller="$PWD"
+source "$(dirname "$0")/common.sh"
+
+usage() {
+  echo "Usage: $0 [--isa NAME]... [--with FEATURE]... [-DOPTION=VALUE]... MODEL..." >&2
+  exit 2
+}
+
+isas=() features=() models=() options=()
+while (($#)); do
+  case "$1" in
+    --isa) [[ "${2-}" =~ ^(baseline|avx2|avx512|neon)$ ]] && isas+=("$2") && shift || usage ;;
+    --with) [[ "${2-}" =~ ^(diagnostics|packed_models|saving)$ ]] && features+=("$2") && shift || usage ;;
+    -D*) options+=("$1") ;;
+    -*) usage ;;
+    *) models+=("$(cd "$caller" && realpath -- "$1")") ;;
+  esac
+  shift
+done
+((${#models[@]})) || usage
+((${#isas[@]})) || isas=(baseline avx2 avx512 neon)
+
+# Each folder is as deep as that of its full build, so that the two share the compiler's cache.
+need_build_packages
+folder=build-small
+selection="$PWD/$folder/selection.txt"
+cmake --preset release -B $folder --log-level=WARNING "${options[@]}" -DWRENLITE_SELECTION= >/dev/null
+cmake --build $folder --parallel "$(nproc)" --target model_needs
+$folder/bin/model_needs "${models[@]}" >"$selection"
+printf '%s\n' "${isas[@]/#/isa:}" "${features[@]/#/feature:}" >>"$selection"
+
+options+=("-DWRENLITE_SELECTION=$selection")
+if [[ "${isas[*]}" == neon && "$(uname -m)" != aarch64 ]]; then
+  folder=build/aarch64-small
+  configure_aarch64 -B $folder "${options[@]}"
+else
+  cmake --preset release -B $folder --log-level=WARNING "${options[@]}" >/dev/null
+fi
+cmake --build $folder --parallel "$(nproc)" --target lite_shared lite_static
+echo "The libraries are in $folder/lib."

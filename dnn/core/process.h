@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+
+/// The process that hosts the library: its share of the processors, and its forks.
+namespace wrenlite::platform {
+
+/// The cores that this thread may run on, or fewer if the container's quota is less.
+int usable_cores();
+
+/// The process's quota in cores, rounded up, or 0 for none. `root` is where /proc and /sys are.
+int core_quota(const std::string& root = "");
+
+/// Changes in the child of a fork, where the threads that were started before it do not exist.
+int fork_count();
+
+/// For what the whole process shares, and so never destroyed. fork() waits until it is free, or
+/// else the child would inherit it locked by a thread that it lacks.
+class ProcessMutex {
+ public:
+  void lock();
+  void unlock() { mutex_.unlock(); }
+
+ private:
+  friend struct ForkHandlers;
+
+  std::mutex mutex_;
+  std::atomic<bool> is_listed_ = false;
+  ProcessMutex* next_ = nullptr;
+};
+
+}  // namespace wrenlite::platform

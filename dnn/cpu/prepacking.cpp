@@ -1,0 +1,64 @@
+#include "dnn/cpu/prepacking.h"
+
+#include "dnn/cpu/isa.h"
+#include "dnn/cpu/kernels.h"
+#include "dnn/cpu/packed_weights.h"
+#include "dnn/cpu/register_tiles.h"
+
+namespace wrenlite::dnn::cpu {
+namespace {
+
+/// Loops that can pack for `tile`, but not compute: packing only moves and blends whole rows.
+MicroKernels with_tile(MicroKernels micro, const RegisterTile& tile) {
+  micro.name = tile.name.data();
+  micro.lanes = tile.lanes;
+  micro.panel_vectors = tile.panel_vectors;
+  return micro;
+}
+
+class PrepackingKernels final : public TunedKernels {
+ public:
+  PrepackingKernels(const MicroKernels& host, const RegisterTile& tile)
+      : TunedKernels(host, AlgorithmPolicy::estimate, /*has_int8_dot=*/false),
+        foreign_loops_(with_tile(host, tile)),
+        foreign_(foreign_loops_, AlgorithmPolicy::estimate, /*has_int8_dot=*/false) {}
+
+  Kernel conv(const ConvProblem& problem, int threads) const override {
+    foreign_.conv(problem, threads);
+    return TunedKernels::conv(problem, threads);
+  }
+
+  Kernel conv_transpose(const ConvProblem& problem, int threads) const override {
+    foreign_.conv_transpose(problem, threads);
+    return TunedKernels::conv_transpose(problem, threads);
+  }
+
+  Kernel matmul(const MatMulProblem& problem, int threads) const override {
+    foreign_.matmul(problem, threads);
+    return TunedKernels::matmul(problem, threads);
+  }
+
+ private:
+  MicroKernels foreign_loops_;
+  TunedKernels foreign_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Kernels> kernels_that_pack_for(std::string_view isa) {
+  const RegisterTile* tile = register_tile(isa);
+  require(tile != nullptr,
+          "'{}' is not an instruction set: expected baseline, avx2, avx512 or neon", isa);
+  for (const Kernels* native : runnable_cpu_kernels()) {
+    if (native->name() == isa) return {std::shared_ptr<void>(), native};
+  }
+  const auto* host = dynamic_cast<const TunedKernels*>(runnable_cpu_kernels().back());
+  require(host != nullptr, "this processor is too old to pack weights for another");
+  return std::make_shared<PrepackingKernels>(host->micro(), *tile);
+}
+
+bool is_packed_for(std::string_view key, std::string_view isa) {
+  return key.substr(0, key.find(' ')) == isa && key.ends_with(kPackingRevision);
+}
+
+}  // namespace wrenlite::dnn::cpu

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace wrenlite {
+
+class NetworkCore;
+
+/// Writes the network's model as a .wren file that also has its weights packed for each of the
+/// instruction sets, which commas separate. Which forms are needed depends on the inputs' shapes,
+/// so it runs on the present inputs. The outputs stay as they are.
+void save_prepacked(NetworkCore& network, const std::string& path,
+                    std::string_view instruction_sets);
+
+}  // namespace wrenlite

@@ -1,0 +1,74 @@
+#include "dnn/core/process.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <catch2/catch.hpp>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <thread>
+
+namespace wrenlite::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// `files` are named from /sys/fs/cgroup.
+int quota_with(const std::string& groups, std::map<std::string, std::string> files) {
+  const fs::path root = fs::temp_directory_path() / ("wrenlite-" + std::to_string(getpid()));
+  files["../../../proc/self/cgroup"] = groups;
+  for (const auto& [name, text] : files) {
+    const fs::path path = (root / "sys/fs/cgroup" / name).lexically_normal();
+    fs::create_directories(path.parent_path());
+    std::ofstream(path) << text << '\n';
+  }
+  const int quota = core_quota(root);
+  fs::remove_all(root);
+  return quota;
+}
+
+TEST_CASE("the quota is the least that the process's groups allow, rounded up") {
+  CHECK(quota_with("0::/", {{"cpu.max", "250000 100000"}}) == 3);
+  CHECK(quota_with("0::/", {{"cpu.max", "10000 100000"}}) == 1);
+  CHECK(quota_with("0::/", {{"cpu.max", "max 100000"}}) == 0);
+  CHECK(quota_with("", {}) == 0);
+  CHECK(quota_with("0::/a/b", {{"a/b/cpu.max", "800 100"}, {"a/cpu.max", "400 100"}}) == 4);
+  CHECK(quota_with("0::/a/b", {{"a/b/cpu.max", "200 100"}, {"a/cpu.max", "max 100"}}) == 2);
+  CHECK(quota_with("0::/a", {{"other/cpu.max", "100 100"}}) == 0);
+}
+
+TEST_CASE("version 1 of control groups has a quota too") {
+  const std::string groups = "5:cpuset:/\n4:cpu,cpuacct:/docker/unseen\n3:memory:/";
+  const auto with = [&](const char* quota) {
+    return quota_with(groups, {{"cpu/cpu.cfs_quota_us", quota}, {"cpu/cpu.cfs_period_us", "100"}});
+  };
+  CHECK(with("600") == 6);
+  CHECK(with("-1") == 0);
+}
+
+TEST_CASE("a forked child finds the process's mutexes free") {
+  static ProcessMutex mutex;
+  std::atomic<bool> is_held = false;
+  std::thread holder([&] {
+    const std::lock_guard lock(mutex);
+    is_held = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  });
+  while (!is_held) std::this_thread::yield();
+  const int forks = fork_count();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(30);
+    mutex.lock();
+    _exit(fork_count() == forks ? 1 : 0);
+  }
+  holder.join();
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+  CHECK(fork_count() == forks);
+}
+
+}  // namespace
+}  // namespace wrenlite::platform
