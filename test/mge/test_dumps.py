@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.lite import Network
 from support.mge_dumps import NAMES, Dump
+from support.steps import steps_of
 
 
 def assert_matches(actual, expected, dump, label):
@@ -26,3 +27,11 @@ def test_dump_gives_megengines_results(name):
     for run, (inputs, expected) in enumerate(dump.runs):
         for index, pair in enumerate(zip(network.run(inputs), expected, strict=True)):
             assert_matches(*pair, dump, f"run {run}, output {index}")
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("int8_cnn")])
+def test_quantised_convolutions_run_on_integer_kernels(name, tmp_path):
+    dump = Dump(name)
+    steps = steps_of(Network(dump.model), dump.runs[0][0], tmp_path)
+    assert "QuantizedProduct" in steps
+    assert not {"Conv", "ConvChain", "IntegerConv"} & set(steps)

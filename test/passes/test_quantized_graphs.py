@@ -4,13 +4,12 @@ All scales are powers of two and all sums are small, so float32 computes each op
 included. ONNX Runtime with no optimisation is then an oracle for every bit.
 """
 
-import json
-
 import numpy as np
 import pytest
 from onnx import helper, numpy_helper
 from support.lite import Network
 from support.onnx_models import IR_VERSION, Random, check_model
+from support.steps import steps_of
 
 
 class Qdq:
@@ -109,12 +108,8 @@ def float_result(g, x):
     return g.op("Abs", g.op("Add", g.conv(x, 8, 8, 3), "x"))
 
 
-def steps_of(model, x, folder):
-    network = Network(model.SerializeToString())
-    network.call("enable_profile_performance", folder / "profile.json")
-    network.run({"x": x})
-    graph = json.loads((folder / "profile.json").read_text())["graph_exec"]
-    steps = [graph["operator"][step]["type"] for step in graph["comp_seq"]]
+def arithmetic_of(model, x, folder):
+    steps = steps_of(Network(model.SerializeToString()), {"x": x}, folder)
     return [step for step in steps if step not in ("Copy", "Concat")]
 
 
@@ -140,7 +135,7 @@ def test_tensors_stay_bytes_between_layers(isa, dtype, layers, steps, tmp_path):
     x = np.round(g.r.floats(2, 8, 6, 10) * 64) / 64
     model = g.model(x.shape, [layers(g, g.pair("x", zero=21))])
     check_model(model, {"x": x}, rtol=0, atol=0)
-    assert sorted(steps_of(model, x, tmp_path)) == sorted(["Quantize", *steps, "Dequantize"])
+    assert sorted(arithmetic_of(model, x, tmp_path)) == sorted(["Quantize", *steps, "Dequantize"])
 
 
 def test_a_float_result_keeps_its_epilogue(isa, tmp_path):
@@ -148,7 +143,7 @@ def test_a_float_result_keeps_its_epilogue(isa, tmp_path):
     x = np.round(g.r.floats(1, 8, 5, 5) * 64) / 64
     model = g.model(x.shape, [float_result(g, g.pair("x"))])
     check_model(model, {"x": x}, rtol=0, atol=0)
-    assert steps_of(model, x, tmp_path) == ["Quantize", PRODUCT]
+    assert arithmetic_of(model, x, tmp_path) == ["Quantize", PRODUCT]
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -169,4 +164,4 @@ def test_dynamic_quantisation_fuses_its_scale_and_bias(isa, tmp_path):
     scaled = g.op("Mul", g.op("Cast", sums, to=1), g.op("Mul", "scale", g.r.floats(70)))
     model = g.model(x.shape, [g.op("Relu", g.op("Add", g.r.floats(70), scaled))])
     check_model(model, {"x": x}, {"x": x + 1}, rtol=0, atol=0)
-    assert steps_of(model, x, tmp_path)[-1] == PRODUCT
+    assert arithmetic_of(model, x, tmp_path)[-1] == PRODUCT
