@@ -1,0 +1,45 @@
+//! Runs ONNX, MegEngine and `.wren` models with Wrenlite, a small inference runtime.
+//!
+//! ```
+//! # std::env::set_current_dir("../../../..").unwrap();
+//! use wrenlite::Network;
+//!
+//! let mut network = Network::builder().threads(2).load("example/classifier/fashion.onnx")?;
+//! network.input_mut::<f32>("picture", &[1, 1, 28, 28])?.fill(0.5);
+//! let outputs = network.run()?;
+//! let probabilities: &[f32] = outputs.get("probabilities")?.as_slice()?;
+//! assert!((probabilities.iter().sum::<f32>() - 1.0).abs() < 1e-5);
+//! # Ok::<(), wrenlite::Error>(())
+//! ```
+//!
+//! | To | Use |
+//! |---|---|
+//! | Read inputs where they lie | [`Network::run_with`] |
+//! | Await a run, on any executor | [`Network::run_async`] |
+//! | Serve many threads or tasks from one copy of the weights | [`Pool`] |
+//! | Stop a run | [`Network::canceller`], [`Network::set_timeout`] |
+//!
+//! The library is given no Rust function to call, so no panic can unwind into it.
+
+mod builder;
+mod element;
+mod error;
+mod handle;
+mod inputs;
+mod network;
+mod outputs;
+mod pool;
+mod port;
+mod sync;
+mod tensor;
+mod worker;
+
+pub use builder::{Builder, Device, Precision};
+pub use element::{Bf16, DataType, Element, F16};
+pub use error::{Error, ErrorKind, Result};
+pub use network::{Canceller, Network};
+pub use outputs::Outputs;
+pub use pool::{Lease, Pool};
+pub use port::{Extent, Port};
+pub use tensor::{Tensor, TensorView};
+pub use worker::Run;

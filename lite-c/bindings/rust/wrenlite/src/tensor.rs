@@ -1,0 +1,170 @@
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::{array, fmt, slice};
+
+use wrenlite_sys::{self as sys, WRENLITE_MAX_RANK as MAX_RANK};
+
+use crate::{DataType, Element, Error, Result};
+
+/// An element type, and a shape whose size in bytes a slice can have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Layout {
+    data_type: DataType,
+    rank: usize,
+    extents: [usize; MAX_RANK],
+}
+
+impl Layout {
+    pub(crate) fn of<T: Element>(shape: &[usize]) -> Result<Self> {
+        if shape.len() > MAX_RANK {
+            return Err(Error::new(format!("the shape {shape:?} has more than {MAX_RANK} axes")));
+        }
+        let bound = shape.iter().try_fold(size_of::<T>(), |bytes, &n| bytes.checked_mul(n.max(1)));
+        if bound.is_none_or(|bytes| isize::try_from(bytes).is_err()) {
+            return Err(Error::new(format!("the shape {shape:?} is too large")));
+        }
+        let extents = array::from_fn(|axis| shape.get(axis).copied().unwrap_or(0));
+        Ok(Self { data_type: T::DATA_TYPE, rank: shape.len(), extents })
+    }
+
+    fn shape(&self) -> &[usize] {
+        &self.extents[..self.rank]
+    }
+
+    pub(crate) fn element_count(&self) -> usize {
+        self.shape().iter().product()
+    }
+}
+
+impl fmt::Debug for Layout {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {:?}", self.data_type, self.shape())
+    }
+}
+
+/// Borrowed, row-major elements with a shape: an input for [`run_with`](crate::Network::run_with).
+#[derive(Clone, Copy, Debug)]
+pub struct TensorView<'a> {
+    layout: Layout,
+    data: *const c_void,
+    elements: PhantomData<&'a [u8]>,
+}
+
+// SAFETY: it is a shared slice of an `Element`, and those are `Sync`.
+unsafe impl Send for TensorView<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for TensorView<'_> {}
+
+impl<'a> TensorView<'a> {
+    /// Fails unless the elements fill the shape.
+    pub fn new<T: Element>(elements: &'a [T], shape: &[usize]) -> Result<Self> {
+        let layout = Layout::of::<T>(shape)?;
+        let (needed, given) = (layout.element_count(), elements.len());
+        if needed != given {
+            return Err(Error::new(format!(
+                "the shape {shape:?} needs {needed} elements, not {given}"
+            )));
+        }
+        // SAFETY: just checked.
+        Ok(unsafe { Self::from_raw(layout, elements.as_ptr().cast()) })
+    }
+
+    /// A tensor of rank 0.
+    pub fn scalar<T: Element>(value: &'a T) -> Self {
+        Self::new(slice::from_ref(value), &[]).expect("a scalar has one element")
+    }
+
+    /// # Safety
+    /// `data` points to the elements that `layout` describes, and they do not change during `'a`.
+    pub(crate) unsafe fn from_raw(layout: Layout, data: *const c_void) -> Self {
+        Self { layout, data, elements: PhantomData }
+    }
+
+    pub(crate) fn to_c(self) -> sys::WrenliteArray {
+        sys::WrenliteArray {
+            data: self.data.cast_mut(),
+            data_type: self.layout.data_type.code(),
+            rank: self.layout.rank as _,
+            shape: self.layout.extents.map(|extent| extent as _),
+        }
+    }
+}
+
+/// The memory of a result.
+#[derive(Debug)]
+struct Allocation(*mut c_void);
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: it came from wrenlite_run, and has no other owner.
+        unsafe { sys::wrenlite_free(self.0) }
+    }
+}
+
+/// A result. It owns its elements, so it outlives later runs and the network.
+#[derive(Debug)]
+pub struct Tensor {
+    layout: Layout,
+    data: Allocation,
+}
+
+// SAFETY: any thread may free the memory.
+unsafe impl Send for Tensor {}
+// SAFETY: nothing writes to the memory.
+unsafe impl Sync for Tensor {}
+
+impl Tensor {
+    /// # Safety
+    /// `array` is an output of a successful `wrenlite_run`, and nothing else will free it.
+    pub(crate) unsafe fn adopt(array: sys::WrenliteArray) -> Result<Self> {
+        let data = Allocation(array.data);
+        let layout = Layout {
+            data_type: DataType::from_code(array.data_type)?,
+            rank: array.rank as _,
+            extents: array.shape.map(|extent| extent as _),
+        };
+        if layout.data_type == DataType::Bool {
+            // A model file can hold any byte as a bool, but Rust allows only 0 and 1.
+            // SAFETY: the memory is ours, and has a byte for each element.
+            let bytes = unsafe { slice::from_raw_parts_mut(data.0.cast(), layout.element_count()) };
+            bytes.iter_mut().for_each(|byte: &mut u8| *byte = u8::from(*byte != 0));
+        }
+        Ok(Self { layout, data })
+    }
+
+    /// The type of the elements.
+    pub fn data_type(&self) -> DataType {
+        self.layout.data_type
+    }
+
+    /// The extent of each axis. A scalar has none.
+    pub fn shape(&self) -> &[usize] {
+        self.layout.shape()
+    }
+
+    /// The elements in row-major order. Fails unless `T` is their type.
+    ///
+    /// The slice cannot outlive the tensor:
+    ///
+    /// ```compile_fail,E0505
+    /// # fn f(tensor: wrenlite::Tensor) -> wrenlite::Result<f32> {
+    /// let elements = tensor.as_slice::<f32>()?;
+    /// drop(tensor);
+    /// Ok(elements[0])
+    /// # }
+    /// ```
+    pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
+        if T::DATA_TYPE != self.data_type() {
+            let (held, asked) = (self.data_type(), T::DATA_TYPE);
+            return Err(Error::new(format!("the tensor holds {held}, not {asked}")));
+        }
+        // SAFETY: the type is right, and a result is aligned, filled and never null.
+        Ok(unsafe { slice::from_raw_parts(self.data.0.cast(), self.layout.element_count()) })
+    }
+
+    /// The tensor as an input, such as the state of a streaming model for its next run.
+    pub fn view(&self) -> TensorView<'_> {
+        // SAFETY: the elements never change.
+        unsafe { TensorView::from_raw(self.layout, self.data.0) }
+    }
+}

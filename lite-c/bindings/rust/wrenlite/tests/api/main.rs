@@ -1,0 +1,6 @@
+//! The safe API, as a program uses it. One test program links faster than several.
+
+mod asynchronous;
+mod models;
+mod pool;
+mod running;
