@@ -57,6 +57,14 @@ use_megengine() {
   return 1
 }
 
+# Puts Cargo on PATH, set to link the library in build/. Debian 12's own rustc is too old, but the
+# one that it keeps for browsers is not.
+use_rust() {
+  command -v cargo >/dev/null || need_packages cargo-web rust-web-clippy rustfmt-web
+  export CARGO_TARGET_DIR="$WRENLITE_CACHE/cargo" WRENLITE_LIB_DIR="$PWD/build/lib"
+  export LD_LIBRARY_PATH="$PWD/build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+}
+
 # build_preset PRESET FOLDER [CMAKE_OPTION...]
 build_preset() {
   cmake --preset "$1" --log-level=WARNING "${@:3}" >/dev/null

@@ -11,4 +11,10 @@ files '*.c' '*.cpp' '*.h' | xargs -0 clang-format --dry-run --Werror
 ruff format --check --quiet
 ruff check --quiet
 files '*.py' ':!test' | xargs -0 mypy --cache-dir "$WRENLITE_CACHE/mypy"
+use_rust
+for manifest in lite-c/bindings/rust/Cargo.toml example/rust/Cargo.toml; do
+  cargo fmt --manifest-path "$manifest" --all --check
+  cargo clippy --manifest-path "$manifest" --quiet --all-targets -- -D warnings
+done
+RUSTDOCFLAGS="-D warnings" cargo doc --manifest-path lite-c/bindings/rust/Cargo.toml --quiet
 python build_scripts/clang_tidy.py "$@"

@@ -1,8 +1,14 @@
 import os
 
 import pytest
-from support.abi import ROOT
+from support.abi import LIBRARY, ROOT
 from support.isa import runnable_isas
+
+# The Python package runs from its sources, on the library of the build. So do child processes.
+os.environ["WRENLITE_LIBRARY"] = str(LIBRARY)
+os.environ["PYTHONPATH"] = os.pathsep.join(
+    filter(None, [str(ROOT / "lite-c/bindings/python"), os.environ.get("PYTHONPATH")])
+)
 
 
 def pytest_generate_tests(metafunc):

@@ -20,6 +20,12 @@ DENSE = model("""(float[N, 3] x) => (float[N, 2] y)
 SUM_AND_DIFFERENCE = model("""(float[2, 2] a, float[2, 2] b) => (float[2, 2] sum, float[2, 2] gap)
     { sum = Add(a, b)  gap = Sub(a, b) }""")
 
+# Negates x, n times over, which takes as long as a test likes.
+NEGATIONS = model("""(int64 n, float x) => (float y) {
+    y = Loop(n, , x) <body = pass (int64 i, bool going, float before) => (bool still, float after)
+        { still = Identity(going)  after = Neg(before) }> }""")
+ENDLESS = {"n": 2**62, "x": 1.0}
+
 
 def dense(x):
     return (x @ [[1, 2], [3, 4], [5, -6]]).clip(min=0)

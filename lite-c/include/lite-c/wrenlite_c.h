@@ -58,7 +58,8 @@ typedef struct WrenlitePort {
   LiteDataType data_type;
   /* -1 if it is open. */
   int rank;
-  /* Whether the file could not say which extents are open, as a .mge file cannot. */
+  /* Whether nothing says which extents are open: the shape is from a .mge or .wren file, or is an
+     output's that was inferred. */
   int shape_is_example;
   /* An open extent is -1. */
   int64_t shape[WRENLITE_MAX_RANK];

@@ -1,0 +1,39 @@
+"""Runs ONNX, MegEngine and .wren models on numpy arrays.
+
+    network = wrenlite.load("model.onnx", threads=2)
+    outputs = network.run({"data": array})
+
+Programs written for ONNX Runtime can use `import wrenlite as onnxruntime`.
+"""
+
+from ._errors import CancelledError, Error, InputError, TimedOutError
+from ._network import Network, load
+from ._onnxruntime import (
+    GraphOptimizationLevel,
+    InferenceSession,
+    ModelMetadata,
+    NodeArg,
+    SessionOptions,
+    get_available_providers,
+    get_device,
+)
+from ._ports import Port
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CancelledError",
+    "Error",
+    "GraphOptimizationLevel",
+    "InferenceSession",
+    "InputError",
+    "ModelMetadata",
+    "Network",
+    "NodeArg",
+    "Port",
+    "SessionOptions",
+    "TimedOutError",
+    "get_available_providers",
+    "get_device",
+    "load",
+]

@@ -1,0 +1,108 @@
+"""Lends numpy arrays to a run, and adopts its results. Both are on the path of every call."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _abi
+from ._dtypes import code_of, dtype_of
+from ._errors import InputError
+from ._ports import Port
+
+
+class InputSlot:
+    """One input's WrenliteArray. It checks and writes only what differs from the run before."""
+
+    __slots__ = ("_checks_shape", "_dtype", "_shape", "_struct", "port")
+
+    def __init__(self, port: Port, struct: _abi.WrenliteArray, checks_shape: bool) -> None:
+        self.port = port
+        self._struct = struct
+        self._checks_shape = checks_shape
+        self._dtype: np.dtype[Any] | None = None
+        self._shape: tuple[int, ...] | None = None
+
+    def lend(self, value: ArrayLike) -> NDArray[Any]:
+        """Returns the array that the struct now points into, which must outlive the run."""
+        if type(value) is np.ndarray and value.dtype is self._dtype and value.flags.c_contiguous:
+            array = value
+        else:
+            array = self._convert(value)
+        if array.shape != self._shape:
+            self._set_shape(array.shape)
+        self._struct.data = array.ctypes.data
+        return array
+
+    def _convert(self, value: ArrayLike) -> NDArray[Any]:
+        name, wanted = self.port.name, self.port.dtype
+        try:
+            array = np.asarray(value)
+            if wanted is not None and type(value) in (bool, int, float, list, tuple):
+                array = _numbers_as(array, wanted)
+        except ValueError as error:
+            raise InputError(f"input {name!r}: {error}") from None
+        dtype = array.dtype if array.dtype.isnative else array.dtype.newbyteorder()
+        if wanted is not None and dtype != wanted:
+            raise InputError(f"input {name!r} must be {wanted}, not {dtype}")
+        if dtype is not self._dtype:
+            # Ctrl-C between these lines must not leave the struct and its record at odds.
+            self._dtype = None
+            self._struct.data_type = code_of(dtype)
+            self._dtype = dtype
+        return np.asarray(array, dtype, order="C")
+
+    def _set_shape(self, shape: tuple[int, ...]) -> None:
+        port = self.port
+        if self._checks_shape and not port.admits(shape):
+            raise InputError(f"input {port.name!r} must have the shape {port.shape}, not {shape}")
+        if len(shape) > _abi.MAX_RANK:
+            raise InputError(
+                f"input {port.name!r} has {len(shape)} axes, but {_abi.MAX_RANK} is the most"
+            )
+        self._shape = None
+        self._struct.rank = len(shape)
+        self._struct.shape[: len(shape)] = shape
+        self._shape = shape
+
+
+def _numbers_as(numbers: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """Python's numbers have no width, so they take the model's, if they fit in it."""
+    if numbers.dtype.kind not in "biuf":
+        return numbers
+    with np.errstate(all="ignore"):
+        converted = numbers.astype(dtype)
+    if dtype.kind in "biu":
+        fits = np.array_equal(converted, numbers)
+    else:
+        fits = np.array_equal(np.isinf(converted), np.isinf(numbers))
+    if not fits:
+        raise ValueError(f"its values do not fit in {dtype}")
+    return converted
+
+
+class _Result:
+    """Owns the memory of one output, for as long as an array has it as its base."""
+
+    __slots__ = ("__array_interface__", "_address")
+
+    def __init__(self, address: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+        self._address = address
+        self.__array_interface__ = {
+            "version": 3,
+            "data": (address, False),
+            "shape": shape,
+            "typestr": dtype.str,
+        }
+
+    # The default argument outlasts the module's names when the interpreter exits.
+    def __del__(self, free: Any = _abi.free) -> None:
+        free(self._address)
+
+
+def adopt(struct: _abi.WrenliteArray) -> NDArray[Any]:
+    """An array that takes over the memory of a result, without a copy."""
+    dtype = dtype_of(struct.data_type)
+    array = np.asarray(_Result(struct.data, tuple(struct.shape[: struct.rank]), dtype))
+    # The array interface can describe bfloat16 only as two bytes.
+    return array if array.dtype is dtype else array.view(dtype)

@@ -1,0 +1,43 @@
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from . import _abi
+from ._dtypes import dtype_of
+
+
+@dataclass(frozen=True)
+class Port:
+    """An input or output, as the model declares it. None stands for what it leaves open."""
+
+    name: str
+    dtype: np.dtype[Any] | None
+    shape: tuple[int | str | None, ...] | None
+    """An open extent that has a name, such as "batch", appears as that name. A scalar has ()."""
+    shape_is_example: bool = field(default=False, repr=False, compare=False)
+    """Whether nothing says which extents are open, as in a .mge or .wren file."""
+
+    def admits(self, shape: tuple[int, ...]) -> bool:
+        """Whether an array of this shape agrees with the declared one."""
+        if self.shape is None or self.shape_is_example or (self.shape == () and shape == (1,)):
+            return True
+        return len(shape) == len(self.shape) and all(
+            extent == wanted
+            for extent, wanted in zip(shape, self.shape, strict=True)
+            if isinstance(wanted, int)
+        )
+
+
+def port_from(port: _abi.WrenlitePort) -> Port:
+    def extent(axis: int) -> int | str | None:
+        if port.shape[axis] >= 0:
+            return int(port.shape[axis])
+        return _abi.decode(port.axis_names[axis]) if port.axis_names[axis] else None
+
+    return Port(
+        name=_abi.decode(port.name),
+        dtype=dtype_of(port.data_type) if port.has_data_type else None,
+        shape=tuple(map(extent, range(port.rank))) if port.rank >= 0 else None,
+        shape_is_example=bool(port.shape_is_example),
+    )

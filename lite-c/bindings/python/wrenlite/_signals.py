@@ -1,0 +1,59 @@
+"""Lets Python's signal handlers, and so Ctrl-C, run while the library has the main thread."""
+
+import threading
+from collections.abc import Generator
+from ctypes import c_void_p
+
+from . import _abi
+
+
+def _answers(raised: list[BaseException]) -> Generator[int, None, None]:
+    """Yields 0 to go on, and 1 to cancel.
+
+    Handlers run as soon as any Python code does. A function would meet their exception before its
+    first statement, and ctypes would discard it, but a generator resumes inside its try block.
+    """
+    try:
+        yield 0
+        while True:
+            yield 0
+    except GeneratorExit:
+        raise
+    except BaseException as error:
+        raised.append(error)
+    while True:
+        yield 1
+
+
+class SignalWatch:
+    """One network's interrupt callback."""
+
+    def __init__(self, network: c_void_p) -> None:
+        self._network = network
+        self._raised: list[BaseException] = []
+        self._callback = _abi.InterruptCallback()
+        self._thread: int | None = None
+
+    def before_call(self) -> None:
+        """Only the main thread handles signals. Others are spared the wait for the GIL, which
+        would also abort the process if a daemon thread asked for it at exit."""
+        thread = threading.get_ident()
+        if thread == self._thread and not self._raised:
+            return
+        self._thread = None
+        self._raised = []
+        callback = _abi.InterruptCallback()
+        if thread == threading.main_thread().ident:
+            answers = _answers(self._raised)
+            next(answers)
+            callback = _abi.InterruptCallback(answers.send)
+        self._callback = callback
+        _abi.check(_abi.library.wrenlite_set_interrupt_callback(self._network, callback, None))
+        self._thread = thread
+
+    def failure(self) -> BaseException:
+        """Why the call failed: what a signal handler raised, or else the library's error."""
+        if not self._raised:
+            return _abi.last_error()
+        self._thread = None
+        return self._raised.pop()
