@@ -4,6 +4,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Outside the checkout, so that fresh clones reuse it.
 export WRENLITE_CACHE="${WRENLITE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wrenlite}"
+# ONNX Runtime, which tests and benchmarks compare with, would report its use over the network.
+export ORT_DISABLE_TELEMETRY=1
 
 # Installs those of the given Debian packages that are missing.
 need_packages() {

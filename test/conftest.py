@@ -4,6 +4,8 @@ import pytest
 from support.abi import LIBRARY, ROOT
 from support.isa import runnable_isas
 
+# As in build_scripts/common.sh, for when pytest is run by hand.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 # The Python package runs from its sources, on the library of the build. So do child processes.
 os.environ["WRENLITE_LIBRARY"] = str(LIBRARY)
 os.environ["PYTHONPATH"] = os.pathsep.join(

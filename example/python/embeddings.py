@@ -1,6 +1,6 @@
 """Ranks texts by their likeness to a query, with the sentence embeddings of MiniLM.
 
-    pip install huggingface_hub tokenizers
+    pip install huggingface_hub "tokenizers>=1"
     python embeddings.py "How do I bake bread?" "Knead the dough" "The bus is late"
 
 The first run downloads the model (90 MB) from huggingface.co.
@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Padding, Tokenizer, Truncation
 
 import wrenlite
 
@@ -26,13 +26,13 @@ class Embedder:
         self.network = wrenlite.load(
             hf_hub_download(REPOSITORY, "onnx/model.onnx"), threads=threads
         )
-        self.tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
-        self.tokenizer.enable_truncation(MAX_TOKENS)
-        self.tokenizer.enable_padding()
+        self.tokenizer = Tokenizer.from_pretrained(REPOSITORY).compile()
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A vector of length 1 for each text, so that dot products are cosines."""
-        batch = self.tokenizer.encode_batch(list(texts))
+        batch = self.tokenizer.encode_batch(
+            list(texts), padding=Padding(), truncation=Truncation(max_length=MAX_TOKENS)
+        )
         mask = np.array([text.attention_mask for text in batch], np.int64)
         outputs = self.network.run(
             {

@@ -20,13 +20,12 @@ TEXTS = ["Knead the dough, let it rise, and put the loaf in the oven.", "Café a
 def test_texts_are_ranked_with_the_likeness_that_onnx_runtime_gives_one_at_a_time():
     try:
         session = onnxruntime.InferenceSession(hf_hub_download(REPOSITORY, "onnx/model.onnx"))
-        tokenizer = Tokenizer.from_file(hf_hub_download(REPOSITORY, "tokenizer.json"))
+        tokenizer = Tokenizer.from_pretrained(REPOSITORY).compile()
     except (HfHubHTTPError, LocalEntryNotFoundError) as error:
         pytest.skip(f"{REPOSITORY} cannot be downloaded: {error}")
-    tokenizer.no_padding()
 
     def embed(text):
-        ids = np.array([tokenizer.encode(text).ids])
+        ids = np.array([tokenizer.encode(text, padding=None).ids])
         feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         mean = session.run(None, feed)[0][0].mean(0)
         return mean / np.linalg.norm(mean)

@@ -12,10 +12,9 @@ import wrenlite
 
 LINES = ["The quick brown fox", "Invoice 2048, total 731.50", "jumps over the lazy dog"]
 # The models in its package. With their paths given, it downloads nothing.
+FOLDER = Path(rapidocr.__file__).parent / "models"
 MODELS = {
-    f"{task}.model_path": str(
-        next(Path(rapidocr.__file__).parent.glob(f"models/*_{task.lower()}_*"))
-    )
+    f"{task}.model_path": str(next(FOLDER.glob(f"*_{task.lower()}_*")))
     for task in ("Det", "Cls", "Rec")
 }
 

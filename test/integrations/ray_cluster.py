@@ -1,6 +1,6 @@
 """Runs a command against a Ray cluster of two workers, then prints how many nodes had a Classifier.
 
-Nothing here may contact another host, and turning usage reports and the dashboard off is not enough:
+Nothing here may contact another host. Turning usage reports and the dashboard off is not enough:
 
 - Ray's API server starts all the same, and probes the metadata addresses of three clouds. So it is
   not started.
@@ -15,6 +15,8 @@ import sys
 from unittest import mock
 
 os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+# Six idle workers would only make a small machine miss Ray's deadlines for starting.
+os.environ |= {"RAY_enable_worker_prestart": "0", "RAY_prestart_worker_first_driver": "0"}
 import ray
 from ray.cluster_utils import Cluster
 
