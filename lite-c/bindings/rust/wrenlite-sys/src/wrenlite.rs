@@ -45,6 +45,11 @@ pub struct WrenliteArray {
 
 unsafe extern "C" {
     pub fn wrenlite_set_precision(network: LiteNetwork, precision: WrenlitePrecision) -> c_int;
+    pub fn wrenlite_save_prepacked(
+        network: LiteNetwork,
+        path: *const c_char,
+        instruction_sets: *const c_char,
+    ) -> c_int;
     pub fn wrenlite_cancel(network: LiteNetwork) -> c_int;
     pub fn wrenlite_set_timeout(network: LiteNetwork, seconds: f64) -> c_int;
     pub fn wrenlite_set_memory_limit(network: LiteNetwork, bytes: usize) -> c_int;
