@@ -3,16 +3,18 @@
 caller="$PWD"
 source "$(dirname "$0")/common.sh"
 
+known_isas="baseline|avx2|avx512|neon"
+known_features="bfloat16|diagnostics|packed_models|saving"
 usage() {
-  echo "Usage: $0 [--isa NAME]... [--with FEATURE]... [-DOPTION=VALUE]... MODEL..." >&2
+  echo "Usage: $0 [--isa $known_isas]... [--with $known_features]... [-DNAME=VALUE]... MODEL..." >&2
   exit 2
 }
 
 isas=() features=() models=() options=()
 while (($#)); do
   case "$1" in
-    --isa) [[ "${2-}" =~ ^(baseline|avx2|avx512|neon)$ ]] && isas+=("$2") && shift || usage ;;
-    --with) [[ "${2-}" =~ ^(diagnostics|packed_models|saving)$ ]] && features+=("$2") && shift || usage ;;
+    --isa) [[ "${2-}" =~ ^($known_isas)$ ]] && isas+=("$2") && shift || usage ;;
+    --with) [[ "${2-}" =~ ^($known_features)$ ]] && features+=("$2") && shift || usage ;;
     -D*) options+=("$1") ;;
     -*) usage ;;
     *) models+=("$(cd "$caller" && realpath -- "$1")") ;;

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "dnn/core/platform.h"
+#include "dnn/core/selection.h"
 #include "dnn/cpu/dot/bfloat16_kernels.h"
 
 namespace wrenlite::dnn {
@@ -29,11 +30,15 @@ struct Runnable {
   const Kernels* bfloat16 = nullptr;
 };
 
-template <const cpu::MicroKernels& Micro>
-Runnable tuned(AlgorithmPolicy policy, Extensions has = {}) {
-  return {
-      table_for<cpu::TunedKernels, Micro>(policy, has.int8_dot),
-      has.bfloat16_dot ? table_for<cpu::BFloat16Kernels, Micro>(policy, has.int8_dot) : nullptr};
+template <Literal Name, const cpu::MicroKernels& Micro>
+void add_tuned(std::vector<Runnable>& tables, AlgorithmPolicy policy, Extensions has = {}) {
+  if constexpr (is_selected("isa", Name.text)) {
+    tables.push_back({table_for<cpu::TunedKernels, Micro>(policy, has.int8_dot)});
+    if constexpr (is_selected("feature", "bfloat16")) {
+      if (has.bfloat16_dot)
+        tables.back().bfloat16 = table_for<cpu::BFloat16Kernels, Micro>(policy, has.int8_dot);
+    }
+  }
 }
 
 /// The conditions mirror the compiler flags in dnn/CMakeLists.txt.
@@ -46,17 +51,17 @@ std::vector<Runnable> find_runnable(AlgorithmPolicy policy) {
                           __builtin_cpu_supports("avx512vl") &&
                           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
   if (__builtin_cpu_supports("ssse3"))
-    tables.push_back(tuned<cpu::baseline::kMicroKernels>(policy));
-  if (has_avx2) tables.push_back(tuned<cpu::avx2::kMicroKernels>(policy));
+    add_tuned<"baseline", cpu::baseline::kMicroKernels>(tables, policy);
+  if (has_avx2) add_tuned<"avx2", cpu::avx2::kMicroKernels>(tables, policy);
   if (has_avx512) {
     const Extensions has{__builtin_cpu_supports("avx512vnni") != 0,
                          __builtin_cpu_supports("avx512bf16") != 0};
-    tables.push_back(tuned<cpu::avx512::kMicroKernels>(policy, has));
+    add_tuned<"avx512", cpu::avx512::kMicroKernels>(tables, policy, has);
   }
 #elif defined(__aarch64__)
-  tables.push_back(tuned<cpu::neon::kMicroKernels>(policy, {platform::has_arm_dot_product()}));
+  add_tuned<"neon", cpu::neon::kMicroKernels>(tables, policy, {platform::has_arm_dot_product()});
 #else
-  tables.push_back(tuned<cpu::baseline::kMicroKernels>(policy));
+  add_tuned<"baseline", cpu::baseline::kMicroKernels>(tables, policy);
 #endif
   return tables;
 }
@@ -92,6 +97,7 @@ const Kernels& cpu_kernels(AlgorithmPolicy policy, Precision precision) {
   const Runnable table = find_wanted(policy);
   if (precision == Precision::float32) return *table.float32;
   require(precision == Precision::bfloat16, "{} arithmetic needs a GPU", describe(precision));
+  require_selected<"feature", "bfloat16">();
   require(table.bfloat16 != nullptr,
           "bfloat16 arithmetic needs AVX-512 BF16, which the {} kernels on this processor lack",
           table.float32->name());

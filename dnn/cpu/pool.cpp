@@ -1,6 +1,7 @@
 #include <vector>
 
 #include "dnn/core/quantized.h"
+#include "dnn/core/selection.h"
 #include "dnn/cpu/kernels.h"
 #include "dnn/cpu/lines.h"
 #include "dnn/cpu/work.h"
@@ -18,7 +19,9 @@ constexpr double kMaxWorkPerLine = 1 << 28;
 Kernel TunedKernels::pool(const PoolProblem& p) const {
   const Window& w = p.window;
   const double work_per_line = double(w.taps()) * double(w.width.output * p.channels);
-  if (is_byte(p.dtype) && work_per_line <= kMaxWorkPerLine) return byte_pool(p);
+  if constexpr (is_selected("feature", "integers")) {
+    if (is_byte(p.dtype) && work_per_line <= kMaxWorkPerLine) return byte_pool(p);
+  }
   if (p.dtype != DType::f32 || w.depth.kernel * w.height.kernel > kMaxInputLines ||
       work_per_line > kMaxWorkPerLine)
     return ReferenceKernels::pool(p);

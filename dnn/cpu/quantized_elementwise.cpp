@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "dnn/cpu/quantized_kernels.h"
 #include "dnn/cpu/quantized_loops.h"
 #include "dnn/cpu/rectangles.h"
@@ -47,6 +48,7 @@ BinarySource decode_block(const QuantizedLoops& loops, const Encoding& encoding,
 }  // namespace
 
 Kernel TunedQuantizedKernels::quantize(const QuantizeProblem& p) const {
+  require_selected<"feature", "integers">();
   const StridedLoop loop{p.y, p.x};
   if (!has_vector_loop(p, loop)) return ReferenceQuantizedKernels::quantize(p);
   const auto run = [loop, dtype = p.y.dtype, ties = p.ties,
@@ -61,6 +63,7 @@ Kernel TunedQuantizedKernels::quantize(const QuantizeProblem& p) const {
 }
 
 Kernel TunedQuantizedKernels::dequantize(const QuantizeProblem& p) const {
+  require_selected<"feature", "integers">();
   const StridedLoop loop{p.y, p.x};
   if (!has_vector_loop(p, loop)) return ReferenceQuantizedKernels::dequantize(p);
   const auto run = [loop, dtype = p.x.dtype, &loops = *micro_.quantized](const Frame& frame) {
@@ -74,6 +77,7 @@ Kernel TunedQuantizedKernels::dequantize(const QuantizeProblem& p) const {
 }
 
 Kernel TunedQuantizedKernels::binary(const QuantizedBinaryProblem& p) const {
+  require_selected<"feature", "integers">();
   const StridedLoop loop{p.y, p.a, p.b};
   if (!is_contiguous(loop, 0)) return ReferenceQuantizedKernels::binary(p);
   const auto run = [p, loop, &micro = micro_](const Frame& frame) {
@@ -95,6 +99,7 @@ Kernel TunedQuantizedKernels::binary(const QuantizedBinaryProblem& p) const {
 }
 
 Kernel TunedQuantizedKernels::lookup(const LookupProblem& p) const {
+  require_selected<"feature", "integers">();
   const StridedLoop loop{p.y, p.x};
   if (!is_contiguous(loop, 0) || !is_contiguous(loop, 1))
     return ReferenceQuantizedKernels::lookup(p);

@@ -1,4 +1,5 @@
 #include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/quantized_kernels.h"
 #include "dnn/reference/rounding.h"
@@ -54,6 +55,7 @@ void store_result(const IntegerProductProblem& p, const Frame& frame, int64_t pi
 }  // namespace
 
 Kernel ReferenceQuantizedKernels::integer_product(const IntegerProductProblem& p, int) const {
+  require_selected<"feature", "integers">();
   return {[p](const Frame& frame) {
     for (int64_t pixel = 0; pixel < p.batch * p.window.output_pixels(); ++pixel) {
       const Position at = locate_output(p.window, pixel);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/kernels.h"
 #include "dnn/reference/quantized_kernels.h"
@@ -68,12 +69,14 @@ const QuantizedKernels& ReferenceKernels::quantized() const {
 }
 
 Kernel ReferenceQuantizedKernels::quantize(const QuantizeProblem& p) const {
+  require_selected<"feature", "integers">();
   const auto run = visit_quantized(p.y.dtype, []<class T>() { return &quantize_loop<T>; });
   const StridedLoop loop{p.y, p.x, p.scale, p.zero_point};
   return {[=, ties = p.ties](const Frame& frame) { run(loop, ties, frame); }};
 }
 
 Kernel ReferenceQuantizedKernels::dequantize(const QuantizeProblem& p) const {
+  require_selected<"feature", "integers">();
   const auto run = visit_quantized(p.x.dtype, []<class T>() { return &dequantize_loop<T>; });
   const StridedLoop loop{p.y, p.x, p.scale, p.zero_point};
   return {[=](const Frame& frame) { run(loop, frame); }};

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/quantized_kernels.h"
@@ -6,6 +7,7 @@
 namespace wrenlite::dnn {
 
 Kernel ReferenceQuantizedKernels::binary(const QuantizedBinaryProblem& p) const {
+  require_selected<"feature", "integers">();
   return {[p, loop = StridedLoop{p.y, p.a, p.b}](const Frame& frame) {
     loop.for_each(0, 0, loop.count(0), [&](const StridedLoop::Offsets& at) {
       const auto operand = [&](size_t index) {
@@ -21,6 +23,7 @@ Kernel ReferenceQuantizedKernels::binary(const QuantizedBinaryProblem& p) const 
 }
 
 Kernel ReferenceQuantizedKernels::lookup(const LookupProblem& p) const {
+  require_selected<"feature", "integers">();
   return {[loop = StridedLoop{p.y, p.x}](const Frame& frame) {
     loop.for_each(0, 0, loop.count(0), [&](const StridedLoop::Offsets& at) {
       frame.out<uint8_t>(0)[at[0]] = frame.in<uint8_t>(1)[frame.in<uint8_t>(0)[at[1]]];

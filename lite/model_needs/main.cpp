@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <set>
 
+#include "dnn/core/quantized.h"
 #include "formats/import.h"
 #include "formats/mge/import.h"
 #include "formats/mge/operator_table.h"
@@ -45,14 +46,14 @@ class Needs final : public wren::Archive {
  private:
   void word(int64_t&) override {}
   void length(size_t&) override {}
-  void tensor(Tensor& value) override { add("type", describe(value.dtype())); }
+  void tensor(Tensor& value) override { add_type(value.dtype()); }
   void subgraph(Subgraph& value) override { add_graph(*value); }
 
   /// The values of enums come as their names.
   void text(std::string& value) override {
     for (auto dtype = DType::f32; dtype <= DType::boolean; dtype = DType(int(dtype) + 1)) {
       if (value == wren::enumerator_name(size_t(dtype), wren::enumerator_names<DType>()))
-        add("type", describe(dtype));
+        add_type(dtype);
     }
   }
 
@@ -60,15 +61,21 @@ class Needs final : public wren::Archive {
     words_.insert(fmt::format("{}:{}", kind, name));
   }
 
+  void add_type(DType dtype) {
+    add("type", describe(dtype));
+    if (dnn::is_byte(dtype)) add("feature", "integers");
+  }
+
   void add_graph(const Graph& graph) {
     for (const Port& port : graph.inputs) {
-      if (port.declared.dtype) add("type", describe(*port.declared.dtype));
+      if (port.declared.dtype) add_type(*port.declared.dtype);
     }
     for (Value value : graph.values) {
       if (value.constant) tensor(value.constant);
     }
     for (const Node& node : graph.nodes) {
       add("operator", node.op.name());
+      if (node.op.name().find("uantize") != std::string_view::npos) add("feature", "integers");
       write_attributes(*this, node.op);
     }
   }

@@ -3,16 +3,26 @@
 #include <algorithm>
 
 #include "dnn/core/quantized.h"
+#include "dnn/core/selection.h"
 
 namespace wrenlite::passes {
+namespace {
+
+constexpr bool kHasIntegers = is_selected("feature", "integers");
+
+void run(Graph& graph, std::initializer_list<void (*)(Graph&)> passes) {
+  for (const auto pass : passes) {
+    pass(graph);
+    graph.remove_dead_code();
+  }
+}
+
+}  // namespace
 
 void optimize_model(Graph& graph) {
-  for (const auto pass : {fold_all_but_quantized_weights, lower_quantized_layers, fold_constants,
-                          fold_channel_affine, merge_siblings}) {
-    graph.remove_dead_code();
-    pass(graph);
-  }
   graph.remove_dead_code();
+  if constexpr (kHasIntegers) run(graph, {fold_all_but_quantized_weights, lower_quantized_layers});
+  run(graph, {fold_constants, fold_channel_affine, merge_siblings});
   for (Node& node : graph.nodes) {
     node.op.rewrite_subgraphs([](Subgraph& subgraph) {
       Graph copy = *subgraph;
@@ -23,20 +33,14 @@ void optimize_model(Graph& graph) {
 }
 
 void optimize_plan(Graph& graph) {
-  const auto run = [&](std::initializer_list<void (*)(Graph&)> passes) {
-    for (const auto pass : passes) {
-      pass(graph);
-      graph.remove_dead_code();
-    }
-  };
-  run({recognize_activations, recognize_normalizations});
+  run(graph, {recognize_activations, recognize_normalizations});
   const auto holds_bytes = [](const Value& v) { return v.type && dnn::is_byte(v.type->dtype); };
-  if (std::any_of(graph.values.begin(), graph.values.end(), holds_bytes)) {
-    run({hoist_quantization, tabulate_byte_functions, average_in_integers, fuse_integer_epilogues,
-         fuse_quantized_binaries});
+  if (kHasIntegers && std::any_of(graph.values.begin(), graph.values.end(), holds_bytes)) {
+    run(graph, {hoist_quantization, tabulate_byte_functions, average_in_integers,
+                fuse_integer_epilogues, fuse_quantized_binaries});
   }
-  run({fuse_attention, fold_channel_gates, fuse_epilogues, skip_unread_rows, fuse_conv_chains,
-       fuse_elementwise_chains});
+  run(graph, {fuse_attention, fold_channel_gates, fuse_epilogues, skip_unread_rows,
+              fuse_conv_chains, fuse_elementwise_chains});
 }
 
 }  // namespace wrenlite::passes

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "dnn/core/selection.h"
 #include "dnn/cpu/dot/algorithm.h"
 #include "dnn/cpu/packed_weights.h"
 #include "dnn/cpu/quantized_kernels.h"
@@ -188,6 +189,7 @@ class IntegerProduct {
 }  // namespace
 
 Kernel TunedQuantizedKernels::integer_product(const IntegerProductProblem& p, int threads) const {
+  require_selected<"feature", "integers">();
   if (!suits_dot_products(p)) return ReferenceQuantizedKernels::integer_product(p, threads);
   const QuantizedLoops& loops = *micro_.quantized;
   const DotLoops* dot = has_int8_dot_ && has_centred_weights(p) ? loops.int8_dot : loops.int16_dot;

@@ -1,3 +1,4 @@
+#include "dnn/core/selection.h"
 #include "dnn/cpu/micro/loops.h"
 #include "dnn/cpu/micro/quantized/loops.h"
 #include "dnn/cpu/register_tiles.h"
@@ -13,12 +14,15 @@ static_assert(register_tile(WRENLITE_NAME_OF(WRENLITE_ISA))->lanes == kLanes &&
               register_tile(WRENLITE_NAME_OF(WRENLITE_ISA))->panel_vectors == kPanelVectors);
 #endif
 
+constexpr bool kHasQuantizedLoops =
+    is_selected("feature", "integers") || is_selected("feature", "bfloat16");
+
 constinit const MicroKernels kMicroKernels = {
     .name = WRENLITE_NAME_OF(WRENLITE_ISA),
     .lanes = kLanes,
     .panel_vectors = kPanelVectors,
     .tile_rows = kAccumulators / kPanelVectors,
-    .quantized = &kQuantizedLoops,
+    .quantized = kHasQuantizedLoops ? &kQuantizedLoops : nullptr,
     .gemm = gemm,
     .depthwise = depthwise,
     .max_pool = max_pool,
