@@ -1,8 +1,10 @@
 #include "dnn/core/tensor_storage.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "dnn/core/platform.h"
+#include "dnn/core/recycling.h"
 
 namespace wrenlite {
 namespace {
@@ -63,7 +65,7 @@ std::shared_ptr<const void> TensorStorage::packed(const Packing& packing) {
   if (known != packed_.end() && known->second.bytes.size == packing.bytes) {
     return known->second.bytes.data;
   }
-  const auto buffer = std::make_shared<const Buffer>(packing.bytes);
+  const auto buffer = std::make_shared<const Buffer>(Recycling::take(packing.bytes));
   packing.pack(elements(), buffer->data());
   Form& form = packed_[packing.key];
   form = {{{buffer, buffer->data()}, packing.bytes}, packing.unpack};
@@ -92,7 +94,8 @@ void TensorStorage::release() {
   const std::lock_guard lock(mutex_);
   if (in_use_ != nullptr) return;
   if (source_ == Source::mapped_file) platform::drop_file_pages(borrowed_.get(), bytes_);
-  if (source_ == Source::owned && find_reversible(packed_) != packed_.end()) buffer_ = Buffer();
+  if (source_ == Source::owned && find_reversible(packed_) != packed_.end())
+    Recycling::give(std::exchange(buffer_, Buffer()));
 }
 
 }  // namespace wrenlite

@@ -29,7 +29,7 @@ void RunReport::add(const StepInfo& step, std::optional<double> operations) {
   };
   steps_.push_back({std::string(step.node_name), std::string(step.operator_name),
                     std::string(step.algorithm), copy(step.inputs), copy(step.outputs),
-                    step.seconds, operations});
+                    step.scratch, step.seconds, operations});
   arena_bytes_ = std::max(arena_bytes_, step.arena_bytes);
 }
 
@@ -84,10 +84,14 @@ std::string RunReport::memory_json() const {
   std::map<int64_t, Json> values;
   Json json;
   json["arena_bytes"] = arena_bytes_;
-  json["steps"] = json["values"] = Json::array();
+  json["steps"] = json["values"] = json["scratch"] = Json::array();
   for (const Step& step : steps_) {
     const size_t index = json["steps"].size();
     json["steps"].push_back(fmt::format("{}{{{}}}", step.node_name, step.operator_name));
+    if (step.scratch.bytes > 0 && step.scratch.arena_offset) {
+      json["scratch"].push_back(
+          {{"step", index}, {"offset", *step.scratch.arena_offset}, {"bytes", step.scratch.bytes}});
+    }
     for (const auto* operands : {&step.inputs, &step.outputs}) {
       for (const Operand& operand : *operands) {
         if (!operand.block.arena_offset) continue;

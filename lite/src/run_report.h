@@ -15,7 +15,7 @@ class RunReport {
 
   /// In the layout of MegEngine's profiles, which its analyser reads.
   std::string profile_json() const;
-  /// The arena's size, and the offset, size and lifetime of each value in it.
+  /// The arena's size, and the offset, size and lifetime of each value and scratch block in it.
   std::string memory_json() const;
 
  private:
@@ -32,6 +32,7 @@ class RunReport {
     std::string algorithm;
     std::vector<Operand> inputs;
     std::vector<Operand> outputs;
+    StepInfo::Block scratch;
     double seconds;
     std::optional<double> operations;
   };

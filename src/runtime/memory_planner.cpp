@@ -11,6 +11,10 @@
 namespace wrenlite {
 namespace {
 
+// A plan that wastes at most a twentieth is good enough. One or two retries nearly always reach it.
+constexpr int64_t kWasteDivisor = 20;
+constexpr int kMostRetries = 6;
+
 /// The memory that placed blocks take, in a segment tree over time. Each node joins the ranges that
 /// touch, so a query stays cheap even if very many values are alive at once.
 class Timeline {
@@ -66,22 +70,27 @@ class Timeline {
   std::vector<Node> nodes_;
 };
 
-}  // namespace
+int64_t padded_bytes(const Lifetime& life) { return round_up(life.bytes, kBufferAlignment); }
 
-MemoryPlan plan_memory(std::span<const Lifetime> lifetimes) {
-  std::vector<size_t> by_size(lifetimes.size());
-  std::iota(by_size.begin(), by_size.end(), 0);
-  std::sort(by_size.begin(), by_size.end(), [&](size_t a, size_t b) {
-    return std::pair(lifetimes[b].bytes, a) < std::pair(lifetimes[a].bytes, b);
-  });
-  int steps = 0;
-  for (const Lifetime& life : lifetimes) steps = std::max(steps, life.last + 1);
+/// No plan can be smaller.
+int64_t most_bytes_alive(std::span<const Lifetime> lifetimes, int steps) {
+  std::vector<int64_t> changes(steps + 1);
+  int64_t total = 0;
+  for (const Lifetime& life : lifetimes) {
+    total = checked_add(total, padded_bytes(life));
+    changes[life.first] += padded_bytes(life);
+    changes[life.last + 1] -= padded_bytes(life);
+  }
+  std::partial_sum(changes.begin(), changes.end(), changes.begin());
+  return *std::max_element(changes.begin(), changes.end());
+}
 
+/// Gives each block in turn the lowest offset that is free throughout its life.
+MemoryPlan place(std::span<const Lifetime> lifetimes, const std::vector<size_t>& order, int steps) {
   MemoryPlan plan{std::vector<int64_t>(lifetimes.size())};
   Timeline timeline(steps);
-  for (const size_t index : by_size) {
-    const int64_t bytes = round_up(lifetimes[index].bytes, kBufferAlignment);
-    if (bytes == 0) continue;
+  for (const size_t index : order) {
+    const int64_t bytes = padded_bytes(lifetimes[index]);
     checkpoint();
     std::vector<Timeline::Range> taken = timeline.overlapping(lifetimes[index]);
     std::sort(taken.begin(), taken.end());
@@ -95,6 +104,33 @@ MemoryPlan plan_memory(std::span<const Lifetime> lifetimes) {
     timeline.add(lifetimes[index], {offset, offset + bytes});
   }
   return plan;
+}
+
+}  // namespace
+
+MemoryPlan plan_memory(std::span<const Lifetime> lifetimes) {
+  std::vector<size_t> order;
+  int steps = 0;
+  for (size_t index = 0; index < lifetimes.size(); ++index) {
+    if (lifetimes[index].bytes > 0) order.push_back(index);
+    steps = std::max(steps, lifetimes[index].last + 1);
+  }
+  std::sort(order.begin(), order.end(), [&](size_t a, size_t b) {
+    return std::pair(lifetimes[b].bytes, a) < std::pair(lifetimes[a].bytes, b);
+  });
+  const int64_t least = most_bytes_alive(lifetimes, steps);
+  const int64_t goal = checked_add(least, least / kWasteDivisor);
+
+  MemoryPlan latest = place(lifetimes, order, steps);
+  MemoryPlan best = latest;
+  for (int retry = 0; retry < kMostRetries && best.bytes > goal; ++retry) {
+    std::stable_partition(order.begin(), order.end(), [&](size_t index) {
+      return latest.offsets[index] + lifetimes[index].bytes > goal;
+    });
+    latest = place(lifetimes, order, steps);
+    if (latest.bytes < best.bytes) best = latest;
+  }
+  return best;
 }
 
 }  // namespace wrenlite

@@ -19,7 +19,8 @@ struct MemoryPlan {
   int64_t bytes = 0;
 };
 
-/// Places the largest blocks first, each at the lowest offset that is free throughout its life.
+/// Places the largest blocks first, each at the lowest offset that is free throughout its life. If
+/// that wastes memory, it tries again, starting with the blocks that ended up too high.
 MemoryPlan plan_memory(std::span<const Lifetime> lifetimes);
 
 }  // namespace wrenlite

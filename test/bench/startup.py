@@ -12,7 +12,7 @@ import numpy as np
 from bench import models
 from bench.compare import print_row
 from bench.timing import TOLERANCE
-from support.arena import arena_and_live_bytes
+from support.arena import arena_ratios
 from support.isa import runnable_isas
 from support.lite import Network
 
@@ -28,12 +28,12 @@ def start(engine, path, folder):
 
 
 def measure(model, rounds, folder):
-    """The times and peaks of ONNX Runtime, ONNX and prepacked .wren; and the arena's ratio."""
+    """The times and peaks of ONNX Runtime, ONNX and prepacked .wren; and the arena's ratios."""
     np.savez(folder / "inputs.npz", **model.inputs)
     network = Network(model.path)
     network.run(model.inputs)
     network.save_prepacked(folder / "model.wren", runnable_isas()[-1])
-    arena, live = arena_and_live_bytes(network, folder)
+    arena = arena_ratios(network, folder)
     network.destroy()
 
     ways = [("onnxruntime", model.path), ("wrenlite", model.path)]
@@ -46,7 +46,7 @@ def measure(model, rounds, folder):
             np.testing.assert_allclose(got.ravel(), wanted.ravel(), 0, bound, err_msg=model.name)
     figures = np.array([[result[:2] for result in row] for row in starts[1:]])
     times = np.percentile(figures[..., 0], PERCENTILE, axis=0)
-    return times, np.median(figures[..., 1], axis=0), arena / live
+    return times, np.median(figures[..., 1], axis=0), arena
 
 
 def main():
@@ -63,7 +63,11 @@ def main():
         with tempfile.TemporaryDirectory(dir=models.FOLDER.parent) as folder:
             times, peaks, arena = measure(models.load(name), options.rounds, Path(folder))
         ratios.append([*times / times[0], *peaks / peaks[0]])
-        print_row(name, *(f"{figure:.1f}" for figure in (*times, *peaks)), f"{arena:.2f}")
+        print_row(
+            name,
+            *(f"{figure:.1f}" for figure in (*times, *peaks)),
+            "{:.2f} ({:.2f})".format(*arena),
+        )
     means = map(statistics.geometric_mean, zip(*ratios, strict=True))
     print_row("Geometric mean of ratios", *(f"{mean:.2f}" for mean in means), "")
 

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from support import abi
-from support.arena import arena_and_live_bytes
+from support.arena import arena_ratios
 from support.lite import Network
 from support.networks import CNN, expected_outputs, mobilenet_v2, picture, with_weights
+from support.onnx_folder import read_tensors
 from support.process import MB, allocated_bytes, resident_bytes
+from support.shared_data import MODELS
 
 SIDE = 1024
 PRODUCTS = "a = MatMul(x, u) b = Relu(a) y = MatMul(b, v)"
@@ -122,9 +124,18 @@ def test_coalescing_returns_working_memory_to_the_system():
     assert_right(network, CNN, inputs)
 
 
+@pytest.mark.parametrize("side", [64, 224, 321])
 @pytest.mark.parametrize("model", [CNN, mobilenet_v2()], ids=["cnn", "mobilenet"])
-def test_the_arena_is_little_more_than_the_values_alive_at_once(tmp_path, model):
-    network = Network(model, optimize=False)
-    network.run(picture(224, 224))
-    arena, live = arena_and_live_bytes(network, tmp_path)
-    assert live <= arena <= 1.1 * live
+def test_the_arena_is_little_more_than_what_is_alive_at_once(tmp_path, model, side):
+    network = Network(model)
+    network.run(picture(side, side))
+    assert 1 <= arena_ratios(network, tmp_path)[0] <= 1.1
+
+
+def test_the_same_holds_for_the_published_models(tmp_path, shared):
+    for name in MODELS:
+        folder = shared / "models/onnx" / name
+        network = Network(folder / "model.onnx")
+        inputs = read_tensors(folder / "test_data_set_0", "input")
+        network.run(dict(zip(network.input_names, inputs, strict=True)))
+        assert 1 <= arena_ratios(network, tmp_path)[0] <= 1.1, name

@@ -1,23 +1,19 @@
-"""Compares a network's working memory with the least that its values need."""
+"""Compares a network's working memory with the least that it needs."""
 
 import json
 
 
-def arena_and_live_bytes(network, folder):
-    """The arena's size, and the most that the values alive at one step cover of it.
+def arena_ratios(network, folder):
+    """The arena's size over the most that is alive at one step: with scratch memory, and without.
 
-    Values that share memory count once, and the scratch memory of kernels does not count.
+    A result that overwrites its input counts once.
     """
     network.call("get_static_memory_alloc_info", folder)
     report = json.loads((folder / "StaticMemoryInfo.json").read_text())
-    values = sorted(report["values"], key=lambda value: value["offset"])
-
-    def covered(step):
-        total = end = 0
-        for value in values:
-            if value["first_step"] <= step <= value["last_step"]:
-                total += max(value["offset"] + value["bytes"] - max(value["offset"], end), 0)
-                end = max(end, value["offset"] + value["bytes"])
-        return total
-
-    return report["arena_bytes"], max(map(covered, range(len(report["steps"]))))
+    blocks = [{} for _ in report["steps"]]
+    for value in report["values"]:
+        for step in range(value["first_step"], value["last_step"] + 1):
+            blocks[step][value["offset"]] = value["bytes"]
+    alive = [sum(sizes.values()) for sizes in blocks]
+    with_scratch = [alive[block["step"]] + block["bytes"] for block in report["scratch"]]
+    return report["arena_bytes"] / max(alive + with_scratch), report["arena_bytes"] / max(alive)
