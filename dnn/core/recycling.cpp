@@ -8,7 +8,7 @@ namespace {
 // As many as the sizes in a block of a transformer or a residual network.
 constexpr size_t kMostSpares = 4;
 // Bounds what they add to the peak.
-constexpr int64_t kLargestSpare = int64_t{16} << 20;
+constexpr int64_t kLargestSpare = int64_t{4} << 20;
 
 thread_local Recycling* current = nullptr;
 
