@@ -4,7 +4,7 @@ caller="$PWD"
 source "$(dirname "$0")/common.sh"
 
 known_isas="baseline|avx2|avx512|neon"
-known_features="bfloat16|diagnostics|packed_models|saving"
+known_features="bfloat16|cuda|diagnostics|packed_models|saving"
 usage() {
   echo "Usage: $0 [--isa $known_isas]... [--with $known_features]... [-DNAME=VALUE]... MODEL..." >&2
   exit 2

@@ -2,6 +2,8 @@
 # Builds Wrenlite, and classifies the sample picture with the small model in example/classifier.
 source "$(dirname "$0")/common.sh"
 
-build_scripts/build.sh
+need_build_packages
+cmake --preset release --log-level=WARNING >/dev/null
+cmake --build build --parallel "$(nproc)" --target load_and_run
 build/bin/load_and_run example/classifier/fashion.onnx --input example/classifier/sample.png \
   --labels example/classifier/labels.txt --top 3

@@ -8,6 +8,23 @@ endif()
 wrenlite_layer(dnn_core FOLDER core LINKS third_party::fmt Threads::Threads HOT)
 wrenlite_layer(dnn_reference FOLDER reference USES dnn_core HOT)
 
+wrenlite_layer(dnn_device FOLDER device USES dnn_reference LINKS ${CMAKE_DL_LIBS})
+
+# The library and the CUDA module share C++ types, so each checks that the other had these headers.
+file(GLOB shared_headers CONFIGURE_DEPENDS core/*.h device/*.h reference/cumsum.h
+                                            reference/ranking.h reference/xoroshiro.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
+set(revision "")
+foreach(header IN LISTS shared_headers)
+  file(SHA1 ${header} digest)
+  string(SHA1 revision "${revision}${digest}")
+endforeach()
+set(device_revision WRENLITE_DEVICE_REVISION="${revision}")
+target_compile_definitions(wrenlite_dnn_device PRIVATE ${device_revision})
+if(WRENLITE_WITH_CUDA)
+  add_subdirectory(cuda)
+endif()
+
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp cpu/dot/*.cpp)
 wrenlite_layer(dnn_cpu FOLDER cpu SOURCES ${cpu_sources} USES dnn_reference HOT)
 

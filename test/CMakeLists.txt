@@ -34,3 +34,11 @@ target_link_libraries(test_runtime PRIVATE test_allocations)
 
 add_executable(graph_bench bench/graph_bench.cpp)
 target_link_libraries(graph_bench PRIVATE wrenlite::graph test_allocations)
+
+if(TARGET wrenlite_cuda)
+  add_subdirectory(cuda)
+  # With a device under test, the first two check it beside the CPU, and the third in its place.
+  add_test(NAME ops_on_gpu COMMAND test_ops)
+  set_tests_properties(dnn passes ops_on_gpu PROPERTIES ENVIRONMENT
+    "WRENLITE_TEST_DEVICE=cuda;WRENLITE_CUDA_MODULE=$<TARGET_FILE:simulated_cuda>")
+endif()

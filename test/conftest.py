@@ -2,6 +2,7 @@ import os
 
 import pytest
 from support.abi import LIBRARY, ROOT
+from support.cuda import use_gpu
 from support.isa import runnable_isas
 
 # As in build_scripts/common.sh, for when pytest is run by hand.
@@ -16,12 +17,24 @@ os.environ["PYTHONPATH"] = os.pathsep.join(
 def pytest_generate_tests(metafunc):
     if "isa" in metafunc.fixturenames:
         metafunc.parametrize("isa", runnable_isas(), indirect=True)
+    if "backend" in metafunc.fixturenames:
+        metafunc.parametrize("backend", [*runnable_isas(), "cuda"], indirect=True)
 
 
 @pytest.fixture
 def isa(request, monkeypatch):
     """Repeats the test with each instruction set. It applies to models loaded in the test."""
     monkeypatch.setenv("WRENLITE_ISA", request.param)
+    return request.param
+
+
+@pytest.fixture
+def backend(request, monkeypatch):
+    """As `isa`, and then once more on a GPU."""
+    if request.param == "cuda":
+        use_gpu(monkeypatch)
+    else:
+        monkeypatch.setenv("WRENLITE_ISA", request.param)
     return request.param
 
 

@@ -13,6 +13,11 @@ install(DIRECTORY lite/include/ lite-c/include/ TYPE INCLUDE)
 if(WRENLITE_BUILD_TOOL)
   install(TARGETS load_and_run)
 endif()
+# Only on request, because it needs NVIDIA's libraries, which no package of ours can depend on.
+if(TARGET wrenlite_cuda)
+  install(TARGETS wrenlite_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}
+          COMPONENT cuda EXCLUDE_FROM_ALL)
+endif()
 
 install(FILES LICENSE TYPE DOC)
 get_property(dependencies GLOBAL PROPERTY WRENLITE_DEBIAN_PACKAGES)

@@ -1,10 +1,12 @@
-# wrenlite_layer(<name> FOLDER <folder> [USES <layer>...] [LINKS <target>...] [SOURCES <file>...] [HOT])
+# wrenlite_layer(<name> FOLDER <folder> [USES <layer>...] [LINKS <target>...] [SOURCES <file>...] [HOT]
+#                [OUTSIDE_ENGINE])
 #
 # Defines the object library wrenlite_<name> from the sources in <folder> (all of them, unless
 # SOURCES lists some). The build fails if one of its files includes a header of a layer that it
-# does not use, directly or through another. HOT layers are optimised for speed, not size.
+# does not use, directly or through another. HOT layers are optimised for speed, not size. A layer that
+# is OUTSIDE_ENGINE does not go into the libraries.
 function(wrenlite_layer name)
-  cmake_parse_arguments(ARG "HOT" "FOLDER" "USES;LINKS;SOURCES" ${ARGN})
+  cmake_parse_arguments(ARG "HOT;OUTSIDE_ENGINE" "FOLDER" "USES;LINKS;SOURCES" ${ARGN})
   set(target wrenlite_${name})
   get_filename_component(folder ${ARG_FOLDER} ABSOLUTE)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
@@ -38,7 +40,9 @@ function(wrenlite_layer name)
   if(ARG_HOT)
     target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O2>)
   endif()
-  wrenlite_add_to_engine(${target})
+  if(NOT ARG_OUTSIDE_ENGINE)
+    wrenlite_add_to_engine(${target})
+  endif()
 endfunction()
 
 # wrenlite_engine stands for the objects of all layers: link it to get the whole engine.

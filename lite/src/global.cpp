@@ -2,6 +2,7 @@
 
 #include "dnn/core/platform.h"
 #include "dnn/core/process.h"
+#include "dnn/device/cuda_module.h"
 #include "lite/src/loaded_model.h"
 
 namespace lite {
@@ -18,6 +19,7 @@ void get_version(int& major, int& minor, int& patch) {
 }
 
 size_t get_device_count(LiteDeviceType device_type) {
+  if (device_type == LITE_CUDA) return wrenlite::dnn::cuda_device_count();
   const bool is_cpu = device_type == LITE_CPU || device_type == LITE_DEVICE_DEFAULT;
   return is_cpu ? wrenlite::platform::usable_cores() : 0;
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "dnn/core/strided_loop.h"
+#include "lite/src/device_copies.h"
 
 namespace wrenlite {
 namespace {
@@ -22,10 +23,28 @@ void copy_strided(const Layout& to, std::byte* target, const Layout& from,
   });
 }
 
+/// Copies between two kinds of memory, which only dense arrays can cross.
+void transfer(HostArray target, HostArray source) {
+  const auto dense_like = [](const HostArray& array) {
+    if (array.layout().is_dense()) return array;
+    dnn::Device* device = array.device();
+    return HostArray(array.layout(), device != nullptr ? device->memory() : nullptr, device);
+  };
+  HostArray from = dense_like(source);
+  HostArray to = dense_like(target);
+  if (!source.layout().is_dense()) from.assign(source);
+  void* const destination = to.data();
+  const void* const origin = from.data();
+  dnn::Device& device = to.device() != nullptr ? *to.device() : *from.device();
+  device.use([&] { device.copy(destination, origin, to.bytes()); });
+  if (!target.layout().is_dense()) target.assign(to);
+}
+
 }  // namespace
 
-HostArray::HostArray(const TensorType& type, std::shared_ptr<Allocator> allocator)
-    : allocator_(std::move(allocator)) {
+HostArray::HostArray(const TensorType& type, std::shared_ptr<Allocator> allocator,
+                     dnn::Device* device)
+    : allocator_(std::move(allocator)), device_(device) {
   set_type(type);
 }
 
@@ -33,7 +52,11 @@ std::byte* HostArray::data() {
   require(has_shape(), "the tensor has no layout yet");
   if (!memory_) {
     const auto buffer = std::make_shared<Buffer>(bytes(), allocator_);
-    std::memset(buffer->data(), 0, bytes());
+    if (device_ != nullptr) {
+      zero_on_device(*device_, Layout::dense(layout_), buffer->data());
+    } else {
+      std::memset(buffer->data(), 0, bytes());
+    }
     memory_ = {buffer, buffer->data()};
     capacity_ = bytes();
     origin_ = Origin::own;
@@ -90,6 +113,8 @@ void HostArray::borrow(void* memory, int64_t capacity, const TensorType& type) {
 }
 
 void HostArray::share(HostArray source) {
+  require(source.device_ == device_,
+          "tensors can share memory only if both are on the host, or both on one GPU");
   source.allocator_ = allocator_;
   *this = std::move(source);
 }
@@ -135,6 +160,7 @@ void HostArray::slice(int axis, int64_t start, int64_t end, int64_t step) {
 
 void HostArray::fill_zero() {
   if (bytes() == 0) return;
+  if (device_ != nullptr) return zero_on_device(*device_, layout_, data());
   constexpr std::byte kZero[8] = {};
   if (layout_.is_dense()) {
     std::memset(data(), 0, bytes());
@@ -145,6 +171,13 @@ void HostArray::fill_zero() {
 
 void HostArray::assign(HostArray source) {
   if (bytes() == 0) return;
+  if (device_ != nullptr && source.device_ == device_) {
+    return copy_on_device(*device_, layout_, data(), source.layout_, source.data());
+  }
+  if (device_ != nullptr || source.device_ != nullptr) {
+    data();  // Before the array is copied, so that the copy shares it.
+    return transfer(*this, std::move(source));
+  }
   if (layout_.is_dense() && source.layout_.is_dense()) {
     std::memmove(data(), source.data(), bytes());
     return;

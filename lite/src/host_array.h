@@ -4,18 +4,23 @@
 #include <span>
 
 #include "dnn/core/buffer.h"
-#include "dnn/core/layout.h"
+#include "dnn/device/device.h"
 
 namespace wrenlite {
 
-/// What a tensor of the API holds at one moment: a strided layout over host memory. Copies share
-/// the memory and keep it alive. Rank 0 means that there is no shape, and so no element.
+/// What a tensor of the API holds at one moment: a strided layout over host or device memory.
+/// Copies share the memory and keep it alive. Rank 0 means that there is no shape, and so no
+/// element.
 class HostArray {
  public:
   HostArray() = default;
-  /// Without an allocator, memory comes from the system.
-  explicit HostArray(const TensorType& type, std::shared_ptr<Allocator> allocator = nullptr);
+  /// Without an allocator, memory comes from the system. With a device, which then does all copies,
+  /// the allocator gives that device's memory.
+  explicit HostArray(const TensorType& type, std::shared_ptr<Allocator> allocator = nullptr,
+                     dnn::Device* device = nullptr);
 
+  /// Null for host memory.
+  dnn::Device* device() const { return device_; }
   const Layout& layout() const { return layout_; }
   bool has_shape() const { return layout_.shape.rank() > 0; }
   int64_t bytes() const { return has_shape() ? layout_.bytes() : 0; }
@@ -50,6 +55,7 @@ class HostArray {
   int64_t capacity_ = 0;
   Origin origin_ = Origin::own;
   std::shared_ptr<Allocator> allocator_;
+  dnn::Device* device_ = nullptr;
 };
 
 /// Gives `result` the arrays, joined along `axis`.

@@ -64,8 +64,8 @@ TensorType as_seen_by_caller(TensorType type) {
 void require_available(LiteDeviceType device) {
   switch (device) {
     case LITE_CPU:
+    case LITE_CUDA:
     case LITE_DEVICE_DEFAULT: return;
-    case LITE_CUDA: fail("CUDA devices are not supported by this build");
     case LITE_ATLAS: fail("Atlas devices are not supported");
     case LITE_NPU: fail("NPU devices are not supported");
     case LITE_CAMBRICON: fail("Cambricon devices are not supported");

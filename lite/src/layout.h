@@ -16,7 +16,9 @@ lite::Layout to_lite(const TensorType& type);
 /// How a tensor of the engine appears at the API, where a scalar has the shape {1}.
 TensorType as_seen_by_caller(TensorType type);
 
-/// An Error unless this build can put tensors and networks on the device.
+/// An Error for a kind of device that Wrenlite has no back end for.
 void require_available(LiteDeviceType device);
+/// The default device id, -1, is the first GPU.
+inline int gpu_index(int device_id) { return device_id == -1 ? 0 : device_id; }
 
 }  // namespace wrenlite

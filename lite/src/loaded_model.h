@@ -3,20 +3,12 @@
 #include <memory>
 #include <mutex>
 
+#include "lite/src/placement.h"
 #include "lite/src/ports.h"
 #include "lite/src/settings.h"
 #include "runtime/session.h"
 
 namespace wrenlite {
-
-/// An arena, and the lock that makes the networks which share it take turns.
-struct WorkingMemory {
-  explicit WorkingMemory(std::shared_ptr<Allocator> allocator)
-      : arena(std::make_shared<Arena>(std::move(allocator))) {}
-
-  std::mutex mutex;
-  const std::shared_ptr<Arena> arena;
-};
 
 /// What a network gains by loading: the graph, a session for it, its threads and its tensors.
 class LoadedModel {

@@ -13,6 +13,7 @@ namespace {
 
 void require_supported(const Settings& settings) {
   require_available(settings.config.device_type);
+  if (settings.on_gpu()) gpu_for_runs(settings);
   require(settings.config.backend == LITE_DEFAULT, "{} is not a LiteBackend",
           static_cast<int>(settings.config.backend));
   require(!settings.config.options.enable_f16_io_comp,

@@ -4,6 +4,7 @@
 
 #include "lite/src/layout.h"
 #include "lite/src/log.h"
+#include "lite/src/placement.h"
 #include "lite/src/shared_tensor.h"
 
 namespace wrenlite {
@@ -27,20 +28,24 @@ const ApiPort* find_in(const std::vector<ApiPort>& ports, const std::string& nam
   return found == ports.end() ? nullptr : &*found;
 }
 
-std::shared_ptr<lite::Tensor> make_tensor(const TensorType& type, const Settings& settings) {
-  auto tensor = std::make_shared<lite::Tensor>(std::max(settings.config.device_id, 0), LITE_CPU);
-  SharedTensor::of(*tensor).replace(HostArray(type, settings.allocator));
+std::shared_ptr<lite::Tensor> make_tensor(const TensorType& type, const lite::IO& io,
+                                          const Settings& settings) {
+  auto tensor = std::make_shared<lite::Tensor>(std::max(settings.config.device_id, 0),
+                                               settings.config.device_type, lite::Layout(),
+                                               settings.on_gpu() && io.is_host);
+  SharedTensor::of(*tensor).replace(array_for_port(type, io.is_host, settings));
   return tensor;
 }
 
 ApiPort make_port(const Port& port, const std::vector<lite::IO>& configured,
                   const Settings& settings) {
-  ApiPort result{.io = {port.name}, .staging = HostArray({}, settings.allocator)};
+  ApiPort result{.io = {port.name}};
   for (const lite::IO& io : configured) {
     if (io.name == port.name) result.io = io;
   }
-  result.io.is_host = true;
-  result.tensor = make_tensor({port.declared.dtype.value_or(DType::f32)}, settings);
+  if (!settings.on_gpu()) result.io.is_host = true;
+  result.staging = array_for_port({}, result.io.is_host, settings);
+  result.tensor = make_tensor({port.declared.dtype.value_or(DType::f32)}, result.io, settings);
   return result;
 }
 
@@ -70,7 +75,7 @@ ApiPort make_input(const Port& input, const Settings& settings) {
             "a discrete input needs a batch size from 1 to {}, but its shape is {}", kMaxPieces,
             type.shape);
     type.shape[0] = 1;
-    for (int64_t i = 0; i < batch; ++i) port.pieces.push_back(make_tensor(type, settings));
+    for (int64_t i = 0; i < batch; ++i) port.pieces.push_back(make_tensor(type, port.io, settings));
   }
   return port;
 }
@@ -151,7 +156,9 @@ void Ports::take_over_tensors(const Ports& earlier) {
   const auto take_over_all = [&](std::vector<Port>& ports, const std::vector<Port>& old_ports) {
     for (Port& port : ports) {
       const Port* old = find_in(old_ports, port.io.name);
-      if (old == nullptr || find_in(ports, port.io.name) != &port) continue;
+      if (old == nullptr || old->tensor->get_device_type() != port.tensor->get_device_type() ||
+          old->staging.device() != port.staging.device() || find_in(ports, port.io.name) != &port)
+        continue;
       take_over(port.tensor, old->tensor);
       for (size_t i = 0; i < std::min(port.pieces.size(), old->pieces.size()); ++i) {
         take_over(port.pieces[i], old->pieces[i]);

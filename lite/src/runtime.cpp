@@ -7,23 +7,6 @@ namespace {
 
 using wrenlite::NetworkCore;
 
-class AllocatorOnCpu final : public wrenlite::Allocator {
- public:
-  explicit AllocatorOnCpu(std::shared_ptr<lite::Allocator> inner) : inner_(std::move(inner)) {}
-
-  void* allocate(size_t bytes, size_t alignment) override {
-    void* memory = inner_->allocate(LITE_CPU, 0, bytes, alignment);
-    if (reinterpret_cast<uintptr_t>(memory) % alignment == 0) return memory;
-    free(memory);
-    wrenlite::fail("the allocator returned memory that is not aligned to {} bytes", alignment);
-  }
-
-  void free(void* memory) override { inner_->free(LITE_CPU, 0, memory); }
-
- private:
-  std::shared_ptr<lite::Allocator> inner_;
-};
-
 template <class... Source>
 NetworkIO io_info(Config config, const Source&... source) {
   // Layouts depend on neither the device nor optimisation.
@@ -65,8 +48,7 @@ bool Runtime::is_cpu_inplace_mode(NetworkPtr network) {
 void Runtime::set_memory_allocator(NetworkPtr network,
                                    const std::shared_ptr<Allocator>& allocator) {
   wrenlite::require(allocator != nullptr, "the allocator is null");
-  NetworkCore::of(network).settings_to_change("the allocator").allocator =
-      std::make_shared<AllocatorOnCpu>(allocator);
+  NetworkCore::of(network).settings_to_change("the allocator").allocator = allocator;
 }
 
 void Runtime::share_runtime_memory_with(NetworkPtr network, NetworkPtr source) {

@@ -2,7 +2,6 @@
 
 #include <string>
 
-#include "dnn/core/buffer.h"
 #include "dnn/core/precision.h"
 #include "dnn/cpu/algorithm_cache.h"
 #include "lite/network.h"
@@ -20,9 +19,10 @@ struct Settings {
   int stream_id = 0;
   dnn::AlgorithmPolicy policy = dnn::AlgorithmPolicy::estimate;
   dnn::Precision precision = dnn::Precision::float32;
-  std::shared_ptr<Allocator> allocator;
+  std::shared_ptr<lite::Allocator> allocator;
   std::string extra_info;
 
+  bool on_gpu() const { return config.device_type == LITE_CUDA; }
   bool optimize() const { return config.options.graph_opt_level > 0; }
 };
 

@@ -13,7 +13,8 @@ class SharedTensor {
  public:
   static SharedTensor& of(const lite::Tensor& tensor) { return *tensor.shared_; }
 
-  SharedTensor(int device_id, bool pinned) : device_id(device_id), pinned(pinned) {}
+  SharedTensor(LiteDeviceType device_type, int device_id, bool pinned)
+      : device_type(device_type), device_id(device_id), pinned(pinned) {}
 
   /// Calls `use` with the array, under the lock.
   template <class Use>
@@ -34,6 +35,8 @@ class SharedTensor {
     with_array([&](HostArray& array) { array = other; });
   }
 
+  /// LITE_CPU or LITE_CUDA. A pinned tensor of a GPU is in host memory.
+  const LiteDeviceType device_type;
   /// On a CPU these two are only reported back.
   const int device_id;
   const bool pinned;

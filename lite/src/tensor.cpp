@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "dnn/device/cuda_module.h"
 #include "lite/src/layout.h"
 #include "lite/src/shared_tensor.h"
 
@@ -29,12 +30,19 @@ Tensor::Tensor(LiteBackend /*backend*/, LiteDeviceType device_type, int device_i
     : Tensor(device_id, device_type, layout, is_pinned_host) {}
 
 Tensor::Tensor(int device_id, LiteDeviceType device_type, const Layout& layout, bool is_pinned_host)
-    : shared_(std::make_shared<SharedTensor>(device_id, is_pinned_host)) {
+    : shared_(std::make_shared<SharedTensor>(device_type == LITE_CUDA ? LITE_CUDA : LITE_CPU,
+                                             device_id, is_pinned_host)) {
   wrenlite::require_available(device_type);
+  if (device_type == LITE_CUDA) {
+    wrenlite::dnn::Device& gpu =
+        wrenlite::dnn::cuda_device(wrenlite::gpu_index(device_id), std::nullopt);
+    shared_->replace(is_pinned_host ? HostArray({}, gpu.pinned_memory())
+                                    : HostArray({}, gpu.memory(), &gpu));
+  }
   set_layout(layout);
 }
 
-LiteDeviceType Tensor::get_device_type() const { return LITE_CPU; }
+LiteDeviceType Tensor::get_device_type() const { return shared_->device_type; }
 int Tensor::get_device_id() const { return shared_->device_id; }
 bool Tensor::is_pinned_host() const { return shared_->pinned; }
 
@@ -87,7 +95,8 @@ std::shared_ptr<Tensor> Tensor::slice(const std::vector<size_t>& start,
   for (size_t axis = 0; axis < start.size(); ++axis) {
     view.slice(axis, start[axis], end[axis], step.empty() ? 1 : step[axis]);
   }
-  auto result = std::make_shared<Tensor>(get_device_id(), LITE_CPU, Layout(), is_pinned_host());
+  auto result =
+      std::make_shared<Tensor>(get_device_id(), get_device_type(), Layout(), is_pinned_host());
   result->shared_->replace(view);
   return result;
 }
@@ -117,8 +126,10 @@ void Tensor::share_memory_with(const Tensor& source) {
 std::shared_ptr<Tensor> TensorUtils::concat(const std::vector<Tensor>& tensors, int axis,
                                             LiteDeviceType device_type, int device_id) {
   if (tensors.empty()) return std::make_shared<Tensor>();
+  if (device_type == LITE_DEVICE_DEFAULT) device_type = tensors[0].get_device_type();
   auto result = std::make_shared<Tensor>(device_id == -1 ? tensors[0].get_device_id() : device_id,
-                                         device_type);
+                                         device_type, Layout(),
+                                         device_type == LITE_CUDA && tensors[0].is_pinned_host());
   std::vector<HostArray> arrays;
   arrays.reserve(tensors.size());
   for (const Tensor& tensor : tensors) arrays.push_back(SharedTensor::of(tensor).snapshot());

@@ -32,15 +32,16 @@ void optimize_model(Graph& graph) {
   }
 }
 
-void optimize_plan(Graph& graph) {
+void optimize_plan(Graph& graph, bool for_cpu) {
   run(graph, {recognize_activations, recognize_normalizations});
   const auto holds_bytes = [](const Value& v) { return v.type && dnn::is_byte(v.type->dtype); };
   if (kHasIntegers && std::any_of(graph.values.begin(), graph.values.end(), holds_bytes)) {
     run(graph, {hoist_quantization, tabulate_byte_functions, average_in_integers,
                 fuse_integer_epilogues, fuse_quantized_binaries});
   }
-  run(graph, {fuse_attention, fold_channel_gates, fuse_epilogues, skip_unread_rows,
-              fuse_conv_chains, fuse_elementwise_chains});
+  run(graph, {fuse_attention, fold_channel_gates, fuse_epilogues, skip_unread_rows});
+  if (for_cpu) run(graph, {fuse_conv_chains});
+  run(graph, {fuse_elementwise_chains});
 }
 
 }  // namespace wrenlite::passes

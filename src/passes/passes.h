@@ -8,8 +8,9 @@ namespace wrenlite::passes {
 /// subgraphs. It assumes nothing about the inputs' shapes.
 void optimize_model(Graph& graph);
 
-/// Everything that needs shapes. It runs for each plan, on a specialised graph.
-void optimize_plan(Graph& graph);
+/// Everything that needs shapes. It runs for each plan, on a specialised graph. For another
+/// device than the CPU, it leaves out the passes whose results only a CPU has kernels for.
+void optimize_plan(Graph& graph, bool for_cpu = true);
 
 // The passes of optimize_model().
 void fold_constants(Graph& graph);

@@ -31,6 +31,8 @@ class LoopRunner {
       : options_(std::move(options)), random_states_(random_states), states_(loop.state_count) {
     // The loop's own operands lie in the session's arena.
     options_.arena = std::make_shared<Arena>(options_.arena->sibling());
+    // Among a device's steps, a whole loop is one step on the CPU.
+    options_.device = nullptr;
     has_limit_ = operands.has_input(Loop::kLimit);
     if (operands.has_input(Loop::kCondition)) first_condition_ = operands.input(Loop::kCondition);
     for (size_t i = 0; i < operands.output_count(); ++i) {

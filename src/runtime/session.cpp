@@ -2,6 +2,7 @@
 
 #include "dnn/core/budget.h"
 #include "dnn/core/platform.h"
+#include "runtime/device_options.h"
 #include "runtime/stage.h"
 
 namespace wrenlite {
@@ -62,6 +63,9 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) {
 void Session::release_memory() {
   first_stage_->forget_plans();
   options_.arena->release();
+  if (!options_.device) return;
+  options_.device->arena->release();
+  options_.device->host_arena->release();
 }
 
 }  // namespace wrenlite

@@ -7,6 +7,7 @@
 #include "graph/inference_cache.h"
 #include "ops/loop.h"
 #include "passes/passes.h"
+#include "runtime/device_runner.h"
 #include "runtime/loop_kernel.h"
 
 namespace wrenlite {
@@ -92,6 +93,7 @@ struct Stage::Entry {
   std::vector<TensorView> inputs;
   std::vector<Tensor> assumed_inputs;
 
+  std::unique_ptr<DeviceRunner> on_device;
   std::unique_ptr<Plan> plan;
   std::unique_ptr<Stage> next;
 
@@ -123,7 +125,7 @@ struct Stage::Entry {
         continue;
       }
       if (!next) outputs[i] = callers_outputs[i] = memory(i, *type);
-      if (next || !is_aligned(outputs[i], type->dtype)) {
+      if (next || !(on_device || is_aligned(outputs[i], type->dtype))) {
         results[i].reset(*type);
         outputs[i] = results[i].data();
       }
@@ -149,6 +151,16 @@ struct Stage::Entry {
       inputs[i].data = std::memcpy(input_copies[i].data(), input.data, bytes);
     }
   }
+
+  void run_on_cpu(std::span<const TensorView> given, Run& run) {
+    find_inputs(given);
+    plan->attach(inputs, outputs, run.options.arena->reserve(plan->arena_bytes()));
+    if (run.observer != nullptr) {
+      plan->run_observed(*run.options.pool, *run.observer, run.numbering);
+    } else {
+      plan->run(*run.options.pool);
+    }
+  }
 };
 
 Stage::Stage(std::shared_ptr<const Graph> graph, int depth)
@@ -168,13 +180,11 @@ void Stage::forget_plans() {
 void Stage::run(std::span<const TensorView> inputs, Run& run) {
   Entry& entry = entry_for(inputs, run);
   entry.find_outputs(run.outputs);
-  entry.find_inputs(inputs);
-  entry.plan->attach(entry.inputs, entry.outputs,
-                     run.options.arena->reserve(entry.plan->arena_bytes()));
-  if (run.observer != nullptr) {
-    entry.plan->run_observed(*run.options.pool, *run.observer, run.numbering);
+  if (entry.on_device) {
+    entry.on_device->run(*entry.plan, inputs, entry.outputs, *run.options.pool, run.observer,
+                         run.numbering);
   } else {
-    entry.plan->run(*run.options.pool);
+    entry.run_on_cpu(inputs, run);
   }
 
   for (size_t i = 0; i < entry.results.size(); ++i) {
@@ -196,7 +206,19 @@ Plan* Stage::repeatable_plan(size_t varying) const {
   return entry.next ? nullptr : entry.plan.get();
 }
 
+std::span<const TensorView> Stage::readable(std::span<const TensorView> inputs,
+                                            const DeviceOptions& device) {
+  // What one stage hands to the next is in host memory.
+  if (depth_ > 0) return inputs;
+  readable_inputs_.assign(inputs.begin(), inputs.end());
+  for (const size_t index : device.device_inputs) {
+    if (index < inputs.size()) readable_inputs_[index].data = nullptr;
+  }
+  return readable_inputs_;
+}
+
 Stage::Entry& Stage::entry_for(std::span<const TensorView> inputs, const Run& run) {
+  if (run.options.device) inputs = readable(inputs, *run.options.device);
   const auto found = std::find_if(entries_.begin(), entries_.end(),
                                   [&](const Entry& entry) { return entry.suits(inputs); });
   if (found != entries_.end()) {
@@ -212,14 +234,19 @@ Stage::Entry Stage::make_entry(std::span<const TensorView> inputs, const Run& ru
   if (!entries_.empty() && !inference_cache_) inference_cache_ = std::make_unique<InferenceCache>();
   Specialization parts =
       specialize_checked(*graph_, inputs, *run.options.kernels, inference_cache_.get());
-  if (run.options.optimize) passes::optimize_plan(parts.now);
+  if (run.options.optimize) passes::optimize_plan(parts.now, /*for_cpu=*/!run.options.device);
   const size_t outputs = parts.now.outputs.size();
   const auto binder = [&](const Operator& op, NodeOperands operands) {
     return bind_node(op, std::move(operands), run, depth_);
   };
+  auto on_device =
+      run.options.device ? std::make_unique<DeviceRunner>(run.options.device) : nullptr;
+  auto plan = on_device ? on_device->make_plan(std::move(parts.now), run.random_states, binder)
+                        : std::make_unique<Plan>(std::move(parts.now), binder);
   return {.inputs = {inputs.begin(), inputs.end()},
           .assumed_inputs = std::move(parts.assumed_inputs),
-          .plan = std::make_unique<Plan>(std::move(parts.now), binder),
+          .on_device = std::move(on_device),
+          .plan = std::move(plan),
           .next = parts.later
                       ? std::make_unique<Stage>(
                             std::make_shared<const Graph>(std::move(*parts.later)), depth_ + 1)

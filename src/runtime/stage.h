@@ -42,6 +42,9 @@ class Stage {
   struct Entry;
 
   Entry& entry_for(std::span<const TensorView> inputs, const Run& run);
+  /// The inputs as planning may see them: without the elements of those on a device.
+  std::span<const TensorView> readable(std::span<const TensorView> inputs,
+                                       const DeviceOptions& device);
   Entry make_entry(std::span<const TensorView> inputs, const Run& run);
 
   std::shared_ptr<const Graph> graph_;
@@ -52,6 +55,7 @@ class Stage {
   std::list<Entry> entries_;
   /// Made for the second plan, so that a model of fixed shapes pays nothing for it.
   std::unique_ptr<InferenceCache> inference_cache_;
+  std::vector<TensorView> readable_inputs_;
 };
 
 }  // namespace wrenlite

@@ -73,7 +73,7 @@ def check(name, model, inputs, expected, optimize):
 
 
 @pytest.mark.parametrize("variant", ["optimised", "plain", "constant inputs"])
-def test_each_passes_or_is_refused_by_name(isa, variant):
+def test_each_passes_or_is_refused_by_name(backend, variant):
     failures = []
     for name, model, inputs, expected in node_tests():
         if correction := look_up(ERRATA, name):

@@ -18,13 +18,13 @@ def test_no_model_is_left_out(shared):
 
 @each_setting
 @pytest.mark.parametrize("name", [*MODELS, *QUANTIZED])
-def test_model(shared, isa, name, settings):
+def test_model(shared, backend, name, settings):
     for output in run_folder(shared / "models/onnx" / name, **settings):
         assert_passes(name, *output)
 
 
 @each_setting
-def test_cases(shared, isa, settings):
+def test_cases(shared, backend, settings):
     folders = [path.parent for path in sorted(shared.glob("cases/*/model.onnx"))]
     assert folders
     for folder in folders:

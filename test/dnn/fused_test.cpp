@@ -66,7 +66,8 @@ TEST_CASE("chains of convolutions over bands match the reference") {
     layer.window.width.output = random.between(1, 200);
     KernelCase test_case{
         .inputs = {random.floats({layer.batch * layer.window.output_pixels() * layer.y_pitch}), {}},
-        .absolute_error = 64 * kEpsilon};
+        .absolute_error = 64 * kEpsilon,
+        .is_for_cpu_only = true};
 
     for (int64_t n = random.between(2, 5); n > 0; --n) {
       const bool is_depthwise = random.one_in(2);

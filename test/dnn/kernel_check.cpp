@@ -10,6 +10,7 @@
 
 #include "dnn/core/arithmetic.h"
 #include "dnn/cpu/isa.h"
+#include "test/support/device.h"
 
 namespace wrenlite::test {
 namespace {
@@ -63,6 +64,55 @@ std::vector<double> run_guarded(const dnn::Kernel& kernel, const KernelCase& tes
   return Tensor::copy_of({type, output}).to_doubles();
 }
 
+/// Each operand starts its allocation, where it is aligned, or ends it.
+std::vector<double> run_on_device(dnn::Device& device, const dnn::Kernel& kernel,
+                                  const KernelCase& test_case, Random& random) {
+  constexpr int64_t kGranule = 256;
+  std::list<Buffer> memory;
+  const auto upload = [&](const void* source, int64_t bytes) {
+    const Buffer& buffer = memory.emplace_back(round_up(bytes, kGranule), device.memory());
+    std::byte* const first = buffer.data() + (random.one_in(4) ? buffer.size() - bytes : 0);
+    device.copy(first, source, bytes);
+    return first;
+  };
+  std::vector<void*> inputs(test_case.inputs.size() + 4);
+  for (size_t i = 0; i < test_case.inputs.size(); ++i) {
+    const Tensor& input = test_case.inputs[i];
+    if (input && (kernel.packed_inputs >> i & 1) == 0)
+      inputs[i] = upload(input.data(), input.type().bytes());
+  }
+  const Tensor result({test_case.output_type, {test_case.output_extent}});
+  const int64_t bytes = result.type().bytes();
+  std::memset(result.data(), kUnwrittenByte, bytes);
+  void* const output = test_case.overwritten_input ? inputs[*test_case.overwritten_input]
+                                                   : upload(result.data(), bytes);
+  const Buffer scratch(kernel.scratch_bytes + kBufferAlignment, device.memory());
+
+  kernel.run({inputs.data(), &output, scratch.data() + kBufferAlignment});
+  device.copy(result.data(), output, bytes);
+  device.wait();
+  return result.to_doubles();
+}
+
+/// Quantised kernels, whose operands are bytes, are the CPU's alone.
+bool suits_a_gpu(const KernelCase& test_case) {
+  const auto holds_bytes = [](const Tensor& x) { return x && element_bytes(x.dtype()) == 1; };
+  return !test_case.is_for_cpu_only &&
+         std::none_of(test_case.inputs.begin(), test_case.inputs.end(), holds_bytes);
+}
+
+void compare(const std::vector<double>& actual, const std::vector<double>& expected,
+             const KernelCase& test_case, const std::string& culprit) {
+  const auto agree = [&](double got, double wanted) {
+    if (!std::isfinite(wanted)) return got == wanted || (std::isnan(got) && std::isnan(wanted));
+    return std::fabs(got - wanted) <=
+           test_case.absolute_error + test_case.relative_error * std::fabs(wanted);
+  };
+  const auto [got, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin(), agree);
+  if (got == actual.end()) return;
+  FAIL(fmt::format("{}: element {} is {}, not {}", culprit, got - actual.begin(), *got, *wanted));
+}
+
 }  // namespace
 
 std::string_view check_against_reference(Random& random, const KernelCase& test_case,
@@ -77,16 +127,16 @@ std::string_view check_against_reference(Random& random, const KernelCase& test_
     dnn::ThreadPool& pool = pools[random.between(0, 2)];
     const dnn::Kernel kernel = make(*kernels, pool.threads());
     algorithm = kernel.algorithm;
-    const std::vector<double> actual = run_guarded(kernel, test_case, pool, !random.one_in(4));
-    const auto agree = [&](double got, double wanted) {
-      if (!std::isfinite(wanted)) return got == wanted || (std::isnan(got) && std::isnan(wanted));
-      return std::fabs(got - wanted) <=
-             test_case.absolute_error + test_case.relative_error * std::fabs(wanted);
-    };
-    const auto [got, wanted] = std::mismatch(actual.begin(), actual.end(), expected.begin(), agree);
-    if (got == actual.end()) continue;
-    FAIL(fmt::format("{} ({}, {} threads): element {} is {}, not {}", kernels->name(), algorithm,
-                     pool.threads(), got - actual.begin(), *got, *wanted));
+    compare(run_guarded(kernel, test_case, pool, !random.one_in(4)), expected, test_case,
+            fmt::format("{} ({}, {} threads)", kernels->name(), algorithm, pool.threads()));
+  }
+  if (const auto gpu = device_under_test(); gpu && suits_a_gpu(test_case)) {
+    gpu->device.use([&] {
+      const dnn::Kernel kernel = make(gpu->kernels, 1);
+      REQUIRE(kernel.run);
+      compare(run_on_device(gpu->device, kernel, test_case, random), expected, test_case,
+              std::string(kernel.algorithm));
+    });
   }
   return algorithm;
 }

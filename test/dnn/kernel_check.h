@@ -22,13 +22,16 @@ struct KernelCase {
   std::optional<size_t> overwritten_input;
   float absolute_error = 0;
   float relative_error = 0;
+  /// For a problem that plans for a GPU never have.
+  bool is_for_cpu_only = false;
 };
 
 using MakeKernel = FunctionRef<dnn::Kernel(const dnn::Kernels& kernels, int threads)>;
 
 /// Compares each tuned table that this processor can run with the reference, on 1 to 3 threads.
 /// Every operand and the scratch memory touch an unmapped page, and gaps in the output must stay
-/// as they were. Returns the algorithm of the fastest table.
+/// as they were. It does the same for device_under_test(). Returns the algorithm of the processor's
+/// fastest table.
 std::string_view check_against_reference(Random& random, const KernelCase& test_case,
                                          MakeKernel make);
 

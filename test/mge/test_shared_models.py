@@ -11,7 +11,7 @@ POINTS = np.float32([[0.5, 0.5], [0.5, -0.5], [0.1, -0.05]])
     ("name", "differ"),
     [("xornet_a", [0.000002, 0.999989, 0.516483]), ("xornet_b", [0.000070, 0.999904, 0.694017])],
 )
-def test_xor(shared, isa, name, differ):
+def test_xor(shared, backend, name, differ):
     network = Network(shared / f"models/mge/{name}.mge")
     assert network.input_names == ["data"]
     assert network.input("data").shape == (12, 2)

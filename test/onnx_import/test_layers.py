@@ -58,7 +58,7 @@ def test_global_norm_pooling():
 
 
 @pytest.mark.parametrize(("op_type", "gates"), [("RNN", 1), ("GRU", 3), ("LSTM", 4)])
-def test_recurrent_layers(isa, op_type, gates):
+def test_recurrent_layers(backend, op_type, gates):
     r = Random()
     for _ in range(12):
         steps, batch, size, hidden = *r.list(1, 4, 3), r.choice(1, 5, 16, 35)
@@ -211,7 +211,7 @@ def test_attention_within_a_window():
     check_node("Attention", [q, k, v], expected=[expected], **options)
 
 
-def test_a_large_bias_does_not_swallow_the_terms_of_a_product(isa):
+def test_a_large_bias_does_not_swallow_the_terms_of_a_product(backend):
     r = Random()
     a, b, bias = r.floats(16, 100), r.floats(100, 40), np.full(40, 12000, "f4")
     (y,) = run_node("Gemm", [a, b, bias])

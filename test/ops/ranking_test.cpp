@@ -62,7 +62,9 @@ std::vector<Tensor> run(Random& random, const Tensor& x, const Operator& op,
   const Var arranged = transpose(b.add(Copy{}, {transpose(b.input("x"), order)}), inverse);
   add_outputs(b, b.add(op, {arranged, ints(b, second_input)}, outputs));
   const auto pool = std::make_shared<dnn::ThreadPool>(random.one_in(4) ? 3 : 1);
-  return Session(b.finish_shared(), {&dnn::cpu_kernels(), pool}).run({x});
+  return Session(b.finish_shared(),
+                 {.kernels = &dnn::cpu_kernels(), .pool = pool, .device = device_under_test()})
+      .run({x});
 }
 
 bool is_less(double a, double b) { return !std::isnan(a) && (std::isnan(b) || a < b); }

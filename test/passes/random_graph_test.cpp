@@ -8,6 +8,7 @@
 #include "graph/builder.h"
 #include "passes/passes.h"
 #include "runtime/session.h"
+#include "test/support/device.h"
 
 namespace wrenlite::test {
 namespace {
@@ -52,14 +53,21 @@ TEST_CASE("optimised and tuned runs of random graphs match plain evaluation as s
       expected.push_back(evaluate_plainly(plain, inputs.back()));
     }
 
+    std::vector<SessionOptions> choices;
     for (const dnn::Kernels* kernels : dnn::runnable_cpu_kernels().subspan(1)) {
-      const auto threads = static_cast<int>(random.between(1, 3));
-      Session session(shared,
-                      {.kernels = kernels, .pool = std::make_shared<dnn::ThreadPool>(threads)});
-      for (const size_t run : {0, 1, 0}) {
+      choices.push_back({kernels, std::make_shared<dnn::ThreadPool>(random.between(1, 3))});
+    }
+    if (const auto device = device_under_test()) {
+      choices.push_back({.kernels = &dnn::cpu_kernels(), .device = device});
+    }
+    for (const SessionOptions& options : choices) {
+      Session session(shared, options);
+      // A device replays a recording in the last run.
+      for (const size_t run : {0, 1, 0, 0}) {
         const std::vector<Tensor> outputs = session.run({inputs[run]});
         for (size_t i = 0; i < outputs.size(); ++i) {
-          CAPTURE(kernels->name(), threads, run, i);
+          CAPTURE(options.kernels->name(), options.pool->threads(), options.device != nullptr, run,
+                  i);
           check_close(outputs[i], expected[run][i]);
         }
       }

@@ -3,6 +3,7 @@
 #include "dnn/cpu/isa.h"
 #include "ops/expr.h"
 #include "runtime/session.h"
+#include "test/support/device.h"
 
 /// Shorthands for tests that build a graph and run it.
 namespace wrenlite::test {
@@ -11,7 +12,8 @@ using Floats = std::vector<float>;
 using Ints = std::vector<int64_t>;
 
 inline Session session_of(Graph graph) {
-  return {std::make_shared<const Graph>(std::move(graph)), {.kernels = &dnn::cpu_kernels()}};
+  return {std::make_shared<const Graph>(std::move(graph)),
+          {.kernels = &dnn::cpu_kernels(), .device = device_under_test()}};
 }
 
 inline Session session_of(Builder& builder) { return session_of(builder.finish()); }

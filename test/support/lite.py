@@ -46,8 +46,9 @@ class Tensor:
         call("destroy_tensor", self.handle)
 
     @classmethod
-    def make(cls, shape=(), dtype=np.float32):
-        return cls(get("make_tensor", c_void_p, abi.TensorDesc(0, layout_of(shape, dtype), 0, 0)))
+    def make(cls, shape=(), dtype=np.float32, *, device_type=0, device_id=0, pinned=0):
+        description = abi.TensorDesc(pinned, layout_of(shape, dtype), device_type, device_id)
+        return cls(get("make_tensor", c_void_p, description))
 
     @classmethod
     def of(cls, array):
@@ -89,6 +90,7 @@ class Network:
     """A network, loaded with `model` (a path or bytes) unless that is None.
 
     `inputs` and `outputs` are lists of abi.Port, and other keywords are fields of LiteConfig.
+    With WRENLITE_TEST_DEVICE=cuda, it is on a GPU by default.
     """
 
     handle = None
@@ -96,6 +98,7 @@ class Network:
     def __init__(self, model=None, *, threads=1, optimize=True, inputs=(), outputs=(), **fields):
         config = abi.Config.from_buffer_copy(abi.library().default_config().contents)
         config.options.graph_opt_level = 2 if optimize else 0
+        config.device_type = os.environ.get("WRENLITE_TEST_DEVICE") == "cuda"
         for name, value in fields.items():
             getattr(config, name)
             setattr(config, name, value.encode() if isinstance(value, str) else value)

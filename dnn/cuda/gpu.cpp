@@ -1,0 +1,216 @@
+#include "dnn/cuda/gpu.h"
+
+#include "dnn/core/tensor_storage.h"
+
+namespace wrenlite::dnn::cuda {
+namespace {
+
+using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
+using ExecutableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
+
+/// Allocating and freeing can wait for the whole GPU, which is illegal while a stream captures.
+std::mutex& capture_mutex() {
+  static auto* const mutex = new std::mutex;
+  return *mutex;
+}
+
+/// Makes a GPU the calling thread's, and then gives the application its own choice back.
+class CurrentGpu {
+ public:
+  explicit CurrentGpu(int id) : id_(id) {
+    WRENLITE_CUDA_CALL(cudaGetDevice, &previous_);
+    WRENLITE_CUDA_CALL(cudaSetDevice, id);
+  }
+  CurrentGpu(const CurrentGpu&) = delete;
+  CurrentGpu& operator=(const CurrentGpu&) = delete;
+
+  ~CurrentGpu() {
+    if (previous_ != id_) release_checked([&] { WRENLITE_CUDA_CALL(cudaSetDevice, previous_); });
+  }
+
+ private:
+  int id_;
+  int previous_ = 0;
+};
+
+class CudaAllocator final : public Allocator {
+ public:
+  CudaAllocator(int id, bool pinned) : id_(id), pinned_(pinned) {}
+
+  /// Both kinds are aligned to at least 256 bytes.
+  void* allocate(size_t bytes, size_t /*alignment*/) override {
+    const std::lock_guard lock(capture_mutex());
+    const CurrentGpu current(id_);
+    void* memory = nullptr;
+    const cudaError_t status =
+        pinned_ ? cudaHostAlloc(&memory, bytes, cudaHostAllocPortable) : cudaMalloc(&memory, bytes);
+    require(status != cudaErrorMemoryAllocation, "out of memory: could not allocate {} bytes {} {}",
+            bytes, pinned_ ? "of pinned memory for GPU" : "on GPU", id_);
+    check(status, pinned_ ? "cudaHostAlloc" : "cudaMalloc");
+    return memory;
+  }
+
+  void free(void* memory) override {
+    release_checked([&] {
+      const std::lock_guard lock(capture_mutex());
+      const CurrentGpu current(id_);
+      check(pinned_ ? cudaFreeHost(memory) : cudaFree(memory),
+            pinned_ ? "cudaFreeHost" : "cudaFree");
+    });
+  }
+
+ private:
+  int id_;
+  bool pinned_;
+};
+
+}  // namespace
+
+Gpu::Gpu(int id)
+    : id_(id),
+      memory_(std::make_shared<CudaAllocator>(id, false)),
+      pinned_memory_(std::make_shared<CudaAllocator>(id, true)) {
+  for (const Precision precision : {Precision::float32, Precision::tf32, Precision::float16}) {
+    tables_.emplace_back(*this, precision);
+  }
+  const CurrentGpu current(id);
+  // A blocking stream could not capture while the application uses the default stream.
+  stream_ = WRENLITE_CUDA_CREATE(decltype(stream_), cudaStreamCreateWithFlags,
+                                 unsigned{cudaStreamNonBlocking});
+}
+
+const DeviceKernels& Gpu::kernels(Precision precision) const {
+  for (const CudaKernels& table : tables_) {
+    if (table.precision() == precision) return table;
+  }
+  fail("a GPU computes in float32, tf32 or float16, not {}", precision);
+}
+
+void Gpu::use(FunctionRef<void()> work) {
+  const std::lock_guard turn(turn_);
+  throw_deferred_failure();
+  const CurrentGpu current(id_);
+  try {
+    work();
+  } catch (...) {
+    // The queue may still use memory that the caller is about to free.
+    try {
+      wait();
+    } catch (const Error&) {  // The first failure is the cause.
+    }
+    throw;
+  }
+  wait();
+}
+
+void Gpu::copy(void* target, const void* source, int64_t bytes) {
+  if (bytes == 0) return;
+  WRENLITE_CUDA_CALL(cudaMemcpyAsync, target, source, bytes, cudaMemcpyDefault, stream());
+}
+
+void Gpu::fill_zero(void* target, int64_t bytes) {
+  if (bytes > 0) WRENLITE_CUDA_CALL(cudaMemsetAsync, target, 0, bytes, stream());
+}
+
+void Gpu::wait() {
+  // The queue is emptied even if this copy is refused.
+  const cudaError_t fetched = bad_index_.size() == 0
+                                  ? cudaSuccess
+                                  : cudaMemcpyAsync(bad_index_on_host_.data(), bad_index_.data(),
+                                                    sizeof(BadIndex), cudaMemcpyDefault, stream());
+  WRENLITE_CUDA_CALL(cudaStreamSynchronize, stream());
+  check(fetched, "cudaMemcpyAsync");
+  if (bad_index_.size() == 0) return;
+  const BadIndex bad = *bad_index_on_host_.as<BadIndex>();
+  if (bad.was_found == 0) return;
+  fill_zero(bad_index_.data(), sizeof bad);
+  fail("index {} is outside an axis of extent {}", bad.index, bad.extent);
+}
+
+std::function<void()> Gpu::record(FunctionRef<void()> work) {
+  std::unique_lock lock(capture_mutex());
+  // In this mode, what the application's other threads do cannot spoil the capture.
+  WRENLITE_CUDA_CALL(cudaStreamBeginCapture, stream(), cudaStreamCaptureModeThreadLocal);
+  std::exception_ptr failure;
+  try {
+    work();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  cudaGraph_t captured = nullptr;
+  const cudaError_t ended = cudaStreamEndCapture(stream(), &captured);
+  lock.unlock();
+  const Graph graph(captured);
+  if (failure) std::rethrow_exception(failure);
+  check(ended, "cudaStreamEndCapture");
+
+  const auto executable = std::make_shared<ExecutableGraph>(
+      WRENLITE_CUDA_CREATE(ExecutableGraph, cudaGraphInstantiateWithFlags, graph.get(), 0ULL));
+  return [this, executable] { WRENLITE_CUDA_CALL(cudaGraphLaunch, executable->get(), stream()); };
+}
+
+Buffer Gpu::copy_to_device(const Tensor& constant) {
+  Buffer buffer(constant.type().bytes(), memory_);
+  constant.storage()->read([&](const void* elements) {
+    copy(buffer.data(), elements, buffer.size());
+    wait();
+  });
+  return buffer;
+}
+
+std::shared_ptr<const Buffer> Gpu::upload(const Tensor& constant) {
+  return constant.derived(fmt::format("cuda {}", id_), [&] { return copy_to_device(constant); });
+}
+
+std::shared_ptr<const Buffer> Gpu::upload(const Tensor& constant, const Layout& from,
+                                          const Layout& to) {
+  if (from.same_addresses(to)) return upload(constant);
+  const std::string key = fmt::format("cuda {} {} {} {}", id_, to.shape, from.strides, to.strides);
+  return constant.derived(key, [&] {
+    const Buffer original = copy_to_device(constant);
+    Buffer rearranged(original.size(), memory_);
+    const Walk walk{to, from};
+    launch(walk.count(),
+           Move{walk, int(element_bytes(to.dtype)), rearranged.data(), original.data()});
+    wait();
+    return rearranged;
+  });
+}
+
+void Gpu::launch(uint32_t count, const ThreadWork& work) {
+  check(launch_threads(stream(), count, work), "cudaLaunchKernel");
+}
+
+void Gpu::launch(uint32_t count, TeamSize size, const TeamWork& work) {
+  check(launch_teams(stream(), count, size, work), "cudaLaunchKernel");
+}
+
+cublasLtHandle_t Gpu::cublas() {
+  if (!cublas_) {
+    const std::lock_guard lock(capture_mutex());
+    cublas_ = WRENLITE_CUDA_CREATE(decltype(cublas_), cublasLtCreate);
+  }
+  return cublas_.get();
+}
+
+cudnnHandle_t Gpu::cudnn() {
+  if (!cudnn_) {
+    const std::lock_guard lock(capture_mutex());
+    auto handle = WRENLITE_CUDA_CREATE(decltype(cudnn_), cudnnCreate);
+    WRENLITE_CUDA_CALL(cudnnSetStream, handle.get(), stream());
+    cudnn_ = std::move(handle);
+  }
+  return cudnn_.get();
+}
+
+BadIndex* Gpu::bad_index() {
+  if (bad_index_.size() == 0) {
+    bad_index_on_host_ = Buffer(sizeof(BadIndex), pinned_memory_);
+    Buffer report(sizeof(BadIndex), memory_);
+    fill_zero(report.data(), report.size());
+    bad_index_ = std::move(report);
+  }
+  return bad_index_.as<BadIndex>();
+}
+
+}  // namespace wrenlite::dnn::cuda

@@ -1,0 +1,78 @@
+#include "lite/src/placement.h"
+
+#include "dnn/device/cuda_module.h"
+#include "lite/src/layout.h"
+
+namespace wrenlite {
+namespace {
+
+class CallersAllocator final : public Allocator {
+ public:
+  CallersAllocator(std::shared_ptr<lite::Allocator> inner, LiteDeviceType type, int id)
+      : inner_(std::move(inner)), type_(type), id_(id) {}
+
+  void* allocate(size_t bytes, size_t alignment) override {
+    void* memory = inner_->allocate(type_, id_, bytes, alignment);
+    if (reinterpret_cast<uintptr_t>(memory) % alignment == 0) return memory;
+    free(memory);
+    fail("the allocator returned memory that is not aligned to {} bytes", alignment);
+  }
+
+  void free(void* memory) override { inner_->free(type_, id_, memory); }
+
+ private:
+  std::shared_ptr<lite::Allocator> inner_;
+  LiteDeviceType type_;
+  int id_;
+};
+
+int gpu_of(const Settings& settings) { return gpu_index(settings.config.device_id); }
+
+/// Null stands for the system's.
+std::shared_ptr<Allocator> allocator_for(const Settings& settings,
+                                         const std::shared_ptr<lite::Allocator>& callers) {
+  if (!callers) return settings.on_gpu() ? gpu_for_runs(settings).memory() : nullptr;
+  return std::make_shared<CallersAllocator>(callers, settings.on_gpu() ? LITE_CUDA : LITE_CPU,
+                                            settings.on_gpu() ? gpu_of(settings) : 0);
+}
+
+bool is_on_host(const Port& input, const Settings& settings) {
+  bool is_host = true;
+  for (const lite::IO& io : settings.io.inputs) {
+    if (io.name == input.name) is_host = io.is_host;
+  }
+  return is_host;
+}
+
+}  // namespace
+
+std::shared_ptr<Arena> WorkingMemory::arena(const Settings& settings) {
+  const std::lock_guard turn(mutex);
+  std::shared_ptr<Arena>& arena = arenas_[settings.on_gpu() ? gpu_of(settings) : -1];
+  if (!arena) arena = std::make_shared<Arena>(allocator_for(settings, allocator_));
+  return arena;
+}
+
+dnn::Device& gpu_for_runs(const Settings& settings) {
+  return dnn::cuda_device(gpu_of(settings), settings.stream_id);
+}
+
+std::shared_ptr<const DeviceOptions> device_options(const Graph& graph, const Settings& settings,
+                                                    WorkingMemory& memory) {
+  if (!settings.on_gpu()) return nullptr;
+  dnn::Device& gpu = gpu_for_runs(settings);
+  DeviceOptions options{gpu, gpu.kernels(settings.precision), memory.arena(settings)};
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    if (!is_on_host(graph.inputs[i], settings)) options.device_inputs.push_back(i);
+  }
+  return std::make_shared<const DeviceOptions>(std::move(options));
+}
+
+HostArray array_for_port(const TensorType& type, bool is_host, const Settings& settings) {
+  if (!settings.on_gpu()) return HostArray(type, allocator_for(settings, settings.allocator));
+  dnn::Device& copies = dnn::cuda_device(gpu_of(settings), std::nullopt);
+  return is_host ? HostArray(type, copies.pinned_memory())
+                 : HostArray(type, allocator_for(settings, settings.allocator), &copies);
+}
+
+}  // namespace wrenlite
