@@ -4,8 +4,10 @@
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <atomic>
+#include <cstdio>
 
 #include "dnn/core/error.h"
+#include "dnn/core/selection.h"
 #include "lite/global.h"
 
 namespace wrenlite {
@@ -15,7 +17,7 @@ std::atomic<LiteLogLevel> lowest_level = ERROR;
 
 /// Made for the first line that is printed, and kept out of spdlog's registry, which the host may
 /// use. It is never destroyed, since the host may call us from its own destructors.
-spdlog::logger& logger() {
+[[maybe_unused]] spdlog::logger& logger() {
   static spdlog::logger* const instance = [] {
     auto* made = new spdlog::logger("wrenlite", std::make_shared<spdlog::sinks::stderr_sink_mt>());
     made->set_pattern("[%T %n %l] %v");
@@ -29,10 +31,15 @@ spdlog::logger& logger() {
 
 void log_message(LiteLogLevel level, fmt::string_view message, fmt::format_args args) noexcept {
   if (level < lowest_level) return;
-  constexpr spdlog::level::level_enum kLevels[] = {spdlog::level::debug, spdlog::level::info,
-                                                   spdlog::level::warn, spdlog::level::err};
+  [[maybe_unused]] constexpr spdlog::level::level_enum kLevels[] = {
+      spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
   try {
-    logger().log(kLevels[level], spdlog::string_view_t(fmt::vformat(message, args)));
+    const std::string line = fmt::vformat(message, args);
+    if constexpr (is_selected("feature", "diagnostics")) {
+      logger().log(kLevels[level], spdlog::string_view_t(line));
+    } else {
+      std::fprintf(stderr, "[wrenlite] %s\n", line.c_str());  // spdlog would add 50 KB
+    }
   } catch (const std::bad_alloc&) {
     // The line is lost, but the call that wrote it goes on.
   }

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
 #include "graph/builder.h"
 #include "passes/hoist_invariants.h"
 #include "runtime/recorder.h"
@@ -232,6 +233,8 @@ class LoopRunner {
 
 dnn::Kernel bind_loop(const Loop& loop, const NodeOperands& operands, const SessionOptions& options,
                       RandomStates& random_states, int depth) {
+  // Scan is the only other operator that becomes a loop.
+  if constexpr (!is_selected("operator", "Scan")) require_selected<"operator", "Loop">();
   const auto runner = std::make_shared<LoopRunner>(loop, operands, options, random_states, depth);
   return {[runner](const dnn::Frame& frame) { runner->run(frame); }, "loop"};
 }
