@@ -8,6 +8,7 @@ struct IntegerProductProblem;
 struct LookupProblem;
 struct QuantizeProblem;
 struct QuantizedBinaryProblem;
+struct WeightOnlyProblem;
 
 /// The part of the kernel table that reads or writes quantised integers.
 class QuantizedKernels {
@@ -19,6 +20,7 @@ class QuantizedKernels {
   virtual Kernel integer_product(const IntegerProductProblem& problem, int threads) const = 0;
   virtual Kernel binary(const QuantizedBinaryProblem& problem) const = 0;
   virtual Kernel lookup(const LookupProblem& problem) const = 0;
+  virtual Kernel weight_only_matmul(const WeightOnlyProblem& problem, int threads) const = 0;
 };
 
 }  // namespace wrenlite::dnn

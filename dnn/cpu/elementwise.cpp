@@ -64,6 +64,21 @@ Kernel interleave_planes(const QuantizedLoops& loops, const StridedLoop& loop) {
   return {run, "transpose"};
 }
 
+/// Both operands' rows must be contiguous.
+template <class From, class To>
+Kernel convert_rows(const StridedLoop& loop, void (*convert)(const From*, To*, int64_t)) {
+  const auto run = [=](const Frame& frame) {
+    for_each_rectangle(loop, *frame.pool, [&](const Offsets& at, int64_t rows, int64_t columns) {
+      const Offsets& pitch = loop.axis(1).strides;
+      for (int64_t row = 0; row < rows; ++row) {
+        convert(frame.in<From>(0) + at[1] + row * pitch[1],
+                frame.out<To>(0) + at[0] + row * pitch[0], columns);
+      }
+    });
+  };
+  return {run, "vector"};
+}
+
 }  // namespace
 
 Kernel TunedKernels::elementwise_chain(const ElementwiseChainProblem& p) const {
@@ -92,6 +107,12 @@ Kernel TunedKernels::binary(const BinaryProblem& problem) const {
 Kernel TunedKernels::copy(const CopyProblem& problem) const {
   StridedLoop loop{problem.y, problem.x};
   if (interleaves_planes(problem, loop)) return interleave_planes(*micro_.quantized, loop);
+  if (micro_.widen_halves != nullptr && is_contiguous(loop, 0) && is_contiguous(loop, 1)) {
+    const std::pair types(problem.x.dtype, problem.y.dtype);
+    if (types == std::pair(DType::f16, DType::f32)) return convert_rows(loop, micro_.widen_halves);
+    if (types == std::pair(DType::f32, DType::f16))
+      return convert_rows(loop, micro_.narrow_to_halves);
+  }
   if (problem.x.dtype != DType::f32 || problem.y.dtype != DType::f32 || !is_contiguous(loop, 0))
     return ReferenceKernels::copy(problem);
   if (is_contiguous(loop, 1)) return unary({{}, problem.x, problem.y});

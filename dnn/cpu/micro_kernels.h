@@ -101,6 +101,7 @@ struct BinarySource : Source {
 };
 
 struct QuantizedLoops;
+struct WeightOnlyLoops;
 
 struct MicroKernels {
   const char* name;
@@ -143,6 +144,11 @@ struct MicroKernels {
   /// y = the sum over t of weights[t] * row indices[t] of x.
   void (*blend_rows)(Source x, const int64_t* indices, const float* weights, int64_t taps, float* y,
                      int64_t columns);
+
+  /// To and from float16. Null where the processor has no instructions for that.
+  void (*widen_halves)(const uint16_t* x, float* y, int64_t count);
+  void (*narrow_to_halves)(const float* x, uint16_t* y, int64_t count);
+  const WeightOnlyLoops* weight_only;
 };
 
 // Each is defined only in builds for its architecture. On 64-bit ARM the baseline is NEON.

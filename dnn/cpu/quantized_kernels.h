@@ -17,6 +17,8 @@ class TunedQuantizedKernels final : public ReferenceQuantizedKernels {
   Kernel binary(const QuantizedBinaryProblem& problem) const override;
   Kernel lookup(const LookupProblem& problem) const override;
 
+  Kernel weight_only_matmul(const WeightOnlyProblem& problem, int threads) const override;
+
  private:
   const MicroKernels& micro_;
   bool has_int8_dot_;

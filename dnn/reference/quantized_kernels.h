@@ -11,6 +11,7 @@ class ReferenceQuantizedKernels : public QuantizedKernels {
   Kernel integer_product(const IntegerProductProblem& problem, int threads) const override;
   Kernel binary(const QuantizedBinaryProblem& problem) const override;
   Kernel lookup(const LookupProblem& problem) const override;
+  Kernel weight_only_matmul(const WeightOnlyProblem& problem, int threads) const override;
 };
 
 }  // namespace wrenlite::dnn

@@ -60,6 +60,7 @@
 #include "ops/unpool.h"
 #include "ops/view.h"
 #include "ops/warp.h"
+#include "ops/weight_only.h"
 
 namespace wrenlite::ops {
 
@@ -186,10 +187,13 @@ using AllOperators = OperatorList<
     Unary,
     UniformPool,
     Unique,
+    UnpackBits,
     UnpackChannels,
     UnpackFilter,
     Unsqueeze,
     Warp,
+    WeightOnlyGather,
+    WeightOnlyMatMul,
     Where>;
 // clang-format on
 

@@ -84,6 +84,12 @@ std::vector<Var> Dequantize::expand(const ExpandContext& context) const {
   const Var x = context.input(kX);
   const Var scale = context.input(kScale);
   const Var zero_point = context.optional_input(kZeroPoint);
+  if (zero_point && is_float(zero_point.dtype())) {
+    const Var shifts = unblocked(cast(zero_point, DType::f32), x.shape(), axis, block_size);
+    const Var steps = unblocked(cast(scale, DType::f32), x.shape(), axis, block_size);
+    const auto spread = [&](Var v) { return reshape(v, spread_shape(v.shape(), x.shape(), axis)); };
+    return {cast_like((cast(x, DType::f32) - spread(shifts)) * spread(steps), scale)};
+  }
   if (block_size == 0 && zero_point && scale.dtype() == DType::f32) return {};
   const Var y = context.builder().add(
       Dequantize{axis},

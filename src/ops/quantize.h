@@ -21,7 +21,8 @@ struct Quantize {
   dnn::Kernel bind(const BindContext& context) const;
 };
 
-/// (x - zero point) * scale, in the scale's type. Inputs: x, scale, optional zero point.
+/// (x - zero point) * scale, in the scale's type.
+/// Inputs: x, scale, optional zero point, which has x's type or is a float.
 struct Dequantize {
   static constexpr std::string_view name = "Dequantize";
   int64_t axis = 1;

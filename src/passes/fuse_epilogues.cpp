@@ -6,6 +6,7 @@
 #include "ops/conv.h"
 #include "ops/elementwise.h"
 #include "ops/matmul.h"
+#include "ops/weight_only.h"
 #include "passes/passes.h"
 
 namespace wrenlite::passes {
@@ -29,8 +30,10 @@ bool absorb(Graph& graph, Op& op, Node& node, const Node& next) {
   const ValueId addend = next.inputs[next.inputs[0] == node.outputs[0] ? 1 : 0];
   const Tensor constant = graph.constant(addend);
   const int64_t columns = y.shape.back();
-  if (std::is_same_v<Op, ops::MatMul> && node.input(kBias) == kNoValue && constant &&
-      constant.size() == columns && (columns == 1 || constant.shape().back() == columns)) {
+  constexpr bool kIsProduct =
+      std::is_same_v<Op, ops::MatMul> || std::is_same_v<Op, ops::WeightOnlyMatMul>;
+  if (kIsProduct && node.input(kBias) == kNoValue && constant && constant.size() == columns &&
+      (columns == 1 || constant.shape().back() == columns)) {
     node.set_input(kBias, graph.add_constant(constant.reshaped({columns})));
     return true;
   }
@@ -62,6 +65,7 @@ void fuse_epilogues(Graph& graph) {
     fuse<ops::Conv>(graph, uses, index);
     fuse<ops::ConvTranspose>(graph, uses, index);
     fuse<ops::MatMul>(graph, uses, index);
+    fuse<ops::WeightOnlyMatMul>(graph, uses, index);
   }
 }
 

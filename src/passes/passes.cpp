@@ -17,19 +17,25 @@ void run(Graph& graph, std::initializer_list<void (*)(Graph&)> passes) {
   }
 }
 
-}  // namespace
-
-void optimize_model(Graph& graph) {
+void optimize_weights(Graph& graph) {
   graph.remove_dead_code();
-  if constexpr (kHasIntegers) run(graph, {fold_all_but_quantized_weights, lower_quantized_layers});
+  if constexpr (kHasIntegers)
+    run(graph, {keep_weights_quantized, fold_all_but_quantized_weights, lower_quantized_layers});
   run(graph, {fold_constants, fold_channel_affine, merge_siblings});
   for (Node& node : graph.nodes) {
     node.op.rewrite_subgraphs([](Subgraph& subgraph) {
       Graph copy = *subgraph;
-      optimize_model(copy);
+      optimize_weights(copy);
       subgraph = std::make_shared<const Graph>(std::move(copy));
     });
   }
+}
+
+}  // namespace
+
+void optimize_model(Graph& graph) {
+  widen_floats(graph);
+  optimize_weights(graph);
 }
 
 void optimize_plan(Graph& graph, bool for_cpu) {

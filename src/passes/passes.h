@@ -12,7 +12,9 @@ void optimize_model(Graph& graph);
 /// device than the CPU, it leaves out the passes whose results only a CPU has kernels for.
 void optimize_plan(Graph& graph, bool for_cpu = true);
 
-// The passes of optimize_model().
+// The passes of optimize_model(). The first reaches into subgraphs by itself.
+void widen_floats(Graph& graph);
+void keep_weights_quantized(Graph& graph);
 void fold_constants(Graph& graph);
 /// As fold_constants(), but constant bytes are not dequantised.
 void fold_all_but_quantized_weights(Graph& graph);

@@ -8,6 +8,7 @@
 #include "ops/matmul.h"
 #include "ops/normalization.h"
 #include "ops/view.h"
+#include "ops/weight_only.h"
 #include "passes/passes.h"
 #include "passes/slice_node.h"
 
@@ -43,18 +44,22 @@ Rows sliced_rows(const Graph& graph, const Node& node) {
   return {begin, begin + count};
 }
 
+bool is_product(const Node& node) {
+  return node.op.as<ops::MatMul>() || node.op.as<ops::WeightOnlyMatMul>();
+}
+
 bool works_row_by_row(const Graph& graph, const Node& node) {
   if (const auto* normalize = node.op.as<ops::Normalize>()) {
     const Shape& shape = graph.type(node.inputs[0]).shape;
     return shape.resolve_axis(normalize->axis) == shape.rank() - 1;
   }
-  return node.op.as<ops::Unary>() || node.op.as<ops::Binary>() || node.op.as<ops::MatMul>();
+  return node.op.as<ops::Unary>() || node.op.as<ops::Binary>() || is_product(node);
 }
 
 /// For a node that works row by row: whether this input has a row for each row of the result.
 bool follows_rows(const Graph& graph, const Node& node, size_t input) {
   if (node.op.as<ops::Binary>()) return row_count(graph.type(node.inputs[input]).shape) > 1;
-  return input == 0 || (input == 3 && node.op.as<ops::MatMul>() && node.input(3) != kNoValue);
+  return input == 0 || (input == 3 && is_product(node) && node.input(3) != kNoValue);
 }
 
 TensorType with_rows(TensorType type, const Rows& rows) {

@@ -17,6 +17,15 @@ def parse(text, opset=18):
     return onnx.parser.parse_model(header + text)
 
 
+def with_weights(text, opset=18, **arrays):
+    """As parse(), with the arrays as initializers, and the domain com.microsoft."""
+    model = parse(text, opset)
+    model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
+    for name, array in arrays.items():
+        model.graph.initializer.append(numpy_helper.from_array(np.asarray(array), name))
+    return model
+
+
 def single_node(op_type, inputs, *, outputs=1, opset=18, constants=True, **attributes):
     """A model of one node, and its inputs by name. None is an absent input.
 

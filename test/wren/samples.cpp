@@ -209,6 +209,11 @@ class Samples {
   void layers() {
     add(MatMul{true, false, kLeaky}, {data({3, 2}), data({3, 4}), data({4})});
     add(IntegerMatMul{}, {bytes({2, 3}), bytes({3, 2}), bytes({})});
+    const Var codes = cast(positive({1, 2, 16}) * 1e9, DType::u32);
+    add(UnpackBits{2, true, {2, 3}, 1}, {cast(positive({2}) * 100, DType::u8)});
+    add(WeightOnlyMatMul{{8, 7, 3, 4}, kLeaky},
+        {data({2, 7}), codes, data({3}), {}, data({1, 2, 16})});
+    add(WeightOnlyGather{{4, 9, 5, 16}}, {list({4, -2}), codes, data({1, 1, 16})});
     add(Einsum{"ij,kj->ki"}, {data({2, 3}), data({4, 3})});
     add(Determinant{}, {data({3, 3})});
     add(Normalize{1, 0.1F, false}, {data({1, 2, 3}), data({6})});

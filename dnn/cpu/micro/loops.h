@@ -9,6 +9,8 @@ namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 // multiply-add, and needs more for the products.
 inline constexpr int kPanelVectors = kRegisters == 32 ? 4 : 2;
 inline constexpr int kAccumulators = kRegisters == 32 ? 24 : HWY_NATIVE_FMA ? 12 : 10;
+// Elsewhere Highway emulates float16, without infinities or rounding.
+inline constexpr bool kConvertsHalves = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && kLanes >= 8);
 
 void gemm(const GemmArgs& args);
 void depthwise(const DepthwiseArgs& args);
@@ -29,6 +31,9 @@ void normalize(const NormalizeProblem& problem, const float* x, const float* sca
                const float* bias, float* y);
 void blend_rows(Source x, const int64_t* indices, const float* weights, int64_t taps, float* y,
                 int64_t columns);
+void widen_halves(const uint16_t* x, float* y, int64_t count);
+void narrow_to_halves(const float* x, uint16_t* y, int64_t count);
+extern const WeightOnlyLoops kWeightOnlyLoops;
 
 /// An activation in two parts: a clamp, which costs nothing in registers, and anything else, which
 /// is applied to the stored results while they are still in the cache.

@@ -38,6 +38,9 @@ constinit const MicroKernels kMicroKernels = {
     .softmax_columns = softmax_columns,
     .normalize = normalize,
     .blend_rows = blend_rows,
+    .widen_halves = kConvertsHalves ? widen_halves : nullptr,
+    .narrow_to_halves = kConvertsHalves ? narrow_to_halves : nullptr,
+    .weight_only = &kWeightOnlyLoops,
 };
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

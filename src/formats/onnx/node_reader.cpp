@@ -67,6 +67,13 @@ Var NodeReader::optional_input(size_t index) {
   return given.tensor;
 }
 
+Var NodeReader::four_bit_input(size_t index) {
+  if (index >= input_count() || node_.inputs[index].empty()) return {};
+  const Var given = scope_.find_four_bit(node_.inputs[index]);
+  if (given) is_input_read_[index] = true;
+  return given;
+}
+
 Var NodeReader::input(size_t index) {
   const Var given = optional_input(index);
   require(static_cast<bool>(given), "input {} is missing", index);

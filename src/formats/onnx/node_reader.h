@@ -23,6 +23,8 @@ class NodeReader {
   size_t input_count() const { return node_.inputs.size(); }
   Var input(size_t index);
   Var optional_input(size_t index);
+  /// An initializer of int4 or uint4, as int8 or uint8. Absent if the input is anything else.
+  Var four_bit_input(size_t index);
   /// All inputs from `first` on, absent ones too.
   std::vector<Var> inputs(size_t first = 0);
   /// An input that may be a sequence.

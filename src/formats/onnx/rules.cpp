@@ -21,6 +21,7 @@ std::span<const RuleFamily> rule_families() {
       {"Sequences and optionals", "", sequence_rules()},
       {"Fused", "com.microsoft", microsoft_fused_rules()},
       {"Quantised", "com.microsoft", microsoft_quantized_rules()},
+      {"Quantised weights", "com.microsoft", microsoft_weight_only_rules()},
   };
   return kFamilies;
 }

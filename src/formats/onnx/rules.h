@@ -48,5 +48,6 @@ Rules control_flow_rules();
 Rules sequence_rules();
 Rules microsoft_fused_rules();
 Rules microsoft_quantized_rules();
+Rules microsoft_weight_only_rules();
 
 }  // namespace wrenlite::formats::onnx

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "dnn/core/arithmetic.h"
 #include "dnn/core/budget.h"
 #include "formats/onnx/rules.h"
 #include "formats/onnx/tensors.h"
+#include "ops/weight_only.h"
 
 namespace wrenlite::formats::onnx {
 
@@ -30,6 +32,29 @@ Operand Scope::find(std::string_view name) {
   require(outer_ != nullptr, "'{}' is read before anything defines it", name);
   const Operand outer = outer_->find(name);
   return {capture(outer.tensor), capture(outer.shapes)};
+}
+
+Var Scope::find_four_bit(std::string_view name) {
+  constexpr int64_t kUint8 = 2;
+  constexpr int64_t kUint4 = 21;
+  constexpr int64_t kInt4 = 22;
+  Scope* owner = this;
+  while (owner && !owner->operands_.contains(name) && !owner->initializers_.contains(name))
+    owner = owner->outer_;
+  if (owner == nullptr || owner->operands_.contains(name)) return {};
+  const proto::Tensor& stored = *owner->initializers_[name];
+  if (stored.data_type != kUint4 && stored.data_type != kInt4) return {};
+
+  const TensorType type{DType::u8, Shape(stored.dims)};
+  Tensor& bytes = owner->four_bit_bytes_[name];
+  if (!bytes) {
+    proto::Tensor pairs = stored;
+    pairs.data_type = kUint8;
+    pairs.dims = {ceil_div(type.bytes(), 2)};
+    bytes = load_tensor(pairs, environment_.options);
+  }
+  return builder_.add(ops::UnpackBits{4, stored.data_type == kInt4, type.shape},
+                      {builder_.constant(bytes)});
 }
 
 Var Scope::capture(Var outer) {

@@ -38,6 +38,8 @@ class Scope {
 
   void define(std::string_view name, const Operand& operand);
   Operand find(std::string_view name);
+  /// An initializer of int4 or uint4, as a value of int8 or uint8. Absent for any other name.
+  Var find_four_bit(std::string_view name);
 
   /// Adds the graph's nodes and returns its outputs. Its inputs must have been defined.
   std::vector<Operand> lower(const proto::Graph& graph);
@@ -57,6 +59,7 @@ class Scope {
   std::unordered_map<std::string_view, Operand> operands_;
   /// Read on first use, so that unused ones cost nothing and errors can name a node.
   std::unordered_map<std::string_view, const proto::Tensor*> initializers_;
+  std::unordered_map<std::string_view, Tensor> four_bit_bytes_;
   std::unordered_map<ValueId, Var> captures_;
   std::vector<Var> captured_;
 };

@@ -44,8 +44,11 @@ void quantize_linear(NodeReader& n) {
 
 void dequantize_linear(NodeReader& n) {
   const ops::Dequantize op{n.integer("axis", 1), n.integer("block_size", 0)};
-  if (n.integer("output_dtype", 0) == 0) return n.becomes(op, 3);
-  const Var y = n.builder().add(op, {n.input(0), to_float(n.input(1)), n.optional_input(2)});
+  const Var four_bit = n.four_bit_input(0);
+  const Var x = four_bit ? four_bit : n.input(0);
+  const Var zero_point = four_bit ? n.four_bit_input(2) : n.optional_input(2);
+  if (n.integer("output_dtype", 0) == 0) return n.becomes(op, {x, n.input(1), zero_point});
+  const Var y = n.builder().add(op, {x, to_float(n.input(1)), zero_point});
   n.gives(cast(y, n.dtype("output_dtype")));
 }
 

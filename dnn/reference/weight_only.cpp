@@ -1,0 +1,50 @@
+#include "dnn/reference/weight_only.h"
+
+#include <algorithm>
+
+#include "dnn/reference/formulas.h"
+#include "dnn/reference/quantized_kernels.h"
+
+namespace wrenlite::dnn {
+
+void decode_column(const CodedMatrix& matrix, const CodedData& data, int64_t column, float* to) {
+  const uint32_t* word = data.codes + matrix.word_index(0, column);
+  const uint32_t mask = (1U << matrix.bits) - 1;
+  for (int64_t block = 0, k = 0; k < matrix.depth; ++block) {
+    const int64_t entry = matrix.block_index(block, column);
+    auto zero_point = static_cast<float>(matrix.middle_code());
+    if (data.zero_points != nullptr) zero_point = data.zero_points[entry];
+    if (data.real_zero_points != nullptr) zero_point = data.real_zero_points[entry];
+    const int64_t end = k + std::min(matrix.block_size, matrix.depth - k);
+    for (; k < end; word += CodedMatrix::kStrip) {
+      for (int64_t shift = 0; shift < 32 && k < end; shift += matrix.bits) {
+        to[k++] = (static_cast<float>(*word >> shift & mask) - zero_point) * data.scales[entry];
+      }
+    }
+  }
+}
+
+Kernel ReferenceQuantizedKernels::weight_only_matmul(const WeightOnlyProblem& p, int) const {
+  const auto run = [p](const Frame& frame) {
+    const CodedData data =
+        CodedData::of(frame.inputs[1], frame.inputs[4], frame.inputs[5], p.has_real_zero_points);
+    const auto* bias = frame.in<float>(2);
+    const auto* residual = frame.in<float>(3);
+    auto* weights = reinterpret_cast<float*>(frame.scratch);
+    for (int64_t column = 0; column < p.b.columns; ++column) {
+      decode_column(p.b, data, column, weights);
+      for (int64_t row = 0; row < p.rows; ++row) {
+        const float* a = frame.in<float>(0) + row * p.a_pitch;
+        double sum = 0;
+        for (int64_t k = 0; k < p.b.depth; ++k) sum += double{a[k]} * weights[k];
+        if (bias != nullptr) sum += bias[column];
+        if (residual != nullptr) sum += residual[row * p.residual_pitch + column];
+        frame.out<float>(0)[row * p.y_pitch + column] =
+            static_cast<float>(formula::activate(p.activation, sum));
+      }
+    }
+  };
+  return {.run = run, .scratch_bytes = checked_mul(p.b.depth, sizeof(float))};
+}
+
+}  // namespace wrenlite::dnn

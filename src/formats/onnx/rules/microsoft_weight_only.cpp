@@ -1,0 +1,83 @@
+// Operators on weights of 2, 4 or 8 bits. They become a Dequantize and a float operator, which
+// passes::keep_weights_quantized() joins again, as it does for the default domain's spelling.
+
+#include "dnn/core/arithmetic.h"
+#include "dnn/core/selection.h"
+#include "formats/onnx/rules/common.h"
+#include "ops/matmul.h"
+#include "ops/quantize.h"
+#include "ops/weight_only.h"
+
+namespace wrenlite::formats::onnx {
+namespace {
+
+int64_t read_bits(NodeReader& n) {
+  const int64_t bits = n.integer("bits", 4);
+  require(bits == 2 || bits == 4 || bits == 8, "bits = {} is not supported", bits);
+  return bits;
+}
+
+int64_t positive(NodeReader& n, std::string_view name, std::optional<int64_t> fallback = {}) {
+  const int64_t value = n.integer(name, fallback);
+  require(value > 0 && value <= INT32_MAX, "{} = {} is not supported", name, value);
+  return value;
+}
+
+/// Unsigned integers whose rows are stored padded to a multiple of `alignment`.
+Var unpacked(Var bytes, int64_t bits, const Shape& shape, int64_t alignment) {
+  const int64_t padding = round_up(shape.back(), alignment) - shape.back();
+  return bytes.builder().add(ops::UnpackBits{bits, false, shape, padding}, {bytes});
+}
+
+/// One per block: packed as the weights are, or floats. Without any, the middle of the range.
+Var zero_points(NodeReader& n, Var given, int64_t bits, const Shape& blocks) {
+  if (!given) return scalar(n, static_cast<uint8_t>(1 << (bits - 1)));
+  if (given.constant() && is_float(given.constant().dtype())) return reshape(given, blocks);
+  return unpacked(given, bits, blocks, 8 / bits);
+}
+
+void matmul_n_bits(NodeReader& n) {
+  n.disregard("accuracy_level");  // The least precision that will do; ours is float32.
+  n.expect("weight_prepacked", 0);
+  const int64_t bits = read_bits(n);
+  const int64_t block_size = positive(n, "block_size");
+  const Shape shape = {positive(n, "N"), positive(n, "K")};
+  const Shape blocks = {shape[0], ceil_div(shape[1], block_size)};
+  const Var weights =
+      n.builder().add(ops::Dequantize{1, block_size},
+                      {unpacked(n.input(1), bits, shape, block_size), reshape(n.input(2), blocks),
+                       zero_points(n, n.optional_input(3), bits, blocks)});
+  const Var y = n.builder().add(ops::MatMul{.transpose_b = true}, {n.input(0), weights});
+  const Var bias = n.optional_input(5);
+  n.gives(bias ? y + bias : y);
+}
+
+void gather_block_quantized(NodeReader& n) {
+  const int64_t bits = read_bits(n);
+  const ops::Dequantize op{n.integer("quantize_axis", 1), positive(n, "block_size", 128)};
+  Var table = n.four_bit_input(0);
+  Var zero_point = n.four_bit_input(3);
+  if (!table) {
+    const Tensor bytes = n.input(0).constant();
+    const Tensor scales = n.input(2).constant();
+    require(bytes && scales && bytes.shape().rank() > 0 && scales.shape().rank() > 0,
+            "the data and the scales must be constants with at least one axis");
+    Shape shape = bytes.shape();
+    shape[shape.rank() - 1] = checked_mul(shape.back(), 8 / bits);
+    table = unpacked(n.input(0), bits, shape, 1);
+    zero_point = zero_points(n, n.optional_input(3), bits, scales.shape());
+  }
+  n.gives(gather(n.builder().add(op, {table, n.input(2), zero_point}), n.input(1),
+                 n.integer("gather_axis", 0)));
+}
+
+constexpr Rule kRules[] = {
+    {"GatherBlockQuantized", gather_block_quantized},
+    {"MatMulNBits", matmul_n_bits},
+};
+
+}  // namespace
+
+Rules microsoft_weight_only_rules() { return selected_rules<"onnx", kRules>(); }
+
+}  // namespace wrenlite::formats::onnx

@@ -1,0 +1,155 @@
+// Finds products of floats with dequantised constants, and look-ups in such constants, and makes
+// them read the integers, so that the floats never exist.
+
+#include <map>
+#include <utility>
+
+#include "dnn/core/budget.h"
+#include "dnn/reference/kernels.h"
+#include "graph/specialize.h"
+#include "ops/elementwise.h"
+#include "ops/gather.h"
+#include "ops/matmul.h"
+#include "ops/view.h"
+#include "passes/encode_weights.h"
+#include "passes/passes.h"
+
+namespace wrenlite::passes {
+namespace {
+
+// Exporters put no more steps than this between a constant and its Dequantize.
+constexpr int kMaxFoldingDepth = 3;
+
+class Rewriter {
+ public:
+  explicit Rewriter(Graph& graph) : graph_(graph), uses_(graph) {}
+
+  void rewrite(Node& node) {
+    if (node.outputs.size() != 1 || node.input(0) == kNoValue || node.input(1) == kNoValue) return;
+    if (const auto* product = node.op.as<ops::MatMul>(); product && !product->transpose_a) {
+      const bool has_integer_input = producer<ops::Dequantize>(node.inputs[0]) != nullptr;
+      const Encoded* b = find(node.inputs[1], product->transpose_b ? 1 : 0, has_integer_input);
+      if (b == nullptr) return;
+      node.op = ops::WeightOnlyMatMul{b->matrix, product->activation};
+      node.inputs = {node.inputs[0], b->codes,  node.input(2),
+                     node.input(3),  b->scales, b->zero_points};
+    } else if (const auto* gather = node.op.as<ops::Gather>(); gather && gather->axis == 0) {
+      const Encoded* table = find(node.inputs[0], 1, false);
+      if (table == nullptr) return;
+      node.op = ops::WeightOnlyGather{table->matrix};
+      node.inputs = {node.inputs[1], table->codes, table->scales, table->zero_points};
+    }
+  }
+
+ private:
+  struct Encoded {
+    dnn::CodedMatrix matrix;
+    ValueId codes;
+    ValueId scales;
+    ValueId zero_points;
+  };
+
+  template <class Op>
+  const Node* producer(ValueId value) const {
+    const int index = value == kNoValue ? -1 : uses_.producer(value);
+    return index >= 0 && graph_.nodes[index].op.as<Op>() ? &graph_.nodes[index] : nullptr;
+  }
+
+  /// This pass comes before fold_constants(), which would unpack the weights.
+  Tensor folded(ValueId value, int depth = kMaxFoldingDepth) const {
+    if (value == kNoValue || graph_.constant(value)) return graph_.constant(value);
+    if (depth == 0 || uses_.producer(value) < 0) return {};
+    Node node = graph_.nodes[uses_.producer(value)];
+    if (node.outputs.size() != 1 || node.inputs.size() > kMaxFoldingDepth) return {};
+    Graph operands;
+    for (ValueId& input : node.inputs) {
+      if (input == kNoValue) continue;
+      const Tensor constant = folded(input, depth - 1);
+      if (!constant) return {};
+      input = operands.add_constant(constant);
+    }
+    const std::vector<Tensor> results = fold(operands, node, dnn::reference_kernels());
+    return results.empty() ? Tensor() : results[0];
+  }
+
+  std::optional<QuantizedWeights> read_weights(const Node& dequantize) const {
+    const Node* unpack = producer<ops::UnpackBits>(dequantize.input(0));
+    QuantizedWeights weights{.op = *dequantize.op.as<ops::Dequantize>(),
+                             .bytes = folded((unpack ? *unpack : dequantize).input(0)),
+                             .scale = folded(dequantize.input(1)),
+                             .zero_point = folded(dequantize.input(2))};
+    if (!weights.bytes || !weights.scale ||
+        (dequantize.input(2) != kNoValue && !weights.zero_point))
+      return std::nullopt;
+    const DType dtype = weights.bytes.dtype();
+    if (dtype != DType::i8 && dtype != DType::u8) return std::nullopt;
+    weights.unpack = {8, dtype == DType::i8, weights.bytes.shape()};
+    if (unpack != nullptr) {
+      weights.unpack = *unpack->op.as<ops::UnpackBits>();
+      weights.unpack.verify(weights.bytes.type());
+    }
+    return weights;
+  }
+
+  /// Null unless `value` is a dequantised constant that the weight-only kernels can read.
+  const Encoded* find(ValueId value, int depth_axis, bool has_integer_input) {
+    if (const Node* transpose = producer<ops::Transpose>(value)) {
+      const Dims& order = transpose->op.as<ops::Transpose>()->permutation;
+      if (order.rank() != 0 && order != Dims{1, 0}) return nullptr;
+      value = transpose->input(0);
+      depth_axis = 1 - depth_axis;
+    }
+    if (const Node* cast = producer<ops::Cast>(value);
+        cast != nullptr && cast->op.as<ops::Cast>()->to == DType::f32) {
+      value = cast->input(0);
+    }
+    const Node* dequantize = producer<ops::Dequantize>(value);
+    if (dequantize == nullptr) return nullptr;
+    // The integer kernels take a product of two quantised operands, unless it has blocks.
+    if (has_integer_input && dequantize->op.as<ops::Dequantize>()->block_size == 0) return nullptr;
+    checkpoint();
+    const auto [entry, is_new] = encoded_.try_emplace({value, depth_axis});
+    if (is_new) entry->second = encode(*dequantize, depth_axis);
+    if (!entry->second) return nullptr;
+    return &*entry->second;
+  }
+
+  std::optional<Encoded> encode(const Node& dequantize, int depth_axis) {
+    std::optional<QuantizedWeights> weights;
+    try {
+      weights = read_weights(dequantize);
+    } catch (const Error&) {
+      return std::nullopt;  // The node fails with its name if a plan reaches it.
+    }
+    const auto encoded = weights ? encode_weights(*weights, depth_axis) : std::nullopt;
+    if (!encoded) return std::nullopt;
+    release_source(dequantize);
+    return Encoded{encoded->matrix, graph_.add_constant(encoded->codes),
+                   graph_.add_constant(encoded->scales),
+                   encoded->zero_points ? graph_.add_constant(encoded->zero_points) : kNoValue};
+  }
+
+  /// Lets go of integers that only one product reads, so that the model is never held twice.
+  void release_source(const Node& dequantize) {
+    const int reader = uses_.only_reader(dequantize.outputs[0]);
+    ValueId source = dequantize.inputs[0];
+    if (reader < 0 || !graph_.nodes[reader].op.as<ops::MatMul>() || uses_.only_reader(source) < 0)
+      return;
+    if (const Node* unpack = producer<ops::UnpackBits>(source)) source = unpack->inputs[0];
+    if (uses_.only_reader(source) >= 0) graph_.values[source].constant = {};
+  }
+
+  Graph& graph_;
+  Uses uses_;
+  /// By the result of the Dequantize, and the depth's axis in it.
+  std::map<std::pair<ValueId, int>, std::optional<Encoded>> encoded_;
+};
+
+}  // namespace
+
+void keep_weights_quantized(Graph& graph) {
+  Rewriter rewriter(graph);
+  for (Node& node : graph.nodes) rewriter.rewrite(node);
+}
+
+}  // namespace wrenlite::passes
