@@ -23,7 +23,7 @@ set_source_files_properties(wren/operators_test.cpp onnx_import/operator_table_t
   PROPERTIES COMPILE_DEFINITIONS
   "WRENLITE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WRENLITE_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
-add_executable(gemm_bench bench/gemm_bench.cpp)
+add_executable(gemm_bench bench/gemm_bench.cpp ../lite/load_and_run/profile/peak.cpp)
 target_link_libraries(gemm_bench PRIVATE wrenlite_engine)
 target_compile_options(gemm_bench PRIVATE -O2 -ffp-contract=fast)
 
@@ -41,4 +41,17 @@ if(TARGET wrenlite_cuda)
   add_test(NAME ops_on_gpu COMMAND test_ops)
   set_tests_properties(dnn passes ops_on_gpu PROPERTIES ENVIRONMENT
     "WRENLITE_TEST_DEVICE=cuda;WRENLITE_CUDA_MODULE=$<TARGET_FILE:simulated_cuda>")
+endif()
+
+if(WRENLITE_BUILD_TOOL)
+  add_executable(profiler_bench bench/profiler_bench.cpp)
+  target_link_libraries(profiler_bench PRIVATE wrenlite_tool)
+
+  # The name is that of dnn::cpu_kernels().
+  set(wrapped _ZN8wrenlite3dnn11cpu_kernelsENS0_15AlgorithmPolicyENS0_9PrecisionE)
+  add_executable(load_and_run_with_wrong_kernels load_and_run/wrong_kernels.cpp
+                 ../lite/load_and_run/main.cpp)
+  target_link_libraries(load_and_run_with_wrong_kernels PRIVATE wrenlite_tool)
+  target_compile_definitions(load_and_run_with_wrong_kernels PRIVATE WRAPPED="${wrapped}")
+  target_link_options(load_and_run_with_wrong_kernels PRIVATE LINKER:--wrap=${wrapped})
 endif()

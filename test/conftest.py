@@ -4,6 +4,7 @@ import pytest
 from support.abi import LIBRARY, ROOT
 from support.cuda import use_gpu
 from support.isa import runnable_isas
+from support.tool import Tool
 
 # As in build_scripts/common.sh, for when pytest is run by hand.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -36,6 +37,12 @@ def backend(request, monkeypatch):
     else:
         monkeypatch.setenv("WRENLITE_ISA", request.param)
     return request.param
+
+
+@pytest.fixture
+def tool(tmp_path):
+    """load_and_run, in the test's own folder."""
+    return Tool(tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -26,18 +26,19 @@ void make_probabilities(std::span<double> scores) {
   for (double& score : scores) score /= total;
 }
 
-void print_item(std::span<double> scores, const std::vector<std::string>& labels, size_t count) {
+TopClasses likeliest(std::span<double> scores, const std::vector<std::string>& labels,
+                     size_t count) {
   make_probabilities(scores);
   std::vector<size_t> order(scores.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),
                    [&](size_t a, size_t b) { return scores[a] > scores[b]; });
-  for (size_t rank = 0; rank < std::min(count, order.size()); ++rank) {
-    const size_t index = order[rank];
-    fmt::print("{}. {:6.2f}%  {}\n", rank + 1, 100 * scores[index],
-               labels.empty() ? fmt::format("class {}", index)
-                              : fmt::format("{} (class {})", labels[index], index));
+  TopClasses top(std::min(count, order.size()));
+  for (size_t rank = 0; rank < top.size(); ++rank) {
+    top[rank] = {order[rank], scores[order[rank]]};
+    if (!labels.empty()) top[rank].label = labels[order[rank]];
   }
+  return top;
 }
 
 }  // namespace
@@ -62,7 +63,8 @@ bool holds_classes(const Shape& shape) {
   return item.product() > 1 && item.contains(item.product());
 }
 
-void print_top_classes(const Tensor& scores, const std::vector<std::string>& labels, int count) {
+std::vector<TopClasses> top_classes(const Tensor& scores, const std::vector<std::string>& labels,
+                                    int count) {
   const Shape& shape = scores.shape();
   require(holds_classes(shape), "the first output has the shape {}, not {{batch,classes}}", shape);
   const int64_t batch = shape.rank() > 1 ? shape[0] : 1;
@@ -71,9 +73,21 @@ void print_top_classes(const Tensor& scores, const std::vector<std::string>& lab
   require(labels.empty() || labels.size() == classes, "there are {} labels for {} classes",
           labels.size(), classes);
   std::vector<double> values = scores.to_doubles();
+  std::vector<TopClasses> items(batch);
   for (int64_t item = 0; item < batch; ++item) {
-    if (batch > 1) fmt::print("item {}:\n", item);
-    print_item(std::span(values).subspan(item * classes, classes), labels, count);
+    items[item] = likeliest(std::span(values).subspan(item * classes, classes), labels, count);
+  }
+  return items;
+}
+
+void print_top_classes(const std::vector<TopClasses>& items) {
+  for (const TopClasses& top : items) {
+    if (items.size() > 1) fmt::print("item {}:\n", &top - items.data());
+    for (int rank = 1; const auto& [index, probability, label] : top) {
+      fmt::print(
+          "{}. {:6.2f}%  {}\n", rank++, 100 * probability,
+          label ? fmt::format("{} (class {})", *label, index) : fmt::format("class {}", index));
+    }
   }
 }
 

@@ -15,13 +15,18 @@ struct GivenInputs {
   bool has_picture = false;
 };
 
+/// `tensor` with the element type that `input` takes. It logs a conversion.
+Tensor as_taken_by(const Port& input, const Tensor& tensor);
+
 /// The contents of an npy file or a picture, as `input` takes them.
 Tensor read_sample(std::string_view file, const Port& input, const PictureOptions& picture);
 
 /// The values that --input names, in the element types that the graph takes.
 GivenInputs read_inputs(const Options& options, const Graph& graph);
 
-/// Puts `tensors` into the network's inputs, and applies --batch_size to all of them.
-void set_inputs(lite::Network& network, const NamedTensors& tensors, std::optional<int> batch_size);
+/// Repeats or cuts the items along the first axis. A scalar stays as it is.
+Tensor with_batch_size(const Tensor& tensor, int64_t batch_size);
+
+void set_inputs(lite::Network& network, const NamedTensors& tensors);
 
 }  // namespace wrenlite::tool

@@ -1,112 +1,114 @@
 #include "lite/load_and_run/job.h"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
+#include <unistd.h>
 
-#include "lite/load_and_run/classes.h"
-#include "lite/load_and_run/model_info.h"
-#include "lite/load_and_run/open_network.h"
-#include "lite/load_and_run/stopwatch.h"
+#include <algorithm>
+#include <filesystem>
+
+#include "dnn/cpu/isa.h"
+#include "lite/global.h"
+#include "lite/load_and_run/benchmark.h"
+#include "lite/load_and_run/host.h"
+#include "lite/load_and_run/profile/layer_table.h"
+#include "lite/load_and_run/profile/profiler.h"
+#include "lite/load_and_run/progress_bar.h"
+#include "lite/load_and_run/report/json.h"
+#include "lite/load_and_run/report/page.h"
 #include "lite/pack_model.h"
 #include "lite/src/files.h"
-#include "lite/src/layout.h"
-#include "lite/src/log.h"
 #include "lite/src/network_core.h"
 #include "lite/src/prepack.h"
-#include "lite/src/value_dump.h"
 
 namespace wrenlite::tool {
 namespace {
 
 constexpr int kClassesShown = 5;
+constexpr int kStatusOfFailedCheck = 2;
+constexpr int kJsonIndent = 2;
+// Enough for a steady median.
+constexpr int kMostProfiledRuns = 200;
 
-TensorView view_of(const lite::Tensor& tensor) {
-  return {from_lite(tensor.get_layout()), tensor.get_memory_ptr()};
+/// So that a long benchmark is not wasted on a mistyped folder.
+void require_writable(const std::string& path) {
+  if (path.empty()) return;
+  const bool is_writable = access(std::filesystem::absolute(path).parent_path().c_str(), W_OK) == 0;
+  require(is_writable, "cannot write '{}': {}", path, last_system_error());
 }
 
-/// Runs a network, and logs the times in the words of MegEngine 1.13, which scripts look for.
-class Timer {
- public:
-  Timer(lite::Network& network, std::string outputs_folder)
-      : network_(network), outputs_folder_(std::move(outputs_folder)) {}
-
-  void warm_up(int count) {
-    for (int i = 0; i < count; ++i) log(INFO, "warm up {}  {:.3f}ms", i, run().total);
-  }
-
-  /// Returns the sum of the times.
-  double measure(size_t test, int count) {
-    if (count == 0) return 0;
-    std::vector<double> times;
-    for (int i = 0; i < count; ++i) {
-      const Times time = run();
-      log(INFO, "iter {}/{}: e2e={:.3f} ms (host={:.3f} ms)", i, count, time.total, time.forward);
-      times.push_back(time.total);
-    }
-    const double sum = std::accumulate(times.begin(), times.end(), 0.0);
-    const double mean = sum / count;
-    double squares = 0;
-    for (double time : times) squares += (time - mean) * (time - mean);
-    const auto [fastest, slowest] = std::minmax_element(times.begin(), times.end());
-    log(INFO,
-        "=== finished test #{}: time={:.3f} ms avg_time={:.3f} ms standard_deviation={:.3f} ms "
-        "min={:.3f} ms max={:.3f} ms",
-        test, sum, mean, std::sqrt(squares / std::max(count - 1, 1)), *fastest, *slowest);
-    return sum;
-  }
-
-  int runs() const { return runs_; }
-
- private:
-  struct Times {
-    double forward;
-    double total;
-  };
-
-  Times run() {
-    const Stopwatch watch;
-    network_.forward();
-    const double forward = watch.milliseconds();
-    network_.wait();
-    const Times times{forward, watch.milliseconds()};
-    if (!outputs_folder_.empty()) dump_outputs();
-    ++runs_;
-    return times;
-  }
-
-  void dump_outputs() const {
-    make_folder(outputs_folder_);
-    const size_t count = network_.get_all_output_name().size();
-    for (size_t i = 0; i < count; ++i) {
-      write_binary_dump(fmt::format("{}/run{}-var{}", outputs_folder_, runs_, i),
-                        network_.get_output_name(i), view_of(*network_.get_output_tensor(i)));
+void compare_outputs(const Options& options, const Benchmark& benchmark, Findings& findings) {
+  for (size_t test = 0; test < benchmark.cases.size(); ++test) {
+    const std::map<size_t, Tensor>& expected = benchmark.cases[test].expected;
+    for (size_t i = 0; const Tensor& output : benchmark.outputs[test]) {
+      OutputResult& result =
+          findings.tests[test].outputs.emplace_back(OutputResult{output.type(), range_of(output)});
+      if (expected.contains(i))
+        result.difference = compare(output, expected.at(i), options.tolerance);
+      ++i;
     }
   }
-
-  lite::Network& network_;
-  std::string outputs_folder_;
-  int runs_ = 0;
-};
-
-void enable_diagnostics(const Options& options, Diagnostics& diagnostics) {
-  if (!options.profile.empty()) diagnostics.profile_to(options.profile);
-  if (!options.text_dump.empty()) diagnostics.dump_text_to(options.text_dump);
-  if (options.text_dump_stream != nullptr) {
-    diagnostics.dump_text_to(std::shared_ptr<FILE>(options.text_dump_stream, [](FILE*) {}));
-  }
-  if (!options.values_folder.empty()) diagnostics.dump_values_to(options.values_folder);
 }
 
-/// Classes are printed if asked for, or if a picture went into what looks like a classifier.
-void print_result(const Options& options, const std::vector<std::string>& labels, bool has_picture,
-                  lite::Network& network) {
+void verify_cases(const Options& options, const Benchmark& benchmark, Findings& findings) {
+  // Imported again, since the network holds only the optimised graph.
+  const auto plain = std::make_shared<Graph>(import_graph(options));
+  const ModelNodes nodes(*plain);
+  for (size_t test = 0; test < benchmark.cases.size(); ++test) {
+    set_inputs(*benchmark.opened.network, benchmark.cases[test].inputs);
+    findings.tests[test].verification =
+        verify(NetworkCore::of(benchmark.opened.network).model(), plain, nodes, options.tolerance);
+  }
+}
+
+Machine measure_machine(const Options& options, NetworkCore& core) {
+  if (core.settings().config.device_type == LITE_CUDA) return {"GPU", "cuda"};
+  dnn::ThreadPool& pool = core.model().pool();
+  Machine machine{processor_name(), std::string(dnn::cpu_kernels().name()), pool.threads(),
+                  measure_peak_rate(pool)};
+  if (!options.report.empty()) machine.bandwidth = measure_bandwidth(pool);
+  return machine;
+}
+
+/// In runs of its own, because watching the steps would add to the latency of a small model.
+void profile(const Options& options, const OpenNetwork& opened, Findings& findings) {
+  NetworkCore& core = NetworkCore::of(opened.network);
+  const int runs = options.profiles() ? std::clamp(options.iterations, 1, kMostProfiledRuns) : 1;
+  Profiler profiler;
+  core.diagnostics().observe_with(&profiler);
+  ProgressBar progress("profiling", runs);
+  for (int run = 0; run < runs; ++run) {
+    opened.network->forward();
+    opened.network->wait();
+    progress.advance();
+  }
+  core.diagnostics().observe_with(nullptr);
+  findings.profile = profiler.profile(*opened.nodes);
+  if (options.profiles()) findings.machine = measure_machine(options, core);
+  if (!options.profile.empty()) write_file(options.profile, as_bytes(profiler.megengine_json()));
+}
+
+/// Classes are listed if asked for, or if a picture went into what looks like a classifier.
+std::vector<TopClasses> find_classes(const Options& options, const std::vector<std::string>& labels,
+                                     const Benchmark& benchmark) {
+  const std::vector<Tensor>& outputs = benchmark.outputs.back();
   const bool is_asked_for = options.top || !labels.empty();
-  if (!is_asked_for && !has_picture) return;
-  const TensorView scores = view_of(*network.get_output_tensor(0));
-  if (is_asked_for || holds_classes(scores.type.shape)) {
-    print_top_classes(Tensor::copy_of(scores), labels, options.top.value_or(kClassesShown));
+  if (outputs.empty() ||
+      !(is_asked_for || (benchmark.has_picture && holds_classes(outputs[0].shape())))) {
+    return {};
   }
+  return top_classes(outputs[0], labels, options.top.value_or(kClassesShown));
+}
+
+void write_results(const Options& options, const Benchmark& benchmark, const Findings& findings) {
+  for (size_t test = 0; !options.saved_outputs.empty() && test < benchmark.outputs.size(); ++test) {
+    save_outputs(benchmark.outputs[test],
+                 benchmark.outputs.size() == 1
+                     ? options.saved_outputs
+                     : fmt::format("{}/test_data_set_{}", options.saved_outputs, test));
+  }
+  if (!options.trace.empty()) {
+    write_file(options.trace, as_bytes(trace_json(findings.profile.value(), options.model)));
+  }
+  if (!options.report.empty()) write_file(options.report, as_bytes(report_page(findings)));
 }
 
 void write_files(const Options& options, const std::shared_ptr<lite::Network>& network) {
@@ -124,40 +126,57 @@ void write_files(const Options& options, const std::shared_ptr<lite::Network>& n
   }
 }
 
-}  // namespace
-
-void run_job(const Options& options, bool is_first_copy) {
+Findings investigate(const Options& options) {
+  for (const std::string& path : {options.profile, options.trace, options.report}) {
+    require_writable(path);
+  }
   const std::vector<std::string> labels =
       options.labels.empty() ? std::vector<std::string>() : read_labels(options.labels);
-  const Stopwatch loading;
-  OpenNetwork opened = open_network(options);
-  log(INFO, "load model: {:.3f}ms", loading.milliseconds());
+  const std::string& cache = options.algorithm_cache;
+  if (!cache.empty()) lite::set_persistent_cache(cache, options.measure_algorithms);
 
-  const Stopwatch preparing;
-  lite::Network& network = *opened.network;
-  NetworkCore& core = NetworkCore::of(opened.network);
-  if (is_first_copy && options.model_info) print_model_info(core.model());
-  if (is_first_copy) enable_diagnostics(options, core.diagnostics());
-  const GivenInputs given = read_inputs(options, *core.model().graph());
-  if (opened.cases.empty()) opened.cases.emplace_back();
+  Findings findings{.model_path = options.model, .networks = options.copies};
+  const Benchmark benchmark = run_benchmark(options, findings);
+  findings.model = benchmark.opened.info;
+  findings.classes = find_classes(options, labels, benchmark);
+  compare_outputs(options, benchmark, findings);
+  if (options.verify) verify_cases(options, benchmark, findings);
+  if (options.needs_plan()) profile(options, benchmark.opened, findings);
+  write_results(options, benchmark, findings);
+  if (findings.passed()) write_files(options, benchmark.opened.network);
+  return findings;
+}
 
-  Timer timer(network, is_first_copy ? options.outputs_folder : "");
-  double total = 0;
-  for (size_t test = 0; test < opened.cases.size(); ++test) {
-    NamedTensors inputs = given.tensors;
-    inputs.merge(opened.cases[test]);
-    set_inputs(network, inputs, options.batch_size);
-    if (test == 0 && options.warmups > 0) {
-      log(INFO, "=== prepare: {:.3f}ms; going to warmup", preparing.milliseconds());
-      timer.warm_up(options.warmups);
-    }
-    total += timer.measure(test, options.iterations);
+void print(const Options& options, const Findings& findings) {
+  if (options.json) return fmt::print("{}", findings_json(findings, kJsonIndent));
+  if (options.model_info) print_model_info(findings);
+  if (options.layers && findings.machine) {
+    print_layers(findings.profile.value(), *findings.machine, options.max_layers);
   }
-  log(INFO, "=== total time: {:.3f}ms", total);
+  print_top_classes(findings.classes);
+  if (options.verify || !options.expect.empty()) print_checks(findings);
+}
 
-  if (!is_first_copy) return;
-  if (timer.runs() > 0) print_result(options, labels, given.has_picture, network);
-  write_files(options, opened.network);
+}  // namespace
+
+int run_job(const Options& options) {
+  Findings findings;
+  try {
+    findings = investigate(options);
+  } catch (const std::exception& error) {
+    findings = {.model_path = options.model, .error = error.what()};
+    if (options.model_info) {
+      Diagnosis diagnosis = diagnose(options);
+      findings.model = std::move(diagnosis.info);
+      findings.obstacles = std::move(diagnosis.obstacles);
+    }
+    print(options, findings);
+    std::fflush(stdout);
+    throw;
+  }
+  log_summary(findings);
+  print(options, findings);
+  return findings.passed() ? EXIT_SUCCESS : kStatusOfFailedCheck;
 }
 
 }  // namespace wrenlite::tool

@@ -4,7 +4,7 @@
 
 namespace wrenlite::tool {
 
-/// Loads one copy of the network and times it. Only the first copy writes files and results.
-void run_job(const Options& options, bool is_first_copy);
+/// Does all that the command line asks for, and returns the exit status.
+int run_job(const Options& options);
 
 }  // namespace wrenlite::tool

@@ -28,6 +28,11 @@ Tensor read_tensor(const Json& entry) {
 
 }  // namespace
 
+bool is_json_object(std::string_view file) {
+  const size_t start = file.find_first_not_of("\xef\xbb\xbf \t\r\n");
+  return start != std::string_view::npos && file[start] == '{';
+}
+
 std::map<std::string, Tensor> read_json_inputs(std::string_view file) try {
   const Json root = Json::parse(file);
   require(root.is_object(), "expected an object with a key for each input");

@@ -7,6 +7,9 @@
 
 namespace wrenlite::tool {
 
+/// Whether the text starts as one, perhaps after a byte-order mark.
+bool is_json_object(std::string_view file);
+
 /// Reads {"name": {"shape": [2], "type": "float32", "raw": [1, 2]}, ...}.
 std::map<std::string, Tensor> read_json_inputs(std::string_view file);
 

@@ -5,6 +5,7 @@
 
 #include "dnn/reference/kernels.h"
 #include "lite/load_and_run/numbers.h"
+#include "lite/src/files.h"
 
 namespace wrenlite::tool {
 namespace {
@@ -40,10 +41,9 @@ DType parse_type(std::string_view descriptor) {
   fail("elements of type '{}' are not supported", descriptor);
 }
 
-Shape parse_shape(std::string_view extents) {
+Shape parse_tuple(std::string_view extents) {
   if (extents.ends_with(',')) extents.remove_suffix(1);
-  if (extents.empty()) return {};
-  return Shape(tensor_of(DType::i64, parse_numbers(extents)).to_ints());
+  return extents.empty() ? Shape() : parse_shape(extents);
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ Tensor read_npy(std::string_view file) {
   const std::string_view header = take(file, length);
 
   const std::string_view descriptor = field(header, "descr", '\'', '\'');
-  const TensorType type{parse_type(descriptor), parse_shape(field(header, "shape", '(', ')'))};
+  const TensorType type{parse_type(descriptor), parse_tuple(field(header, "shape", '(', ')'))};
   Tensor stored = Tensor::copy_of({type, take(file, type.bytes()).data()});
   if (descriptor.starts_with('>')) {
     auto* bytes = static_cast<std::byte*>(stored.data());
@@ -75,6 +75,30 @@ Tensor read_npy(std::string_view file) {
   dnn::copy_elements(Layout::dense(type, reversed), stored.data(), Layout::dense(type),
                      result.data());
   return result;
+}
+
+void write_npy(const std::string& path, const Tensor& tensor) {
+  const auto find_type = [](DType dtype) {
+    return std::find_if(std::begin(kTypes), std::end(kTypes),
+                        [&](const auto& type) { return type.second == dtype; });
+  };
+  const Tensor stored =
+      find_type(tensor.dtype()) == std::end(kTypes) ? converted(tensor, DType::f32) : tensor;
+  std::string extents;
+  for (const int64_t extent : stored.shape()) extents += fmt::format("{},", extent);
+  const std::string fields =
+      fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({})}}",
+                  find_type(stored.dtype())->first, extents);
+  // Version 1.0, and then the length of the fields. They fit in 246 bytes at any rank, and so the
+  // elements start at a multiple of 64.
+  constexpr char kVersionAndLength[] = {1, 0, static_cast<char>(246), 0};
+  const std::string header =
+      fmt::format("{}{}{:245}\n", kMagic,
+                  std::string_view(kVersionAndLength, sizeof kVersionAndLength), fields);
+  const Bytes parts[] = {
+      as_bytes(header),
+      {static_cast<const std::byte*>(stored.data()), static_cast<size_t>(stored.type().bytes())}};
+  formats::replace_file(path, parts);
 }
 
 }  // namespace wrenlite::tool

@@ -72,31 +72,44 @@ std::optional<T> narrowed(Number value) {
   return std::nullopt;
 }
 
+Tensor fitted(const TensorType& type, FunctionRef<Number(int64_t)> number) {
+  Tensor tensor(type);
+  visit_dtype(type.dtype, [&]<class T>() {
+    for (int64_t index = 0; T & element : tensor.elements<T>()) {
+      const Number value = number(index++);
+      const std::optional<T> narrow = narrowed<T>(value);
+      if (!narrow) fail("{} cannot hold the value {}", type.dtype, static_cast<double>(value));
+      element = *narrow;
+    }
+  });
+  return tensor;
+}
+
 }  // namespace
 
 Numbers parse_numbers(std::string_view text) { return ListParser(text).parse(); }
 
-Numbers numbers_of(const Tensor& tensor) {
-  return visit_dtype(tensor.dtype(), [&]<class T>() {
-    const std::span<T> elements = tensor.elements<T>();
-    return Numbers{tensor.shape(), {elements.begin(), elements.end()}};
-  });
+Shape parse_shape(std::string_view text) {
+  return Shape(tensor_of(DType::i64, parse_numbers(text)).to_ints());
 }
 
 Tensor tensor_of(DType dtype, const Numbers& numbers) {
   const TensorType type{dtype, numbers.shape};
   require(type.bytes() == std::ssize(numbers.values) * element_bytes(dtype),
           "there are {} values for the shape {}", numbers.values.size(), numbers.shape);
-  Tensor tensor(type);
-  visit_dtype(dtype, [&]<class T>() {
-    T* element = tensor.elements<T>().data();
-    for (Number value : numbers.values) {
-      const std::optional<T> fitted = narrowed<T>(value);
-      if (!fitted) fail("{} cannot hold the value {}", dtype, static_cast<double>(value));
-      *element++ = *fitted;
-    }
+  return fitted(type, [&](int64_t index) { return numbers.values[index]; });
+}
+
+Tensor converted(const Tensor& tensor, DType dtype) {
+  if (tensor.dtype() == dtype) return tensor;
+  const TensorView view = tensor.view();
+  return fitted({dtype, tensor.shape()}, [&](int64_t index) { return number_at(view, index); });
+}
+
+Number number_at(const TensorView& tensor, int64_t index) {
+  return visit_dtype(tensor.type.dtype, [&]<class T>() -> Number {
+    return static_cast<Arithmetic<T>>(static_cast<const T*>(tensor.data)[index]);
   });
-  return tensor;
 }
 
 }  // namespace wrenlite::tool

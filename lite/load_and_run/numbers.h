@@ -18,8 +18,14 @@ struct Numbers {
 
 /// "1,2,3" has the shape [3], "[1,2,3]" has [1, 3], and "[1,2],[3,4]" has [2, 2].
 Numbers parse_numbers(std::string_view text);
-Numbers numbers_of(const Tensor& tensor);
+/// "1,3,224,224".
+Shape parse_shape(std::string_view text);
+
 /// Floats are rounded. Any other value that the type cannot hold is an Error.
 Tensor tensor_of(DType dtype, const Numbers& numbers);
+/// By the same rule. A tensor that has the type already is shared, not copied.
+Tensor converted(const Tensor& tensor, DType dtype);
+
+Number number_at(const TensorView& tensor, int64_t index);
 
 }  // namespace wrenlite::tool

@@ -62,6 +62,14 @@ void pin_this_thread(int core) {
 
 }  // namespace
 
+Graph import_graph(const Options& options) {
+  Settings settings{.config = options.config};
+  std::vector<NamedTensors> cases;
+  Graph graph = open_with_cases(options.model, settings, cases);
+  if (!options.failed_checks_stop) make_checks_lenient(graph);
+  return graph;
+}
+
 OpenNetwork open_network(const Options& options) {
   OpenNetwork result{std::make_shared<lite::Network>(options.config)};
   lite::Runtime::set_cpu_threads_number(result.network, options.threads);
@@ -74,6 +82,8 @@ OpenNetwork open_network(const Options& options) {
   NetworkCore::of(result.network).load([&](Settings& settings) {
     Graph graph = open_with_cases(options.model, settings, result.cases);
     if (!options.failed_checks_stop) make_checks_lenient(graph);
+    result.info = describe_model(graph);
+    if (options.verify || options.needs_plan()) result.nodes = std::make_unique<ModelNodes>(graph);
     return graph;
   });
   if (!options.cores.empty()) {

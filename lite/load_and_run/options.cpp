@@ -3,13 +3,19 @@
 #include <gflags/gflags.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <sstream>
 
 #include "lite/global.h"
+#include "lite/load_and_run/help.h"
 #include "lite/load_and_run/numbers.h"
 #include "lite/load_and_run/upstream_flags.h"
 #include "lite/src/log.h"
 
-DEFINE_string(input, "", "[NAME:]VALUE;... where VALUE is a file, a {shape} or a list of numbers");
+DEFINE_string(input, "", "an npy, JSON or picture file, or numbers; several go between ';'");
+DEFINE_string(dim, "", "open extents by name, such as batch=4,sequence=64");
+DEFINE_string(shape, "", "the whole shape of a seeded input; several go between ';'");
+DEFINE_uint32(seed, 0, "the seed of the inputs that are not given");
 DEFINE_int32(batch_size, -1, "repeat or cut each input to this extent of its first axis");
 DEFINE_int32(resize, 0, "scale a picture's shorter side to this, then crop its centre");
 DEFINE_double(white, 0, "the value of a white pixel (1 for float inputs, 255 for integer ones)");
@@ -19,13 +25,13 @@ DEFINE_bool(bgr, false, "give a picture's channels as blue, green, red");
 DEFINE_string(labels, "", "a text file with the name of each class on a line");
 DEFINE_int32(top, 5, "how many of the likeliest classes to print");
 
-DEFINE_int32(iter, 10, "timed runs");
-DEFINE_int32(warmup_iter, 1, "runs before the timed ones");
+DEFINE_int32(iter, 10, "timed runs (10)");
+DEFINE_int32(warmup_iter, 1, "runs before the timed ones (1)");
 DEFINE_int32(multithread, -1, "threads per network");
 DEFINE_int32(multithread_default, -1, "the same, in inplace mode");
 DEFINE_bool(cpu_default, false, "inplace mode: run on the calling thread");
 DEFINE_string(multi_thread_core_ids, "", "the core for each thread, such as 2,3");
-DEFINE_int32(thread, 1, "independent copies of the network, run at the same time");
+DEFINE_int32(thread, 1, "copies of the network that run at the same time, for throughput");
 DEFINE_bool(fast_run, false, "choose algorithms by timing them");
 DEFINE_bool(full_run, false, "the same as --fast_run");
 DEFINE_string(fast_run_algo_policy, "", "a cache of such choices, to which --fast_run adds");
@@ -34,7 +40,20 @@ DEFINE_string(precision, "float32", "multiply in bfloat16 (CPU), or in tf32 or f
 DEFINE_bool(has_compression, false, "the weights of the .mge file are compressed");
 DEFINE_string(cipher, "", "the cipher of an encrypted model, such as AES_default");
 
-DEFINE_bool(model_info, false, "print the inputs, outputs and operators");
+DEFINE_bool(model_info, false,
+            "inputs, outputs, operators and costs, or every obstacle to running");
+DEFINE_bool(verify, false, "check each step against the reference kernels, and look for NaN");
+DEFINE_string(expect, "", "compare with NAME:FILE.npy;..., or with a folder in ONNX's test layout");
+DEFINE_double(rtol, 1e-3, "the relative tolerance of both checks (0.001)");
+DEFINE_double(atol, 1e-4, "their absolute tolerance (0.0001)");
+DEFINE_string(save_outputs, "", "write the outputs there as npy files");
+
+DEFINE_bool(layers, false, "print the slowest layers, with their kernels and GFLOP/s");
+DEFINE_int32(max_layers, 20, "how many layers to print (20)");
+DEFINE_string(trace, "", "write a trace for Perfetto");
+DEFINE_string(report, "", "write an HTML page with the layers, a roofline and the memory");
+DEFINE_bool(json, false, "print the results as JSON");
+
 DEFINE_bool(verbose, false, "log at the debug level");
 DEFINE_bool(disable_assert_throw, false, "report a failed self-check of the model, and go on");
 DEFINE_string(io_dump, "", "write a summary of each computed value to this file");
@@ -57,28 +76,16 @@ DEFINE_string(pack_cache, "", "a cache of algorithms to pack with it");
 DEFINE_string(pack_info_cryption, "NONE", "the cipher that the JSON file is already in");
 DEFINE_string(pack_model_cryption, "NONE", "the cipher that the model is already in");
 
+DEFINE_bool(h, false, "the same as --help");
 DECLARE_bool(help);
+DECLARE_bool(helpfull);
 
 namespace wrenlite::tool {
 namespace {
 
 constexpr int kStatusWithoutArguments = 255;
-
-void print_usage(FILE* stream) {
-  fmt::print(stream,
-             "Usage: load_and_run MODEL [flags]\n\n"
-             "Runs and times a model. For example:\n"
-             "  load_and_run net.mge --input data:x.npy --iter 100 --multithread 4\n"
-             "  load_and_run net.onnx --input cat.jpg --resize 256 --labels classes.txt \\\n"
-             "      --mean 0.485,0.456,0.406 --std 0.229,0.224,0.225\n\n");
-  std::vector<gflags::CommandLineFlagInfo> flags;
-  gflags::GetAllFlags(&flags);
-  for (const gflags::CommandLineFlagInfo& flag : flags) {
-    if (flag.filename == __FILE__)
-      fmt::print(stream, "  --{:22} {}\n", flag.name, flag.description);
-  }
-  fmt::print(stream, "\nMegEngine's other tuning flags are accepted, and have no effect.\n");
-}
+// Several steps of bfloat16, the coarsest of the lower precisions.
+constexpr double kRelativeToleranceOfLowerPrecision = 0.03;
 
 int at_least(int lowest, const char* flag, int value) {
   require(value >= lowest, "--{} must be at least {}, not {}", flag, lowest, value);
@@ -112,8 +119,22 @@ std::string one_of(const char* flags, std::initializer_list<std::string> values)
   return result;
 }
 
+std::map<std::string, int64_t> parse_dims(const std::string& text) {
+  std::map<std::string, int64_t> dims;
+  std::istringstream entries(text);
+  for (std::string entry; std::getline(entries >> std::ws, entry, ',');) {
+    const size_t sign = entry.rfind('=');
+    require(sign != std::string::npos, "--dim takes NAME=N,NAME=N, not '{}'", entry);
+    const std::vector<int64_t> extent = list_of<int64_t>("dim", entry.substr(sign + 1));
+    require(extent.size() == 1 && extent[0] >= 0, "--dim '{}' needs an extent of 0 or more", entry);
+    dims[entry.substr(0, sign)] = extent[0];
+  }
+  return dims;
+}
+
 void read_inputs(Options& options) {
   options.inputs = FLAGS_input;
+  options.seeding = {FLAGS_seed, parse_dims(FLAGS_dim), FLAGS_shape};
   options.batch_size = positive_or_unset("batch_size", FLAGS_batch_size);
   options.picture = {.shorter_side = positive_or_unset("resize", FLAGS_resize),
                      .mean = list_of<float>("mean", FLAGS_mean),
@@ -159,6 +180,32 @@ void read_execution(Options& options) {
       .bare_model_cryption_name = FLAGS_cipher.empty() ? FLAGS_pack_model_cryption : FLAGS_cipher};
 }
 
+void read_checks(Options& options) {
+  options.verify = FLAGS_verify;
+  options.expect = FLAGS_expect;
+  // A folder in ONNX's test layout holds its model.
+  if (std::error_code ignored; std::filesystem::exists(options.model + "/model.onnx", ignored)) {
+    if (options.expect.empty()) options.expect = options.model;
+    options.model = std::filesystem::path(options.model) / "model.onnx";
+  }
+  require(FLAGS_rtol >= 0 && FLAGS_atol >= 0, "--rtol and --atol must be 0 or more");
+  options.tolerance = {FLAGS_rtol, FLAGS_atol};
+  if (options.precision != dnn::Precision::float32 &&
+      gflags::GetCommandLineFlagInfoOrDie("rtol").is_default) {
+    options.tolerance.relative = kRelativeToleranceOfLowerPrecision;
+  }
+  options.saved_outputs = FLAGS_save_outputs;
+}
+
+void read_profiling(Options& options) {
+  options.layers = FLAGS_layers || positive_or_unset("max_layers", FLAGS_max_layers);
+  options.max_layers = FLAGS_max_layers;
+  options.trace = FLAGS_trace;
+  options.report = FLAGS_report;
+  options.json = FLAGS_json;
+  require(!FLAGS_json || !FLAGS_io_dump_stdout, "--json and --io_dump_stdout both need stdout");
+}
+
 void read_files_to_write(Options& options) {
   require(!FLAGS_io_dump.empty() + FLAGS_io_dump_stdout + FLAGS_io_dump_stderr <= 1,
           "give only one of --io_dump, --io_dump_stdout and --io_dump_stderr");
@@ -187,10 +234,11 @@ void read_files_to_write(Options& options) {
 }  // namespace
 
 Options parse_command_line(int argc, char** argv) {
+  check_flag_names(argc, argv);
   gflags::ParseCommandLineNonHelpFlags(&argc, &argv, /*remove_flags=*/true);
-  if (FLAGS_help || argc < 2) {
-    print_usage(FLAGS_help ? stdout : stderr);
-    std::exit(FLAGS_help ? EXIT_SUCCESS : kStatusWithoutArguments);
+  if (const bool wants_help = FLAGS_h || FLAGS_help || FLAGS_helpfull; wants_help || argc < 2) {
+    print_help(wants_help ? stdout : stderr, FLAGS_helpfull);
+    std::exit(wants_help ? EXIT_SUCCESS : kStatusWithoutArguments);
   }
   lite::set_log_level(FLAGS_verbose ? DEBUG : INFO);
   if (argc > 2) fail("unexpected argument '{}' after the model '{}'", argv[2], argv[1]);
@@ -199,6 +247,8 @@ Options parse_command_line(int argc, char** argv) {
   Options options{.model = argv[1], .model_info = FLAGS_model_info};
   read_inputs(options);
   read_execution(options);
+  read_checks(options);
+  read_profiling(options);
   read_files_to_write(options);
   return options;
 }

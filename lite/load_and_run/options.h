@@ -1,23 +1,36 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "dnn/core/precision.h"
+#include "lite/load_and_run/check/difference.h"
 #include "lite/load_and_run/picture.h"
 #include "lite/network.h"
 
 namespace wrenlite::tool {
+
+/// How to make the inputs that are not given.
+struct SeedOptions {
+  uint32_t seed = 0;
+  /// Extents by the names of their axes.
+  std::map<std::string, int64_t> dims;
+  /// The text of --shape.
+  std::string shapes;
+};
 
 /// The command line, checked. An empty path means that the file is not wanted.
 struct Options {
   std::string model;
   lite::Config config;
   bool model_info = false;
+  bool json = false;
   bool failed_checks_stop = true;
 
   std::string inputs;
+  SeedOptions seeding;
   std::optional<int> batch_size;
   PictureOptions picture;
   std::string labels;
@@ -33,6 +46,16 @@ struct Options {
   bool measure_algorithms = false;
   std::string algorithm_cache;
 
+  bool verify = false;
+  std::string expect;
+  Tolerance tolerance;
+  std::string saved_outputs;
+
+  bool layers = false;
+  int max_layers = 0;
+  std::string trace;
+  std::string report;
+
   std::string text_dump;
   FILE* text_dump_stream = nullptr;
   std::string values_folder;
@@ -47,6 +70,12 @@ struct Options {
   std::string pack_cache;
   std::string pack_info_cipher;
   std::string pack_model_cipher;
+
+  /// Whether the time of each step is wanted.
+  bool profiles() const { return layers || !(profile + trace + report).empty(); }
+  bool needs_plan() const { return profiles() || model_info || json; }
+  /// Whether the model has to run even if no run is timed.
+  bool needs_a_run() const { return needs_plan() || verify || !(expect + saved_outputs).empty(); }
 };
 
 /// Ends the process after --help, or if the command line cannot be parsed. Other faults are Errors.

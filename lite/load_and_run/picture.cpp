@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "lite/load_and_run/decode_picture.h"
+#include "lite/load_and_run/exif.h"
 #include "lite/load_and_run/numbers.h"
 
 namespace wrenlite::tool {
@@ -124,7 +125,7 @@ bool is_picture(std::string_view file) {
 
 Tensor read_picture(std::string_view file, const Declaration& input,
                     const PictureOptions& options) {
-  const Pixels pixels = decode_picture(file);
+  const Pixels pixels = upright(decode_picture(file), file);
   const DType dtype = input.dtype.value_or(DType::f32);
   Target target = target_of(input);
   // MegEngine's load_and_run hands these over as they are, at their own size.

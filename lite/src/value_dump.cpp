@@ -15,14 +15,6 @@ namespace {
 
 constexpr size_t kElementsShown = 5;
 
-Tensor dense_copy(const StepInfo::Operand& operand) {
-  Tensor copy(operand.layout);
-  if (copy.size() > 0) {
-    dnn::copy_elements(operand.layout, operand.data, Layout::dense(operand.layout), copy.data());
-  }
-  return copy;
-}
-
 std::string summarize(const std::vector<double>& values) {
   std::string text = "[";
   for (size_t i = 0; i < std::min(values.size(), kElementsShown); ++i) {
@@ -59,6 +51,14 @@ uint32_t type_code(DType dtype) {
 }
 
 }  // namespace
+
+Tensor dense_copy(const StepInfo::Operand& operand) {
+  Tensor copy(operand.layout);
+  if (copy.size() > 0) {
+    dnn::copy_elements(operand.layout, operand.data, Layout::dense(operand.layout), copy.data());
+  }
+  return copy;
+}
 
 std::string describe_values(const StepInfo& step) {
   std::string text;

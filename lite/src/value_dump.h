@@ -8,6 +8,8 @@
 
 namespace wrenlite {
 
+Tensor dense_copy(const StepInfo::Operand& operand);
+
 /// For each output of the step: where it came from, its first elements, and statistics.
 std::string describe_values(const StepInfo& step);
 

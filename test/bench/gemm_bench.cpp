@@ -5,49 +5,12 @@
 #include <chrono>
 
 #include "dnn/cpu/isa.h"
+#include "lite/load_and_run/profile/peak.h"
 
 namespace wrenlite {
 namespace {
 
 constexpr int kRounds = 40;
-// More than any processor's multiply-add units times their latency, and fewer than its registers.
-constexpr int kChains = 12;
-constexpr int kPeakSteps = 2'000'000;
-
-/// Runs independent chains of multiply-adds in registers, and returns the operations done.
-template <class Vector>
-[[gnu::always_inline]] inline double run_chains() {
-  static volatile float opaque = 1;
-  Vector sums[kChains];
-  for (Vector& sum : sums) sum = Vector{} + opaque;
-  const Vector factor = Vector{} + opaque * 0.5F;
-  for (int step = 0; step < kPeakSteps; ++step) {
-#pragma GCC unroll 12
-    for (Vector& sum : sums) sum = sum * factor + factor;
-  }
-  for (const Vector& sum : sums)
-    opaque = sum[0] * sum[1] * sum[2] * sum[3] * sum[sizeof sum / sizeof(float) - 1];
-  return 2.0 * kChains * kPeakSteps * sizeof(Vector) / sizeof(float);
-}
-
-double run_128_bits() { return run_chains<float __attribute__((vector_size(16)))>(); }
-
-#if defined(__x86_64__)
-[[gnu::target("avx2,fma")]] double run_256_bits() {
-  return run_chains<float __attribute__((vector_size(32)))>();
-}
-[[gnu::target("avx512f")]] double run_512_bits() {
-  return run_chains<float __attribute__((vector_size(64)))>();
-}
-#endif
-
-double run_at_peak([[maybe_unused]] std::string_view isa) {
-#if defined(__x86_64__)
-  if (isa == "avx512") return run_512_bits();
-  if (isa == "avx2") return run_256_bits();
-#endif
-  return run_128_bits();
-}
 
 /// GFLOP/s of work that returns its operation count.
 double rate_of(FunctionRef<double()> work) {
@@ -72,7 +35,7 @@ void measure(const dnn::Kernels& kernels, int64_t size) {
   double peak = 0;
   double gemm = 0;
   for (int round = 0; round < kRounds; ++round) {
-    peak = std::max(peak, rate_of([&] { return run_at_peak(kernels.name()); }));
+    peak = std::max(peak, rate_of([&] { return tool::run_multiply_adds(kernels.name()); }));
     gemm = std::max(gemm, rate_of([&] {
                       kernel.run({inputs.data(), &output, scratch.data(), &this_thread});
                       return 2.0 * static_cast<double>(size * size * size);

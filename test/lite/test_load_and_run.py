@@ -1,34 +1,31 @@
 """The command line: running, timing lines, files written, and failures."""
 
+import contextlib
 import json
 import os
 import re
 import struct
+import subprocess
+import time
 from ctypes import c_size_t
 
 import numpy as np
 import pytest
-from support.abi import get
+from support.abi import ROOT, get
 from support.dumps import read_binary_dump
 from support.lite import Network
 from support.mge_dumps import container
 from support.mge_writer import Graph
 from support.packing import encrypt_rc4
 from support.tiny_models import DENSE, dense, identity
-from support.tool import Tool
 
 X = np.array([[1, 2, 3], [4, 5, -6]], np.float32)
-
-
-@pytest.fixture
-def tool(tmp_path):
-    return Tool(tmp_path)
 
 
 def test_the_timing_lines_are_megengines(tool):
     result = tool.run(DENSE, "--input", "[1,2,3]", "-iter=2", "--warmup-iter", "2")
     lines = [re.sub(r"^\[.*?\] ", "", line) for line in result.stderr.splitlines()]
-    assert [re.sub(r"\d+\.\d{3}", "X", line) for line in lines] == [
+    assert [re.sub(r"\d+\.\d{3}", "X", line) for line in lines[:8]] == [
         "load model: Xms",
         "=== prepare: Xms; going to warmup",
         "warm up 0  Xms",
@@ -73,17 +70,6 @@ def test_each_stored_case_runs_and_a_failed_check_can_be_let_through(tool, tmp_p
     log = tool.run(file, *flags.split()).stderr
     assert re.findall(r"differs|test #\d", log) == ["differs", "test #0", "test #1"]
     assert read_binary_dump(tmp_path / "run1-var0")[1].tolist() == [[3, 5, 8]]
-
-
-def test_model_info(tool):
-    assert tool.run(DENSE, "--model_info").stdout.splitlines()[:6] == [
-        "inputs:",
-        "  x: float32 {?,3}",
-        "outputs:",
-        "  y: float32 {?,2}",
-        "operators:",
-        "  MatMul: 1",
-    ]
 
 
 def test_dumps_and_reports(tool, tmp_path):
@@ -143,6 +129,8 @@ def test_top_classes_from_logits_or_probabilities(tool, tmp_path, scores):
     ("flags", "cause"),
     [
         ("--no_such_flag", "unknown command line flag"),
+        ("--json --io_dump_stdout", "both need stdout"),
+        ("--report absent/report.html", "absent/report.html"),
         ("--iter -1", "--iter must be at least 0"),
         ("--thread 0", "--thread must be at least 1"),
         ("--multithread 2 --multi_thread_core_ids 0", "1 cores for 2 threads"),
@@ -163,4 +151,62 @@ def test_a_missing_or_foreign_model_and_no_arguments(tool, tmp_path):
     assert "No such file" in tool.fail(tmp_path / "absent")
     assert "not an ONNX" in tool.fail(b"Just some words.")
     assert "Usage" in tool.start([], status=255).stderr
-    assert "--warmup_iter" in tool.start(["--help"], status=0).stdout
+
+
+def test_the_help_is_short_and_the_full_help_is_the_manuals_list(tool):
+    short = tool.start(["--help"], status=0).stdout
+    assert len(short.splitlines()) <= 50
+    assert max(map(len, short.splitlines())) <= 100
+    assert "--verify" in short
+    full = tool.start(["--helpfull"], status=0).stdout
+    assert "\nOther\n" not in full, "give the new flag a group in help.cpp"
+    flags = set(re.findall(r"^  (--\w+)", full, re.M))
+    assert "--warmup_iter" in flags
+    assert flags <= set(re.findall(r"--\w+", (ROOT / "docs/load_and_run.md").read_text()))
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("--verfy", "verify"), ("-modelinfo", "model_info"), ("--warmup=2", "warmup_iter"),
+     ("--iterations", "iter"), ("--jsno", "json"), ("--enable-nchw45", "enable_nchw4")],
+)  # fmt: skip
+def test_a_mistyped_flag_gets_a_suggestion(tool, typed, meant):
+    assert tool.fail(DENSE, "--input", "-1,2,3", typed).endswith(f"did you mean --{meant}?")
+
+
+def test_percentiles_throughput_and_memory(tool):
+    result = tool.run(DENSE, "--json", "--iter=50", "--thread=2")
+    findings = json.loads(result.stdout)
+    [test] = findings["tests"]
+    latency, runs = test["latency_ms"], test["latency_ms"]["runs"]
+    logged = [float(time) for time in re.findall(r"e2e=(\S+)", result.stderr)]
+    np.testing.assert_allclose(sorted(runs), sorted(logged), atol=0.00051)
+    assert len(runs) == 100
+    for percent in (50, 90, 99):
+        assert latency[f"p{percent}"] == pytest.approx(np.percentile(runs, percent), abs=2e-6)
+    # Neither copy can have finished before its runs had.
+    assert 0 < test["runs_per_second"] <= 100 / max(sum(runs[:50]), sum(runs[50:])) * 1000
+    assert re.search(r"latency: median .* runs/s on 2 networks", result.stderr)
+
+    large = tool.findings(identity("float[10000000]"))
+    assert large["peak_memory_bytes"] > 80e6 > findings["peak_memory_bytes"] > 0
+
+
+def test_a_terminal_gets_a_progress_bar_that_is_gone_at_the_end(tool):
+    tool.run(DENSE, "--iter=0")
+    ours, theirs = os.openpty()
+    with subprocess.Popen([tool.program, "model", "--iter=5000"], cwd=tool.folder, stderr=theirs):
+        os.close(theirs)
+        shown = b""
+        while b"iter 0/" not in shown:
+            shown += os.read(ours, 100)
+        # The terminal fills up meanwhile, so the run cannot end before it counts as a long one.
+        time.sleep(0.6)
+        with contextlib.suppress(OSError):
+            while chunk := os.read(ours, 65536):
+                shown += chunk
+    os.close(ours)
+    assert re.search(rb"timing \[#+\.*\] \d+/5000", shown)
+    lines = [line.rsplit(b"\r\x1b[K")[-1] for line in shown.split(b"\r\n")[:-1]]
+    assert all(re.match(rb"\[[\d:]+ wrenlite info\] ", line) for line in lines)
+    assert sum(b"e2e=" in line for line in lines) == 5000

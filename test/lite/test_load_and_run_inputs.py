@@ -5,25 +5,19 @@ import re
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from support.tiny_models import SUM_AND_DIFFERENCE, identity, model
-from support.tool import Tool
 
 FLOATS = identity("float[]")
 RGB = np.random.default_rng(0).integers(0, 256, (30, 44, 3), np.uint8)
-
-
-@pytest.fixture
-def tool(tmp_path):
-    return Tool(tmp_path)
 
 
 @pytest.mark.parametrize("dtype", ["<f4", ">f4", "f2", ">f8", "i8", "u2", "i1", "?"])
 @pytest.mark.parametrize("order", "CF")
 def test_npy(tool, tmp_path, dtype, order):
     x = np.arange(24).reshape(2, 3, 4).astype(dtype, order=order)
-    np.save(tmp_path / "à b:c.npy", x)
-    np.testing.assert_array_equal(tool.output(FLOATS, "--input", "à b:c.npy"), x)
+    np.save(tmp_path / "à b:c;d.npy", x)
+    np.testing.assert_array_equal(tool.output(FLOATS, "--input", "à b:c;d.npy"), x)
 
 
 @pytest.mark.parametrize("x", [np.int64(2**62 + 1), np.array([-(2**63), 2**63 - 1])])
@@ -54,6 +48,25 @@ def test_json_and_several_entries(tool, tmp_path):
     assert total.tolist() == [[11, 22], [33, 44]]
 
 
+def test_json_is_told_from_its_text_even_after_a_byte_order_mark(tool, tmp_path):
+    text = '\n{"x": {"shape": [1], "type": "float32", "raw": [5]}}'
+    (tmp_path / "a.txt").write_text(text, encoding="utf-8-sig")
+    assert tool.output(FLOATS, "--input", "a.txt").tolist() == [5]
+
+
+@pytest.mark.parametrize(
+    ("declared", "value", "cause"),
+    [("int32", 2**31, "2147483648"), ("float", 1e300, "1e+300"), ("int64", np.nan, "nan")],
+)
+def test_a_conversion_is_reported_or_refused(tool, tmp_path, declared, value, cause):
+    np.save(tmp_path / "x.npy", np.array([1, value]))
+    assert f"cannot hold the value {cause}" in tool.fail(
+        identity(f"{declared}[2]"), "--input=x.npy"
+    )
+    np.save(tmp_path / "x.npy", np.array([1.0, 2.0]))
+    assert "converting from float64" in tool.run(identity(f"{declared}[2]"), "--input=x.npy").stderr
+
+
 def test_a_name_with_a_colon(tool):
     named = model("(float[2] x_0) => (float[2] y) { y = Neg(x_0) }").replace(b"x_0", b"x:0")
     assert tool.output(named, "--input", "x:0:1,2").tolist() == [-1, -2]
@@ -76,6 +89,7 @@ def test_batch_size_repeats_or_cuts_the_input(tool, size, expected):
         ("[1,2", "expected ']'"),
         ("{2,-1}", "negative"),
         ("cut.npy", "cut short"),
+        ("both.npz", "npz or zip archive"),
         ("text.npy", "type '<U1'"),
         ("short.json", r"1 values for the shape \{2\}"),
         ("cut.json", "parse error"),
@@ -86,6 +100,7 @@ def test_batch_size_repeats_or_cuts_the_input(tool, size, expected):
 )
 def test_bad_inputs(tool, tmp_path, text, cause):
     np.save(tmp_path / "text.npy", ["a"])
+    np.savez(tmp_path / "both.npz", x=[1])
     np.save(tmp_path / "cut.npy", RGB)
     for name in ("cut.png", "cut.ppm"):
         Image.fromarray(RGB).save(tmp_path / name)
@@ -120,6 +135,17 @@ def test_jpeg_to_grey(tool, tmp_path):
     y = tool.output(identity("uint8[1, 30, 44]"), "--input", "a.jpg")
     # Decoders may differ by one level, and then round the luma differently.
     np.testing.assert_allclose(y[0], Image.open(tmp_path / "a.jpg").convert("L"), atol=1)
+
+
+@pytest.mark.parametrize("orientation", range(10))
+def test_a_photo_is_turned_as_its_exif_data_says(tool, tmp_path, orientation):
+    exif = Image.Exif()
+    exif.endian = "<>"[orientation % 2]
+    exif.update({0x010F: "a maker", 0x0112: orientation})
+    Image.fromarray(RGB[..., 0]).save(tmp_path / "a.jpg", exif=exif)
+    y = tool.output(identity("uint8[1, 1, H, W]"), "--input", "a.jpg")
+    expected = np.array(ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg")))
+    np.testing.assert_allclose(y[0, 0], expected, atol=1)
 
 
 def test_a_ppm_for_a_uint8_input_keeps_its_size_as_in_megengine(tool, tmp_path):
