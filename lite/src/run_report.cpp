@@ -9,11 +9,24 @@ namespace {
 
 using Json = nlohmann::json;
 
-Json extents(const Shape& shape) { return std::vector<int64_t>(shape.begin(), shape.end()); }
-
 /// Names come from models, and need not be UTF-8.
 std::string to_text(const Json& json) {
-  return json.dump(1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace) + '\n';
+  return json.dump(1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+}
+
+std::string json_string(const std::string& name) { return to_text(name); }
+
+/// Adds an item to a list that has commas between its items.
+template <class... Args>
+void append(std::string& list, fmt::format_string<const Args&...> item, const Args&... args) {
+  if (!list.empty()) list += ',';
+  list += fmt::vformat(item, fmt::make_format_args(args...));
+}
+
+std::string extents(const Shape& shape) {
+  std::string list;
+  for (const int64_t extent : shape) append(list, "{}", extent);
+  return list;
 }
 
 }  // namespace
@@ -33,51 +46,56 @@ void RunReport::add(const StepInfo& step, std::optional<double> operations) {
   arena_bytes_ = std::max(arena_bytes_, step.arena_bytes);
 }
 
+// Written as text, since building a tree of JSON after every run would slow the model down.
 std::string RunReport::profile_json() const {
-  Json json;
-  Json& graph = json["graph_exec"];
-  Json& profiler = json["profiler"];
-  for (const char* key : {"operator", "var", "mem_chunk"}) graph[key] = Json::object();
-  for (const char* key : {"device", "host", "opr_footprint", "opr_internal_pf"}) {
-    profiler[key] = Json::object();
-  }
-  graph["comp_seq"] = Json::array();
-
+  std::string sequence;
+  std::string operators;
+  std::string footprints;
+  std::string device_times;
+  std::string host_times;
+  std::map<int64_t, const Operand*> values;
   double clock = 0;
   for (const Step& step : steps_) {
-    const std::string id = std::to_string(&step - steps_.data());
-    graph["comp_seq"].push_back(id);
-    Json& node = graph["operator"][id];
-    node["id"] = id;
-    node["name"] = step.node_name;
-    node["type"] = step.operator_name;
-
-    Json& footprint = profiler["opr_footprint"][id];
     int64_t bytes = 0;
-    const auto list = [&](const std::vector<Operand>& operands, Json& ids, Json& shapes) {
-      ids = shapes = Json::array();
+    const auto list = [&](const std::vector<Operand>& operands) {
+      std::pair<std::string, std::string> ids_and_shapes;
       for (const Operand& operand : operands) {
-        ids.push_back(std::to_string(operand.id));
-        shapes.push_back(extents(operand.type.shape));
+        append(ids_and_shapes.first, R"("{}")", operand.id);
+        append(ids_and_shapes.second, "[{}]", extents(operand.type.shape));
         bytes += operand.type.bytes();
-        Json& value = graph["var"][std::to_string(operand.id)];
-        value["name"] = operand.name;
-        value["dtype"] = describe(operand.type.dtype);
-        value["shape"] = shapes.back();
+        values[operand.id] = &operand;
       }
+      return ids_and_shapes;
     };
-    list(step.inputs, node["input"], footprint["in_shapes"]);
-    list(step.outputs, node["output"], footprint["out_shapes"]);
-    footprint["memory"] = bytes;
-    if (step.operations) footprint["computation"] = *step.operations;
-    footprint["param"]["algorithm"] = step.algorithm;
-
-    Json& times = profiler["device"][id]["cpu"];
-    times["start"] = times["kern"] = clock;
-    times["end"] = clock += step.seconds;
-    profiler["host"][id]["worker"] = times;
+    const auto [inputs, input_shapes] = list(step.inputs);
+    const auto [outputs, output_shapes] = list(step.outputs);
+    const int64_t id = &step - steps_.data();
+    append(sequence, R"("{}")", id);
+    append(operators,
+           R"("{0}":{{"id":"{0}","name":{1},"type":"{2}","input":[{3}],"output":[{4}]}})", id,
+           json_string(step.node_name), step.operator_name, inputs, outputs);
+    append(
+        footprints,
+        R"("{}":{{"in_shapes":[{}],"out_shapes":[{}],"memory":{},{}"param":{{"algorithm":"{}"}}}})",
+        id, input_shapes, output_shapes, bytes,
+        step.operations ? fmt::format(R"("computation":{},)", *step.operations) : "",
+        step.algorithm);
+    const std::string times =
+        fmt::format(R"({{"start":{0},"kern":{0},"end":{1}}})", clock, clock + step.seconds);
+    append(device_times, R"("{}":{{"cpu":{}}})", id, times);
+    append(host_times, R"("{}":{{"worker":{}}})", id, times);
+    clock += step.seconds;
   }
-  return to_text(json);
+  std::string variables;
+  for (const auto& [id, value] : values) {
+    append(variables, R"("{}":{{"name":{},"dtype":"{}","shape":[{}]}})", id,
+           json_string(value->name), value->type.dtype, extents(value->type.shape));
+  }
+  return fmt::format(
+      R"({{"graph_exec":{{"comp_seq":[{}],"operator":{{{}}},"var":{{{}}},"mem_chunk":{{}}}},)"
+      R"("profiler":{{"device":{{{}}},"host":{{{}}},"opr_footprint":{{{}}},"opr_internal_pf":{{}}}}}})"
+      "\n",
+      sequence, operators, variables, device_times, host_times, footprints);
 }
 
 std::string RunReport::memory_json() const {
@@ -105,7 +123,7 @@ std::string RunReport::memory_json() const {
     }
   }
   for (auto& [id, value] : values) json["values"].push_back(std::move(value));
-  return to_text(json);
+  return to_text(json) + '\n';
 }
 
 }  // namespace wrenlite

@@ -31,6 +31,15 @@ def test_the_profile_links_steps_values_and_times(tmp_path):
         assert times["start"] < times["end"]
 
 
+def test_a_shorter_profile_leaves_nothing_of_the_one_before(tmp_path):
+    network = Network(DENSE)
+    network.call("enable_profile_performance", tmp_path / "profile.json")
+    for rows, steps in [(1000, 1), (0, 0)]:
+        network.run({"x": np.ones((rows, 3), np.float32)})
+        profile = json.loads((tmp_path / "profile.json").read_text())
+        assert len(profile["graph_exec"]["comp_seq"]) == steps
+
+
 def test_the_text_dump_summarises_each_value_of_each_run(tmp_path):
     network = Network(DENSE, optimize=False)
     network.call("enable_io_txt_dump", tmp_path / "dump.txt")
