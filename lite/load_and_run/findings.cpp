@@ -63,7 +63,7 @@ std::string describe_place(const Fault& fault) {
 void print_verification(const Verification& result) {
   if (result.differences.empty()) {
     fmt::print(
-        "  the reference kernels agree on {}; the largest error is {:.1e} of a value's size\n",
+        "  the reference kernels agree on {}; the largest error is {:.2g} of a value's size\n",
         counted(result.values, "value"), result.largest_error);
   } else {
     const Fault& first = result.differences[0];
@@ -118,6 +118,9 @@ void print_model_info(const Findings& findings) {
     for (size_t i = 0; i < model->outputs.size(); ++i) {
       print_port(model->outputs[i], i < test.outputs.size() ? &test.outputs[i].type : nullptr);
     }
+  }
+  // After a failure, the counts may be those of a part of the model.
+  if (const std::optional<ModelInfo>& model = findings.model; model && !findings.error) {
     print_operators(model->operators);
     fmt::print("parameters: {} in {}\n", with_prefix(model->parameters, ""),
                with_prefix(model->parameter_bytes, "B"));
@@ -143,7 +146,7 @@ void print_checks(const Findings& findings) {
       fmt::print("  output '{}': {}\n", printable(findings.model.value().outputs[i].name),
                  !difference ? "not compared"
                  : difference->matches()
-                     ? fmt::format("as expected, to within {:.1e}", difference->largest)
+                     ? fmt::format("as expected, to within {:.2g}", difference->largest)
                      : difference->complaint);
     }
   }
@@ -157,10 +160,11 @@ void log_summary(const Findings& findings) {
   for (size_t index = 0; index < findings.tests.size(); ++index) {
     const std::optional<Latency>& latency = findings.tests[index].latency;
     if (!latency) continue;
-    log(INFO, "latency{}: median {}, p90 {}, p99 {}; {:.5g} runs/s{}",
+    log(INFO, "latency{}: median {}, p90 {}, p99 {}; {:.{}f} runs/s{}",
         findings.tests.size() > 1 ? fmt::format(" #{}", index) : "",
         duration(latency->percentile(50)), duration(latency->percentile(90)),
         duration(latency->percentile(99)), latency->runs_per_second,
+        latency->runs_per_second < 100 ? 2 : 0,
         findings.networks > 1 ? " on " + counted(findings.networks, "network") : "");
   }
   log(INFO, "load {}, {}peak memory {}", duration(findings.load_seconds),

@@ -34,13 +34,14 @@ Json type_json(const TensorType& type) {
   return json;
 }
 
-Json model_json(const ModelInfo& model) {
+Json model_json(const ModelInfo& model, bool is_whole) {
   const auto port_json = [](const ModelInfo::Declared& port) {
     return Json{{"name", port.name}, {"declared", port.type}};
   };
   Json json;
   json["inputs"] = list_of(model.inputs, port_json);
   json["outputs"] = list_of(model.outputs, port_json);
+  if (!is_whole) return json;
   json["operators"] = model.operators;
   json["parameters"] = model.parameters;
   json["parameter_bytes"] = model.parameter_bytes;
@@ -167,7 +168,7 @@ void add_results(const Findings& findings, Json& json) {
 std::string findings_json(const Findings& findings, int indent) {
   Json json;
   json["path"] = findings.model_path;
-  if (findings.model) json["model"] = model_json(*findings.model);
+  if (findings.model) json["model"] = model_json(*findings.model, !findings.error);
   if (findings.error) {
     json["error"] = *findings.error;
     json["obstacles"] = list_of(findings.obstacles, [](const Obstacle& obstacle) {
