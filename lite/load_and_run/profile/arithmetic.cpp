@@ -14,6 +14,7 @@
 #include "ops/quantize.h"
 #include "ops/recurrent.h"
 #include "ops/reduce.h"
+#include "ops/weight_only.h"
 
 namespace wrenlite::tool {
 namespace {
@@ -58,7 +59,9 @@ std::optional<double> count_operations(const StepInfo& step) {
 
   if (is_one_of<ops::Conv, ops::IntegerConv>(op)) return convolution(result, input(1));
   if (op.as<ops::ConvTranspose>()) return convolution(input(0), input(1));
-  if (is_one_of<ops::MatMul, ops::IntegerMatMul>(op)) return 2 * results * input(0).back();
+  if (is_one_of<ops::MatMul, ops::IntegerMatMul, ops::WeightOnlyMatMul>(op)) {
+    return 2 * results * input(0).back();
+  }
   if (const auto* product = op.as<ops::QuantizedProduct>()) {
     return product->conv ? convolution(result, input(1)) : 2 * results * input(0).back();
   }
@@ -87,7 +90,7 @@ std::optional<double> count_operations(const StepInfo& step) {
 int64_t count_bytes(const StepInfo& step) {
   int64_t written = 0;
   for (const StepInfo::Operand& output : step.outputs) written += output.layout.bytes();
-  const bool reads_a_part = step.operator_name.starts_with("Gather");
+  const bool reads_a_part = step.operator_name.find("Gather") != std::string_view::npos;
   int64_t total = written;
   for (const StepInfo::Operand& input : step.inputs) {
     // A broadcast view is larger than its memory.
