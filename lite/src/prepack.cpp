@@ -36,6 +36,7 @@ void save_prepacked(NetworkCore& network, const std::string& path,
   network.require_no_queued_run();
   const Budget::Scope scope(network.start_work());
   const Settings& settings = network.settings();
+  require(settings.config.device_type != LITE_CUDA, "only a network on the CPU can pack weights");
   const dnn::Kernels& own = dnn::cpu_kernels(settings.policy, settings.precision);
   const std::vector<std::string_view> names = split_at_commas(instruction_sets);
   for (const std::string_view name : names) {
