@@ -1,6 +1,7 @@
 // Products whose weights stay in 4 or 8 bits. A few rows decode them in registers; more rows share
 // a panel that is decoded into scratch memory, and use the tile of the float product.
 
+#include "dnn/core/selection.h"
 #include "dnn/cpu/gemm.h"
 #include "dnn/cpu/quantized_kernels.h"
 #include "dnn/cpu/weight_only_loops.h"
@@ -111,6 +112,7 @@ Kernel by_panels(const MicroKernels& micro, const WeightOnlyProblem& p, int thre
 }  // namespace
 
 Kernel TunedQuantizedKernels::weight_only_matmul(const WeightOnlyProblem& p, int threads) const {
+  require_selected<"feature", "integers">();
   return p.rows <= kMaxSeparateRows ? row_by_row(micro_, p, threads)
                                     : by_panels(micro_, p, threads);
 }

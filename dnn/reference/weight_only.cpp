@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/quantized_kernels.h"
 
@@ -25,6 +26,7 @@ void decode_column(const CodedMatrix& matrix, const CodedData& data, int64_t col
 }
 
 Kernel ReferenceQuantizedKernels::weight_only_matmul(const WeightOnlyProblem& p, int) const {
+  require_selected<"feature", "integers">();
   const auto run = [p](const Frame& frame) {
     const CodedData data =
         CodedData::of(frame.inputs[1], frame.inputs[4], frame.inputs[5], p.has_real_zero_points);

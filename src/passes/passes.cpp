@@ -34,7 +34,7 @@ void optimize_weights(Graph& graph) {
 }  // namespace
 
 void optimize_model(Graph& graph) {
-  widen_floats(graph);
+  if constexpr (is_selected(DType::f16) || is_selected(DType::bf16)) widen_floats(graph);
   optimize_weights(graph);
 }
 

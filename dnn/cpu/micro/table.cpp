@@ -40,7 +40,7 @@ constinit const MicroKernels kMicroKernels = {
     .blend_rows = blend_rows,
     .widen_halves = kConvertsHalves ? widen_halves : nullptr,
     .narrow_to_halves = kConvertsHalves ? narrow_to_halves : nullptr,
-    .weight_only = &kWeightOnlyLoops,
+    .weight_only = is_selected("feature", "integers") ? &kWeightOnlyLoops : nullptr,
 };
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
