@@ -7,4 +7,6 @@ need_packages catch2 dpkg-dev file git pkgconf
 use_python test test/requirements.txt
 build_preset release build -DWRENLITE_BUILD_TESTS=ON "$@"
 ctest --test-dir build --output-on-failure --parallel "$(nproc)"
-pytest test
+# The models that the tests load become the seeds of build_scripts/fuzz.sh.
+mkdir -p build/seeds/model
+WRENLITE_SEEDS="$PWD/build/seeds/model" pytest test

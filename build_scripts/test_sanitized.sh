@@ -1,15 +1,21 @@
 #!/usr/bin/env bash
-# Runs the tests on the debug build, which has the address and undefined-behaviour sanitizers.
+# test_sanitized.sh [address|thread [PYTEST_ARGUMENT...]] runs the tests with the address and
+# undefined-behaviour sanitizers, or with the thread sanitizer.
 source "$(dirname "$0")/common.sh"
 
+preset="${1:-address}"
+tests=("${@:2}")
+((${#tests[@]})) || tests=(test)
 need_build_packages
-need_packages catch2
+need_packages catch2 clang libclang-rt-dev lld llvm
 use_python test test/requirements.txt
-build_preset debug build/debug -DWRENLITE_BUILD_TESTS=ON "$@"
-ctest --test-dir build/debug --output-on-failure --parallel "$(nproc)"
+build_preset "$preset" "build/$preset"
+export ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
+ctest --test-dir "build/$preset" --output-on-failure --parallel "$(nproc)"
 
 # Python is not built with the sanitizer, so its runtime must be loaded first, and Python's own
 # leaks would hide ours. What is left out checks the release build's symbols and dependencies.
-LD_PRELOAD="$(c++ -print-file-name=libasan.so) $(c++ -print-file-name=libstdc++.so)" \
-  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 WRENLITE_BUILD_DIR="$PWD/build/debug" \
-  pytest test --capture=sys --ignore test/dnn --ignore test/embedding --ignore test/lite/test_abi.py
+runtime="$(clang -print-file-name="libclang_rt.${preset:0:1}san-$(uname -m).so")"
+LD_PRELOAD="$runtime $(c++ -print-file-name=libstdc++.so)" ASAN_OPTIONS+=:detect_leaks=0 \
+  WRENLITE_BUILD_DIR="$PWD/build/$preset" \
+  pytest "${tests[@]}" --capture=sys --ignore test/dnn --ignore test/embedding --ignore test/lite/test_abi.py

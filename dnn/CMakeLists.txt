@@ -47,6 +47,11 @@ function(add_inner_loops target isa sources)
   target_compile_definitions(${target} PRIVATE WRENLITE_ISA=${isa} HWY_COMPILE_ONLY_STATIC
                                                HWY_DISABLE_PCLMUL_AES)
   target_compile_options(${target} PRIVATE -O2 -fno-tree-vectorize ${ARGN})
+  if(WRENLITE_FUZZ)
+    # With every check inline, these take minutes to compile. The baseline has the same source.
+    target_compile_options(${target} PRIVATE -fsanitize-address-outline-instrumentation
+      -fno-sanitize=fuzzer-no-link $<$<NOT:$<STREQUAL:${isa},baseline>>:-fno-sanitize=undefined>)
+  endif()
   wrenlite_add_to_engine(${target})
 endfunction()
 

@@ -17,6 +17,14 @@ bool is_pointwise(const WindowAxis& axis) {
   return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.output == axis.input;
 }
 
+/// The input that one more output pixel brings into a task. A very long filter counts for more, or
+/// its table of pointers would take gigabytes.
+int64_t floats_per_row(const ConvJob& job) {
+  constexpr int64_t kLongFilter = 64;
+  return job.group_inputs() * job.window.height.kernel *
+         ceil_div(job.window.width.kernel, kLongFilter);
+}
+
 class GemmConv {
  public:
   GemmConv(const MicroKernels& micro, const ConvJob& job, int threads, ScratchPlan& scratch)
@@ -33,8 +41,8 @@ class GemmConv {
         sections_(job.has_dense_output() ? 1 : job.line_count()),
         section_pixels_(job.batch * job.window.output_pixels() / sections_),
         panels_(micro, segments_ * depth_, job.group_outputs()),
-        tasks_(micro, sections_ * job.groups, section_pixels_,
-               job.group_inputs() * job.window.height.kernel, panels_, threads) {
+        tasks_(micro, sections_ * job.groups, section_pixels_, floats_per_row(job), panels_,
+               threads) {
     const auto pack = [job = job.without_weights(), panels = panels_](const float* weights,
                                                                       float* packed) {
       const int64_t inputs = job.group_inputs();

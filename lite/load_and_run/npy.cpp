@@ -60,6 +60,10 @@ Tensor read_npy(std::string_view file) {
   const std::string_view descriptor = field(header, "descr", '\'', '\'');
   const TensorType type{parse_type(descriptor), parse_tuple(field(header, "shape", '(', ')'))};
   Tensor stored = Tensor::copy_of({type, take(file, type.bytes()).data()});
+  if (type.dtype == DType::boolean) {
+    for (uint8_t& byte : std::span(static_cast<uint8_t*>(stored.data()), stored.size()))
+      byte = byte != 0 ? 1 : 0;
+  }
   if (descriptor.starts_with('>')) {
     auto* bytes = static_cast<std::byte*>(stored.data());
     const int64_t size = element_bytes(type.dtype);

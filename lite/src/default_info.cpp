@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
+#include "dnn/core/budget.h"
 #include "dnn/core/error.h"
+#include "graph/limits.h"
 
 namespace wrenlite {
 namespace {
@@ -11,7 +14,7 @@ namespace {
 using Json = nlohmann::json;
 using MoreSettings = std::unordered_map<std::string, lite::LiteAny>;
 
-// Json::dump() recurses, so depth is limited.
+// Json::dump() and Document recurse, so depth is limited.
 constexpr int kMaxDepth = 100;
 
 constexpr std::pair<std::string_view, LiteDeviceType> kDevices[] = {{"CPU", LITE_CPU},
@@ -25,13 +28,42 @@ constexpr std::pair<std::string_view, LiteDataType> kDataTypes[] = {
     {"float32", LITE_FLOAT}, {"float16", LITE_HALF}, {"int32", LITE_INT},
     {"int16", LITE_INT16},   {"int8", LITE_INT8},    {"uint8", LITE_UINT8}};
 
-/// RC4 leaves zeros after the text, and the parser stops at the first of them.
-Json parse(std::string_view text) {
-  return Json::parse(text, [](int depth, Json::parse_event_t, const Json&) {
+/// Before parsing, since the parser's own way to watch the depth takes quadratic time.
+void check_depth(std::string_view text) {
+  bool is_in_string = false;
+  for (int64_t i = 0, depth = 0; i < std::ssize(text); ++i) {
+    if (text[i] == '"') is_in_string = !is_in_string;
+    if (is_in_string && text[i] == '\\')
+      ++i;
+    else if (!is_in_string && (text[i] == '[' || text[i] == '{'))
+      ++depth;
+    else if (!is_in_string && (text[i] == ']' || text[i] == '}'))
+      --depth;
     require(depth <= kMaxDepth, "it nests more than {} deep", kMaxDepth);
-    return true;
-  });
+  }
 }
+
+/// RC4 leaves zeros after the text.
+void parse(std::string_view text, Json& root) {
+  text = text.substr(0, text.find('\0'));
+  check_depth(text);
+  std::istringstream stream{std::string(text)};
+  stream >> root;
+  require((stream >> std::ws).eof(), "there is more text after the JSON value");
+}
+
+/// The destructor of a Json that has members allocates, and ends the process if that fails.
+struct Document {
+  Json root;
+
+  ~Document() { clear(root); }
+
+  static void clear(Json& json) {
+    if (!json.is_structured()) return;
+    for (Json& item : json) clear(item);
+    json.clear();
+  }
+};
 
 /// An empty object if it is absent.
 const Json& member(const Json& object, const char* key) {
@@ -69,6 +101,8 @@ void read_device(const Json& device, lite::Config& config, MoreSettings& more) {
 /// Merges by name into the caller's list.
 void read_ports(const Json& list, std::vector<lite::IO>& ports) {
   for (const Json& entry : list) {
+    require(std::ssize(ports) <= kMaxPorts, "it lists more than {} inputs or outputs", kMaxPorts);
+    checkpoint();
     const auto name = entry.at("name").get<std::string>();
     auto port = std::find_if(ports.begin(), ports.end(),
                              [&](const lite::IO& io) { return io.name == name; });
@@ -89,7 +123,9 @@ void read_ports(const Json& list, std::vector<lite::IO>& ports) {
 std::optional<std::string> read_info(std::string_view text, lite::Config& config,
                                      lite::NetworkIO& io, MoreSettings& more,
                                      std::string& extra_info) try {
-  const Json info = parse(text);
+  Document document;
+  parse(text, document.root);
+  const Json& info = document.root;
   if (!info.at("valid").get<bool>()) return std::nullopt;
   read(info, "has_compression", config.has_compression);
   read_device(member(info, "device"), config, more);

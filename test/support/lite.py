@@ -6,7 +6,7 @@ from ctypes import byref, c_char_p, c_size_t, c_void_p
 
 import ml_dtypes
 import numpy as np
-from support import abi
+from support import abi, seeds
 from support.abi import LiteError, call, get
 
 __all__ = ["LiteError", "Network", "Tensor", "layout_of", "run"]
@@ -125,6 +125,7 @@ class Network:
             self.call("load_model_from_mem", model, len(model))
         else:
             self.call("load_model_from_path", model)
+        seeds.offer(model)
 
     def save_prepacked(self, path, instruction_sets):
         arguments = c_void_p(self.handle), os.fsencode(path), instruction_sets.encode()

@@ -1,0 +1,48 @@
+"""The files that the library writes are replaced whole, or not at all."""
+
+import contextlib
+import resource
+
+import numpy as np
+import pytest
+from support.abi import call
+from support.lite import LiteError, Network
+from support.tiny_models import DENSE, dense
+
+X = np.ones((1, 3), np.float32)
+
+
+@contextlib.contextmanager
+def full_disk():
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+
+def write_profile(network, folder):
+    network.call("enable_profile_performance", folder / "file")
+    network.run({"x": X})
+
+
+WRITERS = {
+    "model": lambda network, folder: network.call("dump_layout_transform_model", folder / "file"),
+    "cache": lambda _, folder: call("dump_persistent_cache", folder / "file"),
+    "memory report": lambda network, folder: network.call("get_static_memory_alloc_info", folder),
+    "profile": write_profile,
+}
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_full_disk_is_an_error_that_leaves_the_old_file(tmp_path, kind):
+    network = Network(DENSE)
+    WRITERS[kind](network, tmp_path)
+    (path,) = tmp_path.iterdir()
+    old = path.read_bytes()
+    with pytest.raises(LiteError, match="cannot write"), full_disk():
+        WRITERS[kind](network, tmp_path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == old
+    np.testing.assert_array_equal(network.run({"x": X})[0], dense(X))
