@@ -96,20 +96,24 @@ class ShapeChooser {
         shape[axis] = extents_.at(name);
         continue;
       }
-      const bool is_batch = batch_names_.contains(name) || is_batch_axis(input, axis);
-      const bool is_side = shape.rank() == 4 && is_float_or_bytes(input);
       const std::string key = is_meaningful(name) ? name : fmt::format("{}[{}]", input.name, axis);
-      const int64_t usual = is_batch ? 1 : is_side ? lengths.side : lengths.other;
+      int64_t usual = 1;
+      if (!batch_names_.contains(name) && !is_batch_axis(input, axis)) {
+        usual = length_for(input, lengths);
+        guesses.has_length = true;
+      }
       shape[axis] = guesses.extents.try_emplace(key, usual).first->second;
-      guesses.has_length = guesses.has_length || !is_batch;
     }
     return shape;
   }
 
  private:
-  static bool is_float_or_bytes(const Port& input) {
+  static int64_t length_for(const Port& input, const Lengths& lengths) {
+    // With an empty cache, a decoder's mask is as long as its tokens.
+    if (input.name.starts_with("past")) return 0;
     const DType dtype = input.declared.dtype.value_or(DType::f32);
-    return is_float(dtype) || dtype == DType::u8;
+    const bool has_pixels = is_float(dtype) || dtype == DType::u8;
+    return has_pixels && input.declared.shape.value().rank() == 4 ? lengths.side : lengths.other;
   }
 
   /// The first axis, or the second in a recurrent state such as {layers, batch, hidden}.

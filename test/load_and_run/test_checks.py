@@ -4,6 +4,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
+from support.cuda import use_gpu
 from support.onnx_models import Random, parse
 from support.tiny_models import DENSE, SUM_AND_DIFFERENCE, dense, identity, model
 from support.tool import Tool
@@ -93,6 +94,22 @@ def test_a_nan_that_the_model_removes_is_only_mentioned(tool):
     guarded = model("""(float[2] x) => (float[2] y)
         { root = Sqrt(x)  bad = IsNaN(root)  y = Where(bad, x, root) }""")
     assert "the outputs hold none" in tool.run(guarded, "--verify", "--input=-1,4").stdout
+
+
+@pytest.mark.parametrize("flags", [[], ["--multithread=2"], ["--cuda"]], ids=str)
+def test_a_model_with_branches_and_fusions_passes(tool, monkeypatch, flags):
+    if "--cuda" in flags:
+        use_gpu(monkeypatch)
+    for file in (convolutions(6, 6), BRANCHED):
+        findings = tool.findings(file, "--verify", "--layers", *flags)
+        assert findings["tests"][0]["verification"]["values"] >= 4
+        assert ("peak_gflops" in findings["machine"]) == ("--cuda" not in flags)
+
+
+def test_float16_passes_though_only_the_reference_rounds_each_value(tool):
+    halves = model("""(float16[50] x) => (float16[50] y)
+        { a = Exp(x)  b = Softmax(a)  c = Add(a, b)  d = Softmax(c)  y = Mul(d, c) }""")
+    assert tool.findings(halves, "--verify")["tests"][0]["verification"]["values"] >= 3
 
 
 def test_random_numbers_are_no_difference(tool):

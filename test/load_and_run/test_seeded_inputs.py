@@ -42,6 +42,12 @@ def test_axes_of_one_name_get_one_extent(tool, flag):
     assert shapes(tool.findings(TEXT, flag)) == [[3, 2], [3, 2], [2, 3, 4]]
 
 
+def test_a_decoders_cache_starts_empty(tool):
+    decoder = model("""(float[1, new] x, float[1, old] past_x, float[1, all] mask) => (float[] y)
+        { both = Concat<axis = 1>(past_x, x)  y = Mul(both, mask) }""")
+    assert shapes(tool.findings(decoder)) == [[1, 128], [1, 0], [1, 128]]
+
+
 def test_other_lengths_are_tried_until_one_fits(tool):
     pooled = model("""(float[N, 1, L] x) => (float[N, 1, M] y)
         { y = MaxPool<kernel_shape = [400]>(x) }""")
