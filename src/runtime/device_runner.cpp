@@ -4,6 +4,7 @@
 
 #include "dnn/core/arithmetic.h"
 #include "dnn/core/selection.h"
+#include "ops/view.h"
 #include "runtime/device_operators.h"
 
 namespace wrenlite {
@@ -41,6 +42,21 @@ class FetchingObserver final : public StepObserver {
   std::span<const std::byte> memory_;
   std::vector<Buffer> copies_;
 };
+
+/// Shows a profiler the copy of a plan's input or output as a step of its own.
+void observe_transfer(const Graph& graph, const Port& port, int64_t id, std::string_view algorithm,
+                      StepObserver& observer, int64_t index, FunctionRef<void()> transfer) {
+  const Node node{ops::Copy{}, {port.value}, {port.value}, port.name};
+  const TensorType& type = graph.type(port.value);
+  const StepInfo::Operand value{
+      .id = id, .name = port.name, .layout = Layout::dense(type), .block = {id, type.bytes()}};
+  StepInfo step{index, &graph, &node, node.name, node.op.name(), algorithm, {value}, {value}};
+  step.start = std::chrono::steady_clock::now();
+  transfer();
+  step.seconds =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - step.start).count();
+  observer.on_step(step);
+}
 
 }  // namespace
 
@@ -96,13 +112,24 @@ void DeviceRunner::run(Plan& plan, std::span<const TensorView> inputs,
                        StepObserver* observer, Plan::Numbering& numbering) {
   require_selected<"feature", "cuda">();
   const Graph& graph = plan.graph();
+  const int64_t first_id = numbering.values;
+  const auto transfer = [&](const Port& port, std::string_view algorithm, const void* from,
+                            void* to) {
+    const auto copy = [&] { device_.copy(to, from, graph.type(port.value).bytes()); };
+    if (observer == nullptr || observer->reads_elements()) return copy();
+    observe_transfer(graph, port, first_id + port.value, algorithm, *observer, numbering.steps++,
+                     [&] {
+                       copy();
+                       device_.wait();
+                     });
+  };
   device_.use([&] {
     attach(plan, inputs, outputs);
     mode_ = observer != nullptr ? Mode::wait_for_each : has_run_ ? Mode::replay : Mode::queue;
     if (mode_ == Mode::replay && !is_recorded_) record();
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (graph.constant(graph.inputs[i].value)) continue;
-      device_.copy(const_cast<void*>(inputs_[i].data), inputs[i].data, inputs[i].type.bytes());
+      transfer(graph.inputs[i], "cuda input", inputs[i].data, const_cast<void*>(inputs_[i].data));
     }
     if (observer != nullptr) {
       device_.wait();
@@ -112,8 +139,8 @@ void DeviceRunner::run(Plan& plan, std::span<const TensorView> inputs,
       plan.run(pool);
     }
     for (size_t i = 0; i < outputs.size(); ++i) {
-      const std::optional<TensorType>& type = graph.values[graph.outputs[i].value].type;
-      if (type) device_.copy(outputs[i], outputs_[i], type->bytes());
+      const Port& port = graph.outputs[i];
+      if (graph.values[port.value].type) transfer(port, "cuda output", outputs_[i], outputs[i]);
     }
   });
   has_run_ = true;

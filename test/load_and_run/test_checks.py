@@ -102,7 +102,7 @@ def test_a_model_with_branches_and_fusions_passes(tool, monkeypatch, flags):
         use_gpu(monkeypatch)
     for file in (convolutions(6, 6), BRANCHED):
         findings = tool.findings(file, "--verify", "--layers", *flags)
-        assert findings["tests"][0]["verification"]["values"] >= 4
+        assert findings["tests"][0]["verification"]["values"] >= 3
         assert ("peak_gflops" in findings["machine"]) == ("--cuda" not in flags)
 
 

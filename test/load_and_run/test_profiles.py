@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 import numpy as np
 import onnx
 import pytest
+from support.cuda import use_gpu
 from support.onnx_models import Random, single_node
 from support.tiny_models import DENSE, model
 
@@ -49,6 +50,14 @@ def test_layers_have_the_models_names_and_list_what_was_fused(tool):
     assert re.search(r"^layers: \d steps in .* GFLOP/s, \d+% of the peak of \d+", printed)
     assert re.search(r"% +conv +Conv +\S+ +\{1,2,4,4\} +BatchNorm Relu\n", printed)
     assert re.search(r"\(\d more\)", tool.run(BLOCK, "--max_layers=1").stdout)
+
+
+def test_copies_to_and_from_a_gpu_are_layers(tool, monkeypatch):
+    use_gpu(monkeypatch)
+    first, product, last = tool.findings(DENSE, "--layers", "--cuda")["layers"]
+    assert (first["name"], first["kernel"]) == ("x", "cuda input")
+    assert (last["name"], last["kernel"]) == ("y", "cuda output")
+    assert [node["operator"] for node in product["fused"]] == ["Relu"]
 
 
 def test_merged_products_are_listed_under_the_first(tool):
