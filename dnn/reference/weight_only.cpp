@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/budget.h"
 #include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/quantized_kernels.h"
@@ -34,6 +35,7 @@ Kernel ReferenceQuantizedKernels::weight_only_matmul(const WeightOnlyProblem& p,
     const auto* residual = frame.in<float>(3);
     auto* weights = reinterpret_cast<float*>(frame.scratch);
     for (int64_t column = 0; column < p.b.columns; ++column) {
+      checkpoint();
       decode_column(p.b, data, column, weights);
       for (int64_t row = 0; row < p.rows; ++row) {
         const float* a = frame.in<float>(0) + row * p.a_pitch;

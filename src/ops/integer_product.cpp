@@ -1,5 +1,6 @@
 #include "ops/integer_product.h"
 
+#include "dnn/core/budget.h"
 #include "dnn/core/quantized.h"
 #include "dnn/core/quantized_kernels.h"
 #include "dnn/core/strided_loop.h"
@@ -74,6 +75,7 @@ dnn::Kernel for_each_matrix(dnn::Kernel kernel, const BindContext& context) {
       in_bytes(context.has_input(kResidual) ? context.input(kResidual) : y)};
   kernel.run = [batches, run = std::move(kernel.run)](const dnn::Frame& frame) {
     batches.for_each(0, 0, batches.count(0), [&](const dnn::StridedLoop::Offsets& at) {
+      checkpoint();
       std::array<const void*, kInputCount> inputs;
       std::copy_n(frame.inputs, inputs.size(), inputs.begin());
       for (int operand = 1; const size_t index : {kX, kWeights, kResidual}) {

@@ -3,19 +3,21 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdlib>
-#include <filesystem>
 #include <span>
 
 #include "lite-c/wrenlite_c.h"
 #include "test/fuzz/api_models.h"
+#include "test/fuzz/temporary_folder.h"
 
 namespace wrenlite::fuzz {
 namespace {
 
 constexpr size_t kLargestTensor = 1 << 14;
+constexpr double kTimeout = 0.004;
 
 /// Any call may fail, so results are ignored. The sanitizers are the judge.
 class Program {
@@ -69,12 +71,11 @@ class Program {
   }
 
   const char* path() {
-    static const std::string folder =
-        std::filesystem::temp_directory_path() / "wrenlite-api-fuzzer";
-    static const std::string file = folder + ".file";
+    static const TemporaryFolder folder;
+    static const std::string file = folder.path + "/file";
     const uint8_t choice = byte();
     return choice == 255   ? file.c_str()
-           : choice == 254 ? folder.c_str()
+           : choice == 254 ? folder.path.c_str()
            : choice < 128  ? "/dev/null/none"
                            : nullptr;
   }
@@ -129,7 +130,7 @@ class Program {
     if (options == 255) config.device_type = static_cast<LiteDeviceType>(2 + byte());
     LiteNetwork made = nullptr;
     LITE_make_network(&made, config, io);
-    wrenlite_set_timeout(made, 0.01);
+    wrenlite_set_timeout(made, kTimeout);
     wrenlite_set_memory_limit(made, 1 << 20);
     keep(networks_, made);
     return made;
@@ -176,7 +177,7 @@ class Program {
   }
 
   void configure(LiteNetwork target) {
-    switch (byte() % 16) {
+    switch (byte() % 18) {
       case 0: LITE_set_cpu_threads_number(target, byte() == 255 ? SIZE_MAX : byte() % 4); break;
       case 1: LITE_set_cpu_inplace_mode(target); break;
       case 2: LITE_set_device_id(target, static_cast<int>(number())); break;
@@ -187,7 +188,7 @@ class Program {
       case 5: set_allocator(target); break;
       case 6: wrenlite_set_memory_limit(target, size_t{1} << byte() % 21); break;
       case 7:
-        wrenlite_set_timeout(target, std::array{1e-9, 0.01, -1.0, std::nan("")}[byte() % 4]);
+        wrenlite_set_timeout(target, std::array{1e-9, kTimeout, -1.0, std::nan("")}[byte() % 4]);
         break;
       case 8: wrenlite_set_precision(target, static_cast<WrenlitePrecision>(byte() % 4)); break;
       case 9: LITE_enable_profile_performance(target, path()); break;
@@ -196,6 +197,8 @@ class Program {
       case 12: LITE_get_static_memory_alloc_info(target, path()); break;
       case 13: LITE_dump_layout_transform_model(target, path()); break;
       case 14: LITE_extra_configure(target, {byte() % 2}); break;
+      case 15: wrenlite_set_interrupt_callback(target, wrenlite_cancel, target); break;
+      case 16: LITE_load_model_from_path(target, path()); break;
       default: LITE_try_coalesce_all_free_memory();
     }
   }
@@ -212,11 +215,24 @@ class Program {
       case 1: LITE_get_output_name(target, index, &text); break;
       case 2: LITE_get_all_output_name(target, &count, nullptr); break;
       case 3: LITE_get_model_extra_info(target, &text, &size); break;
+      case 5: wrenlite_get_outputs(target, &count, std::array<WrenlitePort, 2>().data()); break;
       case 4: LITE_get_discrete_tensor(target, name(), index, phase, &lent); break;
       default: LITE_get_io_tensor(target, name(), phase, &lent);
     }
     keep(tensors_, lent);
     if (text != nullptr) seen_ += std::string_view(text).size();
+  }
+
+  void run_in_one_call(LiteNetwork target) {
+    std::vector<WrenliteArray> inputs(byte() % 3);
+    for (WrenliteArray& input : inputs) {
+      const LiteLayout shape = layout();
+      input = {memory(), shape.data_type, static_cast<int>(shape.ndim)};
+      std::copy_n(shape.shapes, LAYOUT_MAX_DIM, input.shape);
+    }
+    std::vector<WrenliteArray> outputs(byte() % 3);
+    wrenlite_run(target, inputs.data(), inputs.size(), outputs.data(), outputs.size());
+    for (const WrenliteArray& output : outputs) wrenlite_free(output.data);
   }
 
   void make_tensor() {
@@ -282,7 +298,7 @@ class Program {
   }
 
   void step() {
-    switch (byte() % 20) {
+    switch (byte() % 21) {
       case 0: make_network(); break;
       case 1: load(make_network()); break;
       case 2: load(network()); break;
@@ -303,6 +319,7 @@ class Program {
       case 13:
       case 14: ask(network()); break;
       case 15: make_tensor(); break;
+      case 16: run_in_one_call(network()); break;
       default: change(tensor());
     }
     seen_ += std::string_view(LITE_get_last_error()).size();

@@ -41,7 +41,8 @@ int status_of_running(const std::string& model) {
     alarm(10);
     // Damage can make a valid loop that never ends. The memory limit stays at its default.
     _exit(kFirstOutcomeStatus +
-          static_cast<int>(exercise(model, {.seconds = 2, .input_bytes = 16 << 20})));
+          static_cast<int>(
+              exercise(model, {.seconds = 2, .input_bytes = 16 << 20, .path = "damaged"})));
   }
   int status = 0;
   require(child > 0 && waitpid(child, &status, 0) == child, "cannot start a process");

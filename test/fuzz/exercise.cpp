@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <fstream>
 
 #include "dnn/core/budget.h"
 #include "dnn/cpu/isa.h"
@@ -9,6 +10,7 @@
 #include "lite/network.h"
 #include "lite/src/files.h"
 #include "lite/src/layout.h"
+#include "lite/src/network_core.h"
 #include "test/fuzz/elements.h"
 
 namespace wrenlite::fuzz {
@@ -22,7 +24,14 @@ NetworkPtr load(std::string_view model, lite::Config config, const Limits& limit
   network->set_timeout(limits.seconds).set_memory_limit(limits.memory_bytes);
   lite::Runtime::set_cpu_inplace_mode(network);
   lite::Runtime::set_cpu_threads_number(network, dice.one_in(16) ? 3 : 1);
-  network->load_model(model.data(), model.size());
+  if (dice.one_in(16))
+    NetworkCore::of(network).settings_to_change("").precision = dnn::Precision::bfloat16;
+  if (dice.one_in(3)) {
+    std::ofstream(limits.path, std::ios::binary) << model;
+    network->load_model(limits.path);
+  } else {
+    network->load_model(model.data(), model.size());
+  }
   return network;
 }
 

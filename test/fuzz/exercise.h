@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace wrenlite::fuzz {
@@ -10,6 +11,8 @@ struct Limits {
   size_t memory_bytes = 0;
   /// A larger input is given a smaller shape.
   size_t input_bytes = 0;
+  /// The only file that may be written. Some models are loaded from there, and so mapped.
+  std::string path;
 };
 
 enum class Outcome { ran, refused, timed_out };

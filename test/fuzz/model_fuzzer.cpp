@@ -8,6 +8,7 @@
 #include "lite/src/packed_model.h"
 #include "test/fuzz/exercise.h"
 #include "test/fuzz/mutators.h"
+#include "test/fuzz/temporary_folder.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
@@ -83,8 +84,12 @@ std::string mutate_bytes(std::string bytes) {
 using namespace wrenlite::fuzz;
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const TemporaryFolder folder;
   // libFuzzer's own limits are far higher, so it reports whatever does not heed these.
-  exercise(text(data, size), {.seconds = 0.1, .memory_bytes = 4 << 20, .input_bytes = 1 << 20});
+  exercise(text(data, size), {.seconds = 0.1,
+                              .memory_bytes = 4 << 20,
+                              .input_bytes = 1 << 20,
+                              .path = folder.path + "/model"});
   return 0;
 }
 

@@ -1,5 +1,6 @@
 // An average of dequantised bytes over a window becomes a depthwise convolution with ones.
 
+#include "dnn/core/budget.h"
 #include "ops/integer_product.h"
 #include "ops/pool.h"
 #include "ops/quantize.h"
@@ -36,6 +37,7 @@ void average_in_integers(Graph& graph) {
     const int64_t taps = pool->kernel.product();
     if (taps > kMaxTaps || y.contains(0)) continue;
 
+    require_room_for(y[1] * taps);
     Shape filters{y[1], 1};
     filters.append(pool->kernel);
     const ValueId ones =

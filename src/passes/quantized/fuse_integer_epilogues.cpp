@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "dnn/core/budget.h"
 #include "ops/elementwise.h"
 #include "ops/fused/quantized.h"
 #include "ops/quantize.h"
@@ -34,7 +35,9 @@ class Fusion {
 
   /// Puts the fused node in the place of the last one taken, where all its inputs exist.
   void apply() {
-    if (shape_.contains(0) || !take_scales()) return;
+    if (shape_.contains(0)) return;
+    require_room_for(channels() * element_bytes(DType::f32));
+    if (!take_scales()) return;
     while (take_channel_arithmetic()) {
     }
     if (Fusion quantized = *this; quantized.take_quantization()) {
