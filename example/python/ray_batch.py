@@ -5,7 +5,7 @@
 
 It joins the cluster that RAY_ADDRESS names, or else starts one on this machine. Each node needs
 the wrenlite package and the two folders, which may be URLs, but not the model's file: the network
-travels as a pickle. The model takes grey pictures with values from 0 to 1, in batches of any size.
+travels as a pickle. The model takes grey pictures with values from 0 to 1.
 """
 
 import argparse
@@ -28,7 +28,10 @@ class Classifier:
 
     def __call__(self, batch: Batch) -> Batch:
         pixels = batch["image"][:, None].astype(np.float32) / 255
-        (scores,) = self.network.run({self.network.inputs[0].name: pixels}).values()
+        source, result = self.network.inputs[0], self.network.outputs[0]
+        # Many models are exported with their batch size fixed at 1.
+        parts = [pixels] if source.admits(pixels.shape) else np.split(pixels, len(pixels))
+        scores = np.concatenate([self.network.run({source.name: x})[result.name] for x in parts])
         return {"path": batch["path"], "class": scores.argmax(1), "score": scores.max(1)}
 
 
