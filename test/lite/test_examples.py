@@ -13,6 +13,7 @@ def line(values):
 EXPECTED = {
     "own_buffers": [line(dense(np.arange(3 * batch).reshape(batch, 3))) for batch in (1, 2)],
     "asynchronous": [f"frame {n}: {dense(np.full(3, n))[0]}" for n in range(3)],
+    "one_call": ["x: N 3", line(dense(np.arange(6).reshape(2, 3)))],
     "shared_weights": [str(dense(np.full(3, n))[0]) for n in (1, 2, 3)],
 }
 

@@ -134,12 +134,24 @@ def test_a_network_can_be_sent_to_another_process():
     np.testing.assert_array_equal(outputs["y"], dense(X))
 
 
+def test_a_forked_child_can_run_a_network_whose_threads_it_lacks():
+    network = wrenlite.load(DENSE, threads=2)
+    assert_is_dense(network)
+    child = multiprocessing.get_context("fork").Process(target=assert_is_dense, args=[network])
+    child.start()
+    child.join(60)
+    child.kill()
+    assert child.exitcode == 0
+
+
 def test_a_clone_and_a_saved_model_outlive_the_original(tmp_path):
     with wrenlite.load(DENSE) as network:
         clone = network.clone()
-        network.save(tmp_path / "saved.wren")
-    assert_is_dense(clone)
-    assert_is_dense(wrenlite.load(tmp_path / "saved.wren"))
+        network.save(tmp_path / "plain")
+        network.save(tmp_path / "packed", prepack="baseline")
+    for copy in (clone, wrenlite.load(tmp_path / "plain"), wrenlite.load(tmp_path / "packed")):
+        assert_is_dense(copy)
+    assert (tmp_path / "packed").stat().st_size > (tmp_path / "plain").stat().st_size
 
 
 @pytest.mark.parametrize("optimize", [False, True])

@@ -72,6 +72,7 @@ _PARAMETERS: dict[str, list[Any]] = {
     "wrenlite_get_inputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
     "wrenlite_get_metadata": [c_void_p, POINTER(c_size_t), POINTER(WrenliteMetadata)],
     "wrenlite_get_outputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
+    "wrenlite_save_prepacked": [c_void_p, c_char_p, c_char_p],
     "wrenlite_set_interrupt_callback": [c_void_p, InterruptCallback, c_void_p],
     "wrenlite_set_memory_limit": [c_void_p, c_size_t],
     "wrenlite_set_precision": [c_void_p, c_int],

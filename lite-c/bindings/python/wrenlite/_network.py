@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
-from ._abi import check, library
+from ._abi import library
 from ._arrays import InputSlot, adopt
 from ._errors import Error, InputError
 from ._ports import Port, port_from
@@ -116,13 +116,19 @@ class Network:
                 self._declared,
             )
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the optimised model as a .wren file."""
-        self._call_with_path(library.LITE_dump_layout_transform_model, path)
+    def save(self, path: str | os.PathLike[str], *, prepack: str = "") -> None:
+        """Writes the optimised model as a .wren file.
+
+        It starts faster on the instruction sets that `prepack` names, such as "avx2,neon".
+        """
+        if prepack:
+            self._call(library.wrenlite_save_prepacked, _abi.encode_path(path), prepack.encode())
+        else:
+            self._call(library.LITE_dump_layout_transform_model, _abi.encode_path(path))
 
     def profile_to(self, path: str | os.PathLike[str]) -> None:
         """Makes each later run write the time of each of its steps to this JSON file."""
-        self._call_with_path(library.LITE_enable_profile_performance, path)
+        self._call(library.LITE_enable_profile_performance, _abi.encode_path(path))
 
     def close(self) -> None:
         """Frees the network now, and not when it is collected. Its results stay valid."""
@@ -146,10 +152,12 @@ class Network:
         inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
         return f"<wrenlite.Network {inputs} -> {outputs} on {self._settings.device}>"
 
-    def _call_with_path(self, function: Any, path: str | os.PathLike[str]) -> None:
+    def _call(self, function: Any, *arguments: bytes) -> None:
         with self._lock:
             self._require_open()
-            check(function(self._handle, _abi.encode_path(path)))
+            self._signals.before_call()
+            if function(self._handle, *arguments) != 0:
+                raise self._signals.failure()
 
     def _require_open(self) -> None:
         if not self._destroy.alive:

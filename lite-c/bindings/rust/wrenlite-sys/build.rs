@@ -78,7 +78,8 @@ fn build_from_source() -> io::Result<PathBuf> {
         copy_tree(&repository.join(source), &root.join(source))?;
     }
     let extra = setting("CMAKE_ARGS").unwrap_or_default();
-    let options = ["-DWRENLITE_BUILD_TOOL=OFF", "-DWRENLITE_INSTALL=OFF", "-DWRENLITE_WITH_CUDA=OFF"];
+    let options =
+        ["-DWRENLITE_BUILD_TOOL=OFF", "-DWRENLITE_INSTALL=OFF", "-DWRENLITE_WITH_CUDA=OFF"];
     let configure = ["-S.", "-Bbuild", "-GNinja", "-DCMAKE_BUILD_TYPE=Release"];
     cmake(&root, configure.into_iter().chain(options).chain(extra.split_whitespace()));
     let jobs = env::var("NUM_JOBS").expect("Cargo sets it");

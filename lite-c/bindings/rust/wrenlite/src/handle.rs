@@ -2,7 +2,7 @@
 //! a lock is held for each, except those that it allows at any time.
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, CString, c_int};
+use std::ffi::{CStr, CString, OsStr, c_int};
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -61,7 +61,7 @@ impl Handle {
             check(sys::wrenlite_set_precision(raw, settings.precision as _))?;
             check(sys::wrenlite_set_memory_limit(raw, settings.memory_limit))?;
             check(match source {
-                Source::Path(path) => sys::LITE_load_model_from_path(raw, c_path(path)?.as_ptr()),
+                Source::Path(path) => sys::LITE_load_model_from_path(raw, c_text(path)?.as_ptr()),
                 Source::Bytes(model) => {
                     sys::LITE_load_model_from_mem(raw, model.as_ptr() as _, model.len())
                 }
@@ -125,7 +125,14 @@ impl Handle {
     pub(crate) fn save(&self, path: &Path) -> Result<()> {
         let _turn = lock(&self.turn);
         // SAFETY: the path outlasts the call.
-        check(unsafe { sys::LITE_dump_layout_transform_model(self.raw, c_path(path)?.as_ptr()) })
+        check(unsafe { sys::LITE_dump_layout_transform_model(self.raw, c_text(path)?.as_ptr()) })
+    }
+
+    pub(crate) fn save_prepacked(&self, path: &Path, instruction_sets: &str) -> Result<()> {
+        let (path, sets) = (c_text(path)?, c_text(instruction_sets)?);
+        let _turn = lock(&self.turn);
+        // SAFETY: both strings outlast the call.
+        check(unsafe { sys::wrenlite_save_prepacked(self.raw, path.as_ptr(), sets.as_ptr()) })
     }
 
     pub(crate) fn set_timeout(&self, timeout: Option<Duration>) -> Result<()> {
@@ -148,7 +155,8 @@ impl Drop for Handle {
     }
 }
 
-fn c_path(path: &Path) -> Result<CString> {
-    CString::new(path.as_os_str().as_encoded_bytes())
-        .map_err(|_| Error::new(format!("the path {path:?} holds a null byte")))
+fn c_text(text: impl AsRef<OsStr>) -> Result<CString> {
+    let text = text.as_ref();
+    CString::new(text.as_encoded_bytes())
+        .map_err(|_| Error::new(format!("{text:?} holds a null byte")))
 }

@@ -181,6 +181,11 @@ impl Network {
         self.model.handle.save(path.as_ref())
     }
 
+    /// The same, for a faster start on these instruction sets, such as `["avx2", "neon"]`.
+    pub fn save_prepacked(&self, path: impl AsRef<Path>, instruction_sets: &[&str]) -> Result<()> {
+        self.model.handle.save_prepacked(path.as_ref(), &instruction_sets.join(","))
+    }
+
     pub(crate) fn timeout(&self) -> Option<Duration> {
         self.settings.timeout
     }

@@ -140,7 +140,10 @@ fn a_saved_model_and_a_clone_run_without_the_original() {
     let path = env::temp_dir().join(format!("wrenlite-{}.wren", process::id()));
     let original = load(&negations());
     original.save(&path).unwrap();
-    let copies = [original.try_clone().unwrap(), Network::load(&path).unwrap()];
+    let saved = Network::load(&path).unwrap();
+    assert!(message(original.save_prepacked(&path, &["baseline", "z80"])).contains("z80"));
+    original.save_prepacked(&path, &["baseline"]).unwrap();
+    let copies = [original.try_clone().unwrap(), saved, Network::load(&path).unwrap()];
     drop(original);
     fs::remove_file(path).unwrap();
     for mut network in copies {
