@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import onnxruntime
 import pytest
+from support.cuda import Simulator, use_gpu
 from support.onnx_folder import read_tensors
 from support.tiny_models import SUM_AND_DIFFERENCE
 
@@ -68,3 +69,15 @@ def test_the_cpu_stands_in_for_a_provider_only_if_it_is_listed_and_never_silentl
     assert session.get_providers() == [CPU]
     with pytest.raises(wrenlite.Error, match="DmlExecutionProvider"):
         wrenlite.InferenceSession(SUM_AND_DIFFERENCE, providers=["DmlExecutionProvider"])
+
+
+def test_the_cuda_provider_computes_on_the_gpu_from_host_arrays(monkeypatch):
+    use_gpu(monkeypatch, simulated=True)
+    providers = ["CUDAExecutionProvider", CPU]
+    session = wrenlite.InferenceSession(SUM_AND_DIFFERENCE, providers=providers)
+    assert session.get_providers() == wrenlite.get_available_providers() == providers
+    copies = Simulator()["cudaMemcpyAsync"]
+    for scale in (1, 2, 3):
+        a, b = FEED["a"] * scale, FEED["b"]
+        np.testing.assert_array_equal(session.run(None, {"a": a, "b": b}), [a + b, a - b])
+    assert Simulator()["cudaMemcpyAsync"] > copies

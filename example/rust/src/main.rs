@@ -47,7 +47,8 @@ async fn classify(pool: &Pool, path: &str) -> Result<(usize, f32)> {
 
 fn run(model: &str, labels: &str, pictures: &[String]) -> Result<()> {
     let labels = fs::read_to_string(labels).map_err(|error| format!("{labels}: {error}"))?;
-    let labels: Vec<_> = labels.trim_start_matches('\u{feff}').lines().collect();
+    let labels: Vec<_> = labels.trim_start_matches('\u{feff}').lines().map(str::trim).collect();
+    let count = labels.len();
     let cores = thread::available_parallelism()?.get();
     let pool = Pool::new(Network::load(model)?, cores.min(pictures.len()))?;
 
@@ -55,7 +56,8 @@ fn run(model: &str, labels: &str, pictures: &[String]) -> Result<()> {
 
     for (path, result) in pictures.iter().zip(results) {
         let (class, score) = result.map_err(|error| format!("{path}: {error}"))?;
-        let label = labels.get(class).ok_or(format!("there is no label for class {class}"))?;
+        let label =
+            labels.get(class).ok_or(format!("class {class} is past the labels' {count} lines"))?;
         println!("{path}: {label} ({score:.4})");
     }
     Ok(())
