@@ -4,5 +4,5 @@ source "$(dirname "$0")/common.sh"
 
 need_build_packages
 use_python test test/requirements.txt
-build_preset release build >&2
+build_targets lite_shared >&2
 PYTHONPATH=test:lite-c/bindings/python python -m bench.python_call

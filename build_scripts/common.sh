@@ -73,6 +73,12 @@ build_preset() {
   cmake --build "$2" --parallel "$(nproc)"
 }
 
+# build_targets TARGET... builds just those, in the release preset.
+build_targets() {
+  cmake --preset release --log-level=WARNING >/dev/null
+  cmake --build build --parallel "$(nproc)" --target "$@"
+}
+
 # unpack_aarch64_packages FOLDER PACKAGE... Debian could install them too, but only by adding a second
 # architecture to the whole system.
 unpack_aarch64_packages() {

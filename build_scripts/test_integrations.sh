@@ -4,7 +4,7 @@ source "$(dirname "$0")/common.sh"
 
 need_build_packages
 need_packages iproute2
-build_preset release build
+build_targets lite_shared
 (
   use_python integrations test/integrations/requirements.txt
   pytest test/integrations/check_{embeddings,rapidocr}.py

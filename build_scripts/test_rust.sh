@@ -4,7 +4,7 @@ source "$(dirname "$0")/common.sh"
 
 need_build_packages
 use_python test test/requirements.txt
-build_preset release build
+build_targets lite_shared
 use_rust
 cargo test --manifest-path lite-c/bindings/rust/Cargo.toml --quiet
 pytest test/rust/check_example.py
