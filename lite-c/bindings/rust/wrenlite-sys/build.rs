@@ -89,7 +89,7 @@ fn build_from_source() -> io::Result<PathBuf> {
     let cache = fs::read_to_string(root.join("build/CMakeCache.txt"))?;
     let mbedcrypto = cache
         .lines()
-        .find_map(|line| line.strip_prefix("mbedcrypto_ARCHIVE:FILEPATH="))
+        .find_map(|line| line.strip_prefix("WRENLITE_mbedcrypto_ARCHIVE:FILEPATH="))
         .expect("this build needs WRENLITE_WITH_AES");
     fs::copy(mbedcrypto, folder.join("libmbedcrypto.a"))?;
     Ok(folder)
