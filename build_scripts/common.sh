@@ -63,7 +63,7 @@ use_megengine() {
 # one that it keeps for browsers is not.
 use_rust() {
   command -v cargo >/dev/null || need_packages cargo-web rust-web-clippy rustfmt-web
-  export CARGO_TARGET_DIR="$WRENLITE_CACHE/cargo" WRENLITE_LIB_DIR="$PWD/build/lib"
+  export CARGO_TARGET_DIR="$PWD/build/cargo" WRENLITE_LIB_DIR="$PWD/build/lib"
   export LD_LIBRARY_PATH="$PWD/build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 }
 
