@@ -7,6 +7,7 @@ option(WRENLITE_BUILD_TOOL "Build load_and_run, which links gflags" ${PROJECT_IS
 option(WRENLITE_INSTALL "Define install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WRENLITE_WITH_AES "Read models encrypted with AES_default, which links mbedTLS" ON)
 option(WRENLITE_WITH_CUDA "Build libwrenlite_cuda.so if nvcc is found" ON)
+option(WRENLITE_WITH_OPENBLAS "Link OpenBLAS as a second way to multiply matrices" OFF)
 option(WRENLITE_WERROR "Treat compiler warnings as errors" OFF)
 option(WRENLITE_FUZZ "Build the fuzzers, with Clang, and guide them with coverage" OFF)
 set(WRENLITE_SELECTION "" CACHE FILEPATH "What to keep, if not everything: see docs/embedding.md")
@@ -14,6 +15,13 @@ set(WRENLITE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize t
 
 include(build_scripts/cmake/compiler.cmake)
 include(build_scripts/cmake/layer.cmake)
+
+if(WRENLITE_WITH_OPENBLAS)
+  find_library(WRENLITE_OPENBLAS_LIBRARY openblas REQUIRED)
+  find_path(WRENLITE_OPENBLAS_INCLUDE_DIR openblas_config.h REQUIRED
+            PATH_SUFFIXES openblas-pthread openblas)
+  link_libraries(${WRENLITE_OPENBLAS_LIBRARY})
+endif()
 
 add_subdirectory(third_party)
 add_subdirectory(dnn)

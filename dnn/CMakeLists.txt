@@ -27,6 +27,11 @@ endif()
 
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp cpu/dot/*.cpp)
 wrenlite_layer(dnn_cpu FOLDER cpu SOURCES ${cpu_sources} USES dnn_reference HOT)
+if(WRENLITE_WITH_OPENBLAS)
+  set_source_files_properties(cpu/openblas.cpp cpu/choose_openblas.cpp PROPERTIES
+    COMPILE_DEFINITIONS WRENLITE_WITH_OPENBLAS=1
+    INCLUDE_DIRECTORIES ${WRENLITE_OPENBLAS_INCLUDE_DIR})
+endif()
 
 file(GLOB_RECURSE packing_sources CONFIGURE_DEPENDS cpu/*.cpp cpu/*.h)
 set(revision ${CMAKE_CURRENT_BINARY_DIR}/packing_revision.cpp)

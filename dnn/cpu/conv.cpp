@@ -6,6 +6,7 @@
 
 #include "dnn/core/budget.h"
 #include "dnn/cpu/kernels.h"
+#include "dnn/cpu/openblas.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
@@ -115,6 +116,7 @@ ConvJob ConvJob::without_weights() const {
 
 Kernel TunedKernels::conv(const ConvProblem& problem, int threads) const {
   if (sums_nothing(problem)) return ReferenceKernels::conv(problem, threads);
+  if (Kernel other = openblas_if_chosen(micro_, problem, policy_, threads); other.run) return other;
   return best_conv(micro_, ConvJob(problem), policy_, threads);
 }
 

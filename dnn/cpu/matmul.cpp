@@ -1,6 +1,7 @@
 #include "dnn/core/strided_loop.h"
 #include "dnn/cpu/gemm.h"
 #include "dnn/cpu/kernels.h"
+#include "dnn/cpu/openblas.h"
 #include "dnn/cpu/packed_weights.h"
 
 namespace wrenlite::dnn::cpu {
@@ -40,6 +41,7 @@ Batches find_batches(const MatMulProblem& p, const Layout& packed_b) {
 
 Kernel TunedKernels::matmul(const MatMulProblem& p, int threads) const {
   if (p.y.dtype != DType::f32 || p.k() == 0) return ReferenceKernels::matmul(p, threads);
+  if (Kernel other = openblas_if_chosen(micro_, p, policy_, threads); other.run) return other;
   const Panels panels(micro_, p.k(), p.n());
 
   // A matrix of b that is only repeated is packed once.

@@ -36,6 +36,14 @@ int64_t workspace_for(const ProductShape& shape) {
   return std::clamp<int64_t>(16 * result_bytes, 4 << 20, 32 << 20);
 }
 
+bool has_aligned_strides(const ProductShape& shape) {
+  int64_t bits = 0;
+  for (const MatrixBatch& matrices : {shape.a, shape.b, shape.y, shape.residual}) {
+    bits |= matrices.pitch | matrices.batch_stride;
+  }
+  return bits * sizeof(float) % kVectorAlignment == 0;
+}
+
 }  // namespace
 
 CublasProduct::CublasProduct(Gpu& gpu, Precision precision, const ProductShape& shape)
@@ -97,7 +105,8 @@ Epilogue CublasProduct::multiply(const float* a, const float* b, const Epilogue&
   const cublasLtEpilogue_t fused =
       bias != nullptr ? (rectifies ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_BIAS)
                       : (rectifies ? CUBLASLT_EPILOGUE_RELU : CUBLASLT_EPILOGUE_DEFAULT);
-  const bool are_aligned = is_aligned(a) && is_aligned(b) && is_aligned(y) && is_aligned(residual);
+  const bool are_aligned = has_aligned_strides(shape_) && is_aligned(a) && is_aligned(b) &&
+                           is_aligned(y) && is_aligned(residual);
   const std::pair<cublasLtEpilogue_t, uint32_t> key(
       fused, are_aligned ? kVectorAlignment : alignof(float));
   if (!variants_.contains(key)) variants_.emplace(key, choose(fused, bias, key.second));

@@ -1,37 +1,18 @@
 #include "dnn/cuda/gpu.h"
 
 #include "dnn/core/tensor_storage.h"
+#include "dnn/cuda/current_gpu.h"
 
 namespace wrenlite::dnn::cuda {
 namespace {
 
 using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
-using ExecutableGraph = Owned<cudaGraphExec_t, cudaGraphExecDestroy>;
 
 /// Allocating and freeing can wait for the whole GPU, which is illegal while a stream captures.
 std::mutex& capture_mutex() {
   static auto* const mutex = new std::mutex;
   return *mutex;
 }
-
-/// Makes a GPU the calling thread's, and then gives the application its own choice back.
-class CurrentGpu {
- public:
-  explicit CurrentGpu(int id) : id_(id) {
-    WRENLITE_CUDA_CALL(cudaGetDevice, &previous_);
-    WRENLITE_CUDA_CALL(cudaSetDevice, id);
-  }
-  CurrentGpu(const CurrentGpu&) = delete;
-  CurrentGpu& operator=(const CurrentGpu&) = delete;
-
-  ~CurrentGpu() {
-    if (previous_ != id_) release_checked([&] { WRENLITE_CUDA_CALL(cudaSetDevice, previous_); });
-  }
-
- private:
-  int id_;
-  int previous_ = 0;
-};
 
 class CudaAllocator final : public Allocator {
  public:
@@ -144,9 +125,15 @@ std::function<void()> Gpu::record(FunctionRef<void()> work) {
   if (failure) std::rethrow_exception(failure);
   check(ended, "cudaStreamEndCapture");
 
-  const auto executable = std::make_shared<ExecutableGraph>(
-      WRENLITE_CUDA_CREATE(ExecutableGraph, cudaGraphInstantiateWithFlags, graph.get(), 0ULL));
-  return [this, executable] { WRENLITE_CUDA_CALL(cudaGraphLaunch, executable->get(), stream()); };
+  cudaGraphExec_t instance = nullptr;
+  WRENLITE_CUDA_CALL(cudaGraphInstantiateWithFlags, &instance, graph.get(), 0);
+  const std::shared_ptr<CUgraphExec_st> executable(instance, [id = id_](cudaGraphExec_t done) {
+    release_checked([&] {
+      const CurrentGpu current(id);
+      WRENLITE_CUDA_CALL(cudaGraphExecDestroy, done);
+    });
+  });
+  return [this, executable] { WRENLITE_CUDA_CALL(cudaGraphLaunch, executable.get(), stream()); };
 }
 
 Buffer Gpu::copy_to_device(const Tensor& constant) {

@@ -64,7 +64,8 @@ int cuda_device_count() {
 }
 
 Device& cuda_device(int device_id, std::optional<int> stream_id) {
-  return module().open(device_id, stream_id);
+  return with_context([] { return "cannot use CUDA"; },
+                      [&]() -> Device& { return module().open(device_id, stream_id); });
 }
 
 }  // namespace wrenlite::dnn

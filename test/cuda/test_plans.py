@@ -132,7 +132,7 @@ def test_networks_on_one_stream_or_several_run_from_many_threads(gpu):
         list(pool.map(work, [0, 0, 1, 2]))
 
 
-def test_the_second_gpu_gets_all_memory_and_the_callers_choice_comes_back(simulator):
+def test_the_second_gpu_gets_all_memory_and_the_thread_keeps_no_context(simulator):
     network = Network(device_id=1)
     network.call("set_cpu_inplace_mode")
     before = simulator["bytes on gpu 0"], simulator["bytes on gpu 1"]
@@ -140,7 +140,7 @@ def test_the_second_gpu_gets_all_memory_and_the_callers_choice_comes_back(simula
     check_layers(network)
     assert simulator["bytes on gpu 0"] <= before[0]
     assert simulator["bytes on gpu 1"] > before[1]
-    assert simulator["last gpu set"] == 0
+    assert simulator["current gpu"] == -1
     network.destroy()
     assert simulator["bytes on gpu 1"] == before[1]
 

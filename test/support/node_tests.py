@@ -1,6 +1,7 @@
 """Reads the node tests that ship with the onnx package."""
 
 import functools
+import os
 import re
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import onnx
 from support.lite import DTYPES
 from support.onnx_folder import read_tensors
 
-FOLDER = Path(onnx.__file__).parent / "backend/test/data/node"
+FOLDER = Path(
+    os.environ.get("WRENLITE_NODE_TESTS", Path(onnx.__file__).parent / "backend/test/data/node")
+)
 RANDOM = r"test_bernoulli.*|test_training_dropout(_default)?(_mask)?"
 
 

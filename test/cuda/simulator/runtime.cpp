@@ -1,5 +1,6 @@
 // The CUDA runtime: memory, streams and graphs.
 
+#include <cuda.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -17,6 +18,10 @@
 #include "test/cuda/simulator/simulator.h"
 
 using Work = std::vector<std::function<void()>>;
+
+struct CUctx_st {
+  int gpu;
+};
 
 struct CUgraph_st {
   Work work;
@@ -67,7 +72,23 @@ Machine& machine() {
   return *instance;
 }
 
-thread_local int current_gpu = 0;
+thread_local CUcontext current_context = nullptr;
+
+/// The runtime would quietly create a context on GPU 0 for a thread without one.
+int current_gpu() { return current_context != nullptr ? current_context->gpu : -1; }
+
+CUresult get_context(CUcontext* context) {
+  const Call call("cuCtxGetCurrent");
+  *context = current_context;
+  return call.fails() ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+}
+
+CUresult set_context(CUcontext context) {
+  const Call call("cuCtxSetCurrent");
+  current_context = context;
+  variable("current gpu") = current_gpu();
+  return call.fails() ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS;
+}
 
 /// The allocation that holds the first byte, if any.
 std::pair<const char* const, Allocation>* allocation_at(const void* memory) {
@@ -99,7 +120,7 @@ bool any_stream_captures() {
 }
 
 cudaError_t push(cudaStream_t stream, std::function<void()> work) {
-  if (stream == nullptr || stream->gpu != current_gpu) return cudaErrorInvalidResourceHandle;
+  if (stream == nullptr || stream->gpu != current_gpu()) return cudaErrorInvalidResourceHandle;
   (stream->captured ? *stream->captured : stream->queued).push_back(std::move(work));
   return cudaSuccess;
 }
@@ -126,7 +147,7 @@ int64_t& variable(const std::string& name) {
 }
 
 bool enqueue(cudaStream_t stream, std::function<void()> kernel) {
-  return push(stream, [gpu = current_gpu, kernel = std::move(kernel)] {
+  return push(stream, [gpu = current_gpu(), kernel = std::move(kernel)] {
            if (std::exchange(machine().open_gpu, gpu) != gpu) {
              for (auto& entry : machine().allocations)
                entry.second.set_open(entry.second.gpu == gpu);
@@ -187,16 +208,24 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int /*device
   return attr == cudaDevAttrComputeCapabilityMajor ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-cudaError_t cudaGetDevice(int* device) {
+cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** funcPtr,
+                                             unsigned /*cudaVersion*/, unsigned long long /*flags*/,
+                                             cudaDriverEntryPointQueryResult* /*driverStatus*/) {
   SIMULATED;
-  *device = current_gpu;
+  *funcPtr = nullptr;
+  if (std::string_view(symbol) == "cuCtxGetCurrent")
+    *funcPtr = reinterpret_cast<void*>(get_context);
+  if (std::string_view(symbol) == "cuCtxSetCurrent")
+    *funcPtr = reinterpret_cast<void*>(set_context);
   return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device) {
   SIMULATED;
+  static std::array<CUctx_st, 2> contexts = {{{0}, {1}}};
   if (device < 0 || device >= variable("gpus")) return cudaErrorInvalidDevice;
-  variable("last gpu set") = current_gpu = device;
+  current_context = &contexts.at(device);
+  variable("current gpu") = device;
   return cudaSuccess;
 }
 
@@ -205,7 +234,7 @@ cudaError_t cudaMalloc(void** devPtr, size_t size) {
   if (any_stream_captures()) return cudaErrorStreamCaptureUnsupported;
   if (variable("memory is full") != 0) return cudaErrorMemoryAllocation;
   const int64_t page = Allocation::page();
-  Allocation allocation{current_gpu, int64_t(size), nullptr, round_up(size, page) + 2 * page};
+  Allocation allocation{current_gpu(), int64_t(size), nullptr, round_up(size, page) + 2 * page};
   void* mapping = mmap(nullptr, allocation.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) return cudaErrorMemoryAllocation;
   allocation.mapping = static_cast<char*>(mapping);
@@ -214,7 +243,7 @@ cudaError_t cudaMalloc(void** devPtr, size_t size) {
   std::memset(first, 0xff, size);
   allocation.set_open(false);
   machine().allocations.emplace(first, allocation);
-  variable("bytes on gpu " + std::to_string(current_gpu)) += size;
+  variable("bytes on gpu " + std::to_string(current_gpu())) += size;
   *devPtr = first;
   return cudaSuccess;
 }
@@ -246,7 +275,7 @@ cudaError_t cudaFreeHost(void* ptr) {
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned /*flags*/) {
   SIMULATED;
-  machine().streams.insert(*pStream = new CUstream_st{current_gpu});
+  machine().streams.insert(*pStream = new CUstream_st{current_gpu()});
   return cudaSuccess;
 }
 
@@ -332,6 +361,7 @@ cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
   SIMULATED;
+  if (current_context == nullptr) return cudaErrorDeviceUninitialized;
   delete graphExec;
   return cudaSuccess;
 }

@@ -1,0 +1,42 @@
+#include "dnn/cpu/openblas.h"
+
+#include <catch2/catch.hpp>
+#include <cstdlib>
+
+#include "dnn/cpu/isa.h"
+
+namespace wrenlite::dnn {
+namespace {
+
+std::string_view algorithm_for(AlgorithmPolicy policy, const char* variable) {
+  const Layout square = Layout::dense({DType::f32, {40, 40}});
+  setenv("WRENLITE_GEMM", variable, 1);
+  const std::shared_ptr<void> restore(nullptr, [](void*) { unsetenv("WRENLITE_GEMM"); });
+  return cpu_kernels(policy).matmul({square, square, square, square}, 1).algorithm;
+}
+
+// build_scripts/test_openblas.sh also runs the other tests of products with OpenBLAS forced.
+TEST_CASE("OpenBLAS is used when it is asked for or has won a timing, and refused if absent") {
+  using enum AlgorithmPolicy;
+  if (cpu_kernels().name() == "reference") return;
+  CHECK(algorithm_for(estimate, "") == "gemm");
+  CHECK_THROWS_WITH(algorithm_for(estimate, "other"), Catch::Contains("has only: wrenlite"));
+  if (!cpu::has_openblas()) {
+    CHECK_THROWS_WITH(algorithm_for(estimate, "openblas"), Catch::EndsWith("has only: wrenlite"));
+    return;
+  }
+  CHECK(algorithm_for(estimate, "openblas") == "openblas");
+
+  AlgorithmCache& cache = AlgorithmCache::instance();
+  const std::string problem =
+      fmt::format("product of {0} and {0}, {1}, 1 threads", Shape{40, 40}, cpu_kernels().name());
+  const bool has_won = algorithm_for(recall_or_measure, "") == "openblas";
+  CHECK(cache.find(problem) == (has_won ? "openblas" : "wrenlite"));
+  cache.insert(problem, "openblas");
+  CHECK(algorithm_for(recall_or_estimate, "") == "openblas");
+  CHECK(algorithm_for(recall_or_estimate, "wrenlite") == "gemm");
+  CHECK(algorithm_for(estimate, "") == "gemm");
+}
+
+}  // namespace
+}  // namespace wrenlite::dnn
