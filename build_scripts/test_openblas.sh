@@ -13,6 +13,6 @@ cmake --build $folder --parallel "$(nproc)" --target lite_shared test_dnn gemm_b
 
 $folder/bin/test_dnn '*OpenBLAS*'
 export WRENLITE_GEMM=openblas WRENLITE_BUILD_DIR=$PWD/$folder
-$folder/bin/test_dnn '*matrix products*match the reference,dense and grouped convolutions*'
+$folder/bin/test_dnn 'batched and strided matrix*,matrix products that are cut*,dense and grouped convolutions*'
 pytest test/conformance/test_shared_data.py test/onnx_import/test_layers.py \
   -k 'baseline and (threads or bias)'
