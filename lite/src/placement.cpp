@@ -68,11 +68,11 @@ std::shared_ptr<const DeviceOptions> device_options(const Graph& graph, const Se
   return std::make_shared<const DeviceOptions>(std::move(options));
 }
 
-HostArray array_for_port(const TensorType& type, bool is_host, const Settings& settings) {
-  if (!settings.on_gpu()) return HostArray(type, allocator_for(settings, settings.allocator));
+StridedArray array_for_port(const TensorType& type, bool is_host, const Settings& settings) {
+  if (!settings.on_gpu()) return StridedArray(type, allocator_for(settings, settings.allocator));
   dnn::Device& copies = dnn::cuda_device(gpu_of(settings), std::nullopt);
-  return is_host ? HostArray(type, copies.pinned_memory())
-                 : HostArray(type, allocator_for(settings, settings.allocator), &copies);
+  return is_host ? StridedArray(type, copies.pinned_memory())
+                 : StridedArray(type, allocator_for(settings, settings.allocator), &copies);
 }
 
 }  // namespace wrenlite

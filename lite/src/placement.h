@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "graph/graph.h"
-#include "lite/src/host_array.h"
 #include "lite/src/settings.h"
+#include "lite/src/strided_array.h"
 #include "runtime/device_options.h"
 
 /// Where a network's memory comes from. The caller's allocator is asked only for memory of the
@@ -35,6 +35,6 @@ dnn::Device& gpu_for_runs(const Settings& settings);
 std::shared_ptr<const DeviceOptions> device_options(const Graph& graph, const Settings& settings,
                                                     WorkingMemory& memory);
 /// For an input or output. On a GPU, those on the host are pinned.
-HostArray array_for_port(const TensorType& type, bool is_host, const Settings& settings);
+StridedArray array_for_port(const TensorType& type, bool is_host, const Settings& settings);
 
 }  // namespace wrenlite

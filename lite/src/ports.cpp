@@ -85,8 +85,8 @@ TensorType type_for_engine(const ApiPort& input, TensorType type) {
   return type;
 }
 
-HostArray hold(const lite::Tensor& tensor) {
-  return SharedTensor::of(tensor).with_array([](HostArray& array) {
+StridedArray hold(const lite::Tensor& tensor) {
+  return SharedTensor::of(tensor).with_array([](StridedArray& array) {
     array.require_not_outgrown();
     array.data();
     return array;
@@ -94,9 +94,9 @@ HostArray hold(const lite::Tensor& tensor) {
 }
 
 /// The input in dense memory that stays put until the next run.
-HostArray& gather(ApiPort& input) {
+StridedArray& gather(ApiPort& input) {
   if (!input.pieces.empty()) {
-    std::vector<HostArray> pieces;
+    std::vector<StridedArray> pieces;
     for (const auto& piece : input.pieces) pieces.push_back(hold(*piece));
     concat(pieces, 0, input.staging);
     return input.staging;
@@ -150,7 +150,7 @@ void Ports::take_over_tensors(const Ports& earlier) {
   const auto take_over = [](std::shared_ptr<lite::Tensor>& fresh,
                             const std::shared_ptr<lite::Tensor>& old) {
     SharedTensor::of(*fresh).with_array(
-        [&](HostArray& array) { SharedTensor::of(*old).replace(array); });
+        [&](StridedArray& array) { SharedTensor::of(*old).replace(array); });
     fresh = old;
   };
   const auto take_over_all = [&](std::vector<Port>& ports, const std::vector<Port>& old_ports) {
@@ -185,7 +185,7 @@ std::span<const TensorView> Ports::hold_inputs() {
     Port& input = inputs_[i];
     with_context([&] { return fmt::format("input '{}'", input.io.name); },
                  [&] {
-                   HostArray& array = gather(input);
+                   StridedArray& array = gather(input);
                    input_views_[i] = {type_for_engine(input, array.layout()), array.data()};
                  });
   }
@@ -194,7 +194,7 @@ std::span<const TensorView> Ports::hold_inputs() {
 
 void* Ports::output_memory(Port& port, const TensorType& type) {
   const bool wants_values = port.io.io_type != LITE_IO_SHAPE;
-  SharedTensor::of(*port.tensor).with_array([&](HostArray& array) {
+  SharedTensor::of(*port.tensor).with_array([&](StridedArray& array) {
     array.require_not_outgrown();
     array.make_room_for(type);
     if (!wants_values) return;
@@ -220,7 +220,7 @@ void Ports::run(Session& session, StepObserver* observer) {
 
 void Ports::invalidate_outputs() {
   for (const Port& port : outputs_) {
-    SharedTensor::of(*port.tensor).with_array([](HostArray& array) {
+    SharedTensor::of(*port.tensor).with_array([](StridedArray& array) {
       if (array.layout().is_dense()) array.set_type({array.layout().dtype});
     });
   }

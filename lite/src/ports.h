@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "lite/src/host_array.h"
 #include "lite/src/settings.h"
+#include "lite/src/strided_array.h"
 #include "runtime/session.h"
 
 namespace wrenlite {
@@ -20,9 +20,9 @@ class Ports {
     /// An input of rank 0, which the caller sees as {1}.
     bool is_scalar = false;
     /// During a run: the tensor as it was, so that nothing the caller does can free its memory.
-    HostArray held;
+    StridedArray held;
     /// Stands in for a tensor that the session cannot use directly, such as a strided one.
-    HostArray staging;
+    StridedArray staging;
   };
 
   /// Gives each input its declared or configured layout, and each output the one that follows.

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "lite/src/host_array.h"
+#include "lite/src/strided_array.h"
 #include "lite/tensor.h"
 
 namespace wrenlite {
@@ -24,15 +24,15 @@ class SharedTensor {
   }
 
   /// The array as it is now, with its memory allocated.
-  HostArray snapshot() {
-    return with_array([](HostArray& array) {
+  StridedArray snapshot() {
+    return with_array([](StridedArray& array) {
       array.data();
       return array;
     });
   }
 
-  void replace(const HostArray& other) {
-    with_array([&](HostArray& array) { array = other; });
+  void replace(const StridedArray& other) {
+    with_array([&](StridedArray& array) { array = other; });
   }
 
   /// LITE_CPU or LITE_CUDA. A pinned tensor of a GPU is in host memory.
@@ -43,7 +43,7 @@ class SharedTensor {
 
  private:
   std::mutex mutex_;
-  HostArray array_;
+  StridedArray array_;
 };
 
 }  // namespace wrenlite

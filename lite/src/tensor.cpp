@@ -10,9 +10,9 @@
 namespace lite {
 
 using wrenlite::from_lite;
-using wrenlite::HostArray;
 using wrenlite::require;
 using wrenlite::SharedTensor;
+using wrenlite::StridedArray;
 
 Tensor::Tensor() : Tensor(LITE_CPU) {}
 
@@ -36,8 +36,8 @@ Tensor::Tensor(int device_id, LiteDeviceType device_type, const Layout& layout, 
   if (device_type == LITE_CUDA) {
     wrenlite::dnn::Device& gpu =
         wrenlite::dnn::cuda_device(wrenlite::gpu_index(device_id), std::nullopt);
-    shared_->replace(is_pinned_host ? HostArray({}, gpu.pinned_memory())
-                                    : HostArray({}, gpu.memory(), &gpu));
+    shared_->replace(is_pinned_host ? StridedArray({}, gpu.pinned_memory())
+                                    : StridedArray({}, gpu.memory(), &gpu));
   }
   set_layout(layout);
 }
@@ -47,43 +47,43 @@ int Tensor::get_device_id() const { return shared_->device_id; }
 bool Tensor::is_pinned_host() const { return shared_->pinned; }
 
 Layout Tensor::get_layout() const {
-  return shared_->with_array([](HostArray& array) { return wrenlite::to_lite(array.layout()); });
+  return shared_->with_array([](StridedArray& array) { return wrenlite::to_lite(array.layout()); });
 }
 
 size_t Tensor::get_tensor_total_size_in_byte() const {
-  return shared_->with_array([](HostArray& array) { return array.bytes(); });
+  return shared_->with_array([](StridedArray& array) { return array.bytes(); });
 }
 
 bool Tensor::is_continue_memory() const {
-  return shared_->with_array([](HostArray& array) { return array.layout().is_dense(); });
+  return shared_->with_array([](StridedArray& array) { return array.layout().is_dense(); });
 }
 
 void* Tensor::get_memory_ptr() const {
-  return shared_->with_array([](HostArray& array) { return array.data(); });
+  return shared_->with_array([](StridedArray& array) { return array.data(); });
 }
 
 void* Tensor::get_memory_ptr(const std::vector<size_t>& index) const {
-  return shared_->with_array([&](HostArray& array) { return array.element(index); });
+  return shared_->with_array([&](StridedArray& array) { return array.element(index); });
 }
 
 void Tensor::set_layout(const Layout& layout) {
-  shared_->with_array([&](HostArray& array) { array.set_type(from_lite(layout)); });
+  shared_->with_array([&](StridedArray& array) { array.set_type(from_lite(layout)); });
 }
 
 void Tensor::reset(void* memory, size_t bytes) {
   const int64_t capacity = std::min<size_t>(bytes, std::numeric_limits<int64_t>::max());
-  shared_->with_array([&](HostArray& array) { array.borrow(memory, capacity, array.layout()); });
+  shared_->with_array([&](StridedArray& array) { array.borrow(memory, capacity, array.layout()); });
 }
 
 void Tensor::reset(void* memory, const Layout& layout) {
   const wrenlite::TensorType type = from_lite(layout);
-  shared_->with_array([&](HostArray& array) { array.borrow(memory, type.bytes(), type); });
+  shared_->with_array([&](StridedArray& array) { array.borrow(memory, type.bytes(), type); });
 }
 
 void Tensor::reshape(const std::vector<int>& shape) {
   require(shape.size() <= Layout::MAXDIM, "a layout has at most {} axes, not {}", Layout::MAXDIM,
           shape.size());
-  shared_->with_array([&](HostArray& array) { array.reshape(shape); });
+  shared_->with_array([&](StridedArray& array) { array.reshape(shape); });
 }
 
 std::shared_ptr<Tensor> Tensor::slice(const std::vector<size_t>& start,
@@ -91,7 +91,7 @@ std::shared_ptr<Tensor> Tensor::slice(const std::vector<size_t>& start,
                                       const std::vector<size_t>& step) {
   require(end.size() == start.size() && (step.empty() || step.size() == start.size()),
           "a slice has {} starts, {} ends and {} steps", start.size(), end.size(), step.size());
-  HostArray view = shared_->snapshot();
+  StridedArray view = shared_->snapshot();
   for (size_t axis = 0; axis < start.size(); ++axis) {
     view.slice(axis, start[axis], end[axis], step.empty() ? 1 : step[axis]);
   }
@@ -102,15 +102,15 @@ std::shared_ptr<Tensor> Tensor::slice(const std::vector<size_t>& start,
 }
 
 void Tensor::fill_zero() {
-  shared_->with_array([](HostArray& array) {
+  shared_->with_array([](StridedArray& array) {
     require(array.has_shape(), "the tensor has no layout yet");
     array.fill_zero();
   });
 }
 
 void Tensor::copy_from(const Tensor& source) {
-  const HostArray from = source.shared_->snapshot();
-  shared_->with_array([&](HostArray& array) {
+  const StridedArray from = source.shared_->snapshot();
+  shared_->with_array([&](StridedArray& array) {
     require(!array.has_shape() || array.layout().dtype == from.layout().dtype,
             "cannot copy {} into a tensor of {}", from.layout().dtype, array.layout().dtype);
     array.make_room_for(from.layout());
@@ -119,8 +119,8 @@ void Tensor::copy_from(const Tensor& source) {
 }
 
 void Tensor::share_memory_with(const Tensor& source) {
-  const HostArray from = source.shared_->snapshot();
-  shared_->with_array([&](HostArray& array) { array.share(from); });
+  const StridedArray from = source.shared_->snapshot();
+  shared_->with_array([&](StridedArray& array) { array.share(from); });
 }
 
 std::shared_ptr<Tensor> TensorUtils::concat(const std::vector<Tensor>& tensors, int axis,
@@ -130,11 +130,11 @@ std::shared_ptr<Tensor> TensorUtils::concat(const std::vector<Tensor>& tensors, 
   auto result = std::make_shared<Tensor>(device_id == -1 ? tensors[0].get_device_id() : device_id,
                                          device_type, Layout(),
                                          device_type == LITE_CUDA && tensors[0].is_pinned_host());
-  std::vector<HostArray> arrays;
+  std::vector<StridedArray> arrays;
   arrays.reserve(tensors.size());
   for (const Tensor& tensor : tensors) arrays.push_back(SharedTensor::of(tensor).snapshot());
   SharedTensor::of(*result).with_array(
-      [&](HostArray& array) { wrenlite::concat(arrays, axis, array); });
+      [&](StridedArray& array) { wrenlite::concat(arrays, axis, array); });
   return result;
 }
 

@@ -1,4 +1,4 @@
-#include "lite/src/host_array.h"
+#include "lite/src/strided_array.h"
 
 #include <algorithm>
 #include <cstring>
@@ -24,14 +24,14 @@ void copy_strided(const Layout& to, std::byte* target, const Layout& from,
 }
 
 /// Copies between two kinds of memory, which only dense arrays can cross.
-void transfer(HostArray target, HostArray source) {
-  const auto dense_like = [](const HostArray& array) {
+void transfer(StridedArray target, StridedArray source) {
+  const auto dense_like = [](const StridedArray& array) {
     if (array.layout().is_dense()) return array;
     dnn::Device* device = array.device();
-    return HostArray(array.layout(), device != nullptr ? device->memory() : nullptr, device);
+    return StridedArray(array.layout(), device != nullptr ? device->memory() : nullptr, device);
   };
-  HostArray from = dense_like(source);
-  HostArray to = dense_like(target);
+  StridedArray from = dense_like(source);
+  StridedArray to = dense_like(target);
   if (!source.layout().is_dense()) from.assign(source);
   void* const destination = to.data();
   const void* const origin = from.data();
@@ -42,13 +42,13 @@ void transfer(HostArray target, HostArray source) {
 
 }  // namespace
 
-HostArray::HostArray(const TensorType& type, std::shared_ptr<Allocator> allocator,
-                     dnn::Device* device)
+StridedArray::StridedArray(const TensorType& type, std::shared_ptr<Allocator> allocator,
+                           dnn::Device* device)
     : allocator_(std::move(allocator)), device_(device) {
   set_type(type);
 }
 
-std::byte* HostArray::data() {
+std::byte* StridedArray::data() {
   require(has_shape(), "the tensor has no layout yet");
   if (!memory_) {
     const auto buffer = std::make_shared<Buffer>(bytes(), allocator_);
@@ -64,7 +64,7 @@ std::byte* HostArray::data() {
   return memory_.get();
 }
 
-std::byte* HostArray::element(std::span<const size_t> index) {
+std::byte* StridedArray::element(std::span<const size_t> index) {
   require(index.size() <= layout_.shape.rank(), "an index of {} entries is too long for {}",
           index.size(), layout_.shape);
   int64_t offset = 0;
@@ -76,7 +76,7 @@ std::byte* HostArray::element(std::span<const size_t> index) {
   return data() + offset * element_bytes(layout_.dtype);
 }
 
-void HostArray::set_type(const TensorType& type) {
+void StridedArray::set_type(const TensorType& type) {
   const int64_t needed = type.shape.rank() > 0 ? type.bytes() : 0;
   if (memory_ && needed > capacity_) {
     require(origin_ != Origin::slice, "a slice of {} bytes cannot grow to hold {}", capacity_,
@@ -87,7 +87,7 @@ void HostArray::set_type(const TensorType& type) {
   layout_ = Layout::dense(type);
 }
 
-void HostArray::make_room_for(const TensorType& type) {
+void StridedArray::make_room_for(const TensorType& type) {
   if (type == layout_) return;
   require(!has_shape() || layout_.is_dense(), "a strided tensor of {} cannot receive {}",
           TensorType(layout_), type);
@@ -96,12 +96,12 @@ void HostArray::make_room_for(const TensorType& type) {
   set_type(type);
 }
 
-void HostArray::require_not_outgrown() const {
+void StridedArray::require_not_outgrown() const {
   require(origin_ != Origin::outgrown, "the buffer given has {} bytes, but {} needs {}", capacity_,
           TensorType(layout_), bytes());
 }
 
-void HostArray::borrow(void* memory, int64_t capacity, const TensorType& type) {
+void StridedArray::borrow(void* memory, int64_t capacity, const TensorType& type) {
   require(type.shape.rank() > 0, "the tensor has no layout yet");
   require(memory != nullptr || type.bytes() == 0, "the memory is null");
   require(capacity >= type.bytes(), "the buffer given has {} bytes, but {} needs {}", capacity,
@@ -112,14 +112,14 @@ void HostArray::borrow(void* memory, int64_t capacity, const TensorType& type) {
   origin_ = memory != nullptr ? Origin::borrowed : Origin::own;
 }
 
-void HostArray::share(HostArray source) {
+void StridedArray::share(StridedArray source) {
   require(source.device_ == device_,
           "tensors can share memory only if both are on the host, or both on one GPU");
   source.allocator_ = allocator_;
   *this = std::move(source);
 }
 
-void HostArray::reshape(std::span<const int> extents) {
+void StridedArray::reshape(std::span<const int> extents) {
   require(has_shape(), "the tensor has no layout yet");
   require(layout_.is_dense(), "a strided tensor cannot be reshaped; copy it first");
   Shape shape;
@@ -135,7 +135,7 @@ void HostArray::reshape(std::span<const int> extents) {
   layout_ = Layout::dense({layout_.dtype, shape});
 }
 
-void HostArray::slice(int axis, int64_t start, int64_t end, int64_t step) {
+void StridedArray::slice(int axis, int64_t start, int64_t end, int64_t step) {
   require(axis < layout_.shape.rank(), "a tensor of shape {} has no axis {}", layout_.shape, axis);
   require(step != 0, "the step of a slice cannot be 0");
   const int64_t extent = layout_.shape[axis];
@@ -158,7 +158,7 @@ void HostArray::slice(int axis, int64_t start, int64_t end, int64_t step) {
   origin_ = Origin::slice;
 }
 
-void HostArray::fill_zero() {
+void StridedArray::fill_zero() {
   if (bytes() == 0) return;
   if (device_ != nullptr) return zero_on_device(*device_, layout_, data());
   constexpr std::byte kZero[8] = {};
@@ -169,7 +169,7 @@ void HostArray::fill_zero() {
   }
 }
 
-void HostArray::assign(HostArray source) {
+void StridedArray::assign(StridedArray source) {
   if (bytes() == 0) return;
   if (device_ != nullptr && source.device_ == device_) {
     return copy_on_device(*device_, layout_, data(), source.layout_, source.data());
@@ -189,12 +189,12 @@ void HostArray::assign(HostArray source) {
   copy_strided(layout_, data(), dense, copy.data());
 }
 
-void concat(std::span<const HostArray> arrays, int axis, HostArray& result) {
+void concat(std::span<const StridedArray> arrays, int axis, StridedArray& result) {
   const TensorType& first = arrays.front().layout();
   axis = first.shape.resolve_axis(axis);
   TensorType joined = first;
   joined.shape[axis] = 0;
-  for (const HostArray& array : arrays) {
+  for (const StridedArray& array : arrays) {
     const TensorType& type = array.layout();
     TensorType expected = first;
     expected.shape[axis] = type.shape[axis];
@@ -205,9 +205,9 @@ void concat(std::span<const HostArray> arrays, int axis, HostArray& result) {
   result.make_room_for(joined);
   result.data();
   int64_t start = 0;
-  for (const HostArray& array : arrays) {
+  for (const StridedArray& array : arrays) {
     const int64_t end = start + array.layout().shape[axis];
-    HostArray part = result;
+    StridedArray part = result;
     part.slice(axis, start, end, 1);
     part.assign(array);
     start = end;

@@ -11,13 +11,13 @@ namespace wrenlite {
 /// What a tensor of the API holds at one moment: a strided layout over host or device memory.
 /// Copies share the memory and keep it alive. Rank 0 means that there is no shape, and so no
 /// element.
-class HostArray {
+class StridedArray {
  public:
-  HostArray() = default;
+  StridedArray() = default;
   /// Without an allocator, memory comes from the system. With a device, which then does all copies,
   /// the allocator gives that device's memory.
-  explicit HostArray(const TensorType& type, std::shared_ptr<Allocator> allocator = nullptr,
-                     dnn::Device* device = nullptr);
+  explicit StridedArray(const TensorType& type, std::shared_ptr<Allocator> allocator = nullptr,
+                        dnn::Device* device = nullptr);
 
   /// Null for host memory.
   dnn::Device* device() const { return device_; }
@@ -36,7 +36,7 @@ class HostArray {
   void require_not_outgrown() const;
   void borrow(void* memory, int64_t capacity, const TensorType& type);
   /// Becomes a view of all of `source`.
-  void share(HostArray source);
+  void share(StridedArray source);
 
   void reshape(std::span<const int> extents);
   /// Narrows one axis, by numpy's rules.
@@ -44,7 +44,7 @@ class HostArray {
 
   void fill_zero();
   /// The two have the same type, and may overlap.
-  void assign(HostArray source);
+  void assign(StridedArray source);
 
  private:
   enum class Origin : uint8_t { own, slice, borrowed, outgrown };
@@ -59,6 +59,6 @@ class HostArray {
 };
 
 /// Gives `result` the arrays, joined along `axis`.
-void concat(std::span<const HostArray> arrays, int axis, HostArray& result);
+void concat(std::span<const StridedArray> arrays, int axis, StridedArray& result);
 
 }  // namespace wrenlite
