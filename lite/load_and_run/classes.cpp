@@ -48,6 +48,8 @@ std::vector<std::string> read_labels(const std::string& path) {
   require(text.find('\0') == std::string::npos, "'{}' is not UTF-8 text", path);
   if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
   text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  // Some spreadsheets on macOS end lines with a carriage return alone.
+  if (text.find('\n') == std::string::npos) std::replace(text.begin(), text.end(), '\r', '\n');
   std::istringstream lines(text);
   std::vector<std::string> labels;
   for (std::string line; std::getline(lines, line);) {

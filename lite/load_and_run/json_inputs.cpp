@@ -43,7 +43,9 @@ std::map<std::string, Tensor> read_json_inputs(std::string_view file) try {
   }
   return inputs;
 } catch (const Json::exception& error) {
-  fail("{}", error.what());
+  // It starts with the exception's id, in brackets.
+  const std::string_view message = error.what();
+  fail("{}", message.substr(message.find(' ') + 1));
 }
 
 }  // namespace wrenlite::tool

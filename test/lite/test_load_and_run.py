@@ -115,13 +115,16 @@ def test_packing_and_packing_again(tool, tmp_path, cipher):
 
 
 @pytest.mark.parametrize("scores", ["[0,2,1]", "[0.0900306,0.665241,0.244728]"])
-def test_top_classes_from_logits_or_probabilities(tool, tmp_path, scores):
-    (tmp_path / "labels").write_bytes("ant\r\nélan\r\ncat, big\r\n\r\n".encode("utf-8-sig"))
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_top_classes_from_logits_or_probabilities(tool, tmp_path, scores, newline):
+    (tmp_path / "labels").write_text("ant\nélan\ncat, big\n\n", "utf-8-sig", newline=newline)
     flags = ["--input", scores, "--labels", "labels", "--top", "2"]
     assert tool.run(identity("float[1, 3]"), *flags).stdout.splitlines() == [
         "1.  66.52%  élan (class 1)",
         "2.  24.47%  cat, big (class 2)",
     ]
+    [[first, _]] = tool.findings(identity("float[1, 3]"), *flags)["classes"]
+    assert first == {"class": 1, "probability": pytest.approx(0.665241), "label": "élan"}
     assert "3 labels for 2 classes" in tool.fail(DENSE, *flags)
 
 

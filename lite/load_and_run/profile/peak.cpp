@@ -15,7 +15,7 @@ namespace {
 constexpr int kChains = 12;
 constexpr int kSteps = 500'000;
 // Past the first level of cache, and within the second.
-constexpr int64_t kCachedBytes = 192 << 10;
+constexpr size_t kCachedBytes = 192 << 10;
 // Several times the last level that one core can use.
 constexpr int64_t kUncachedBytes = 256 << 20;
 
@@ -93,12 +93,13 @@ double run_on([[maybe_unused]] std::string_view isa, const Loop& loop) {
 std::string_view widest_isa() { return dnn::runnable_cpu_kernels().back()->name(); }
 
 /// `work` returns what its thread has done. Other programs only ever slow a round down.
-double best_rate(dnn::ThreadPool& pool, int rounds, FunctionRef<double(int thread)> work) {
+double best_rate(dnn::ThreadPool& pool, int rounds,
+                 FunctionRef<double(int round, int thread)> work) {
   double best = 0;
   for (int round = 0; round < rounds; ++round) {
     std::atomic<int64_t> done = 0;
     const Stopwatch watch;
-    pool.on_each_thread([&](int thread) { done += static_cast<int64_t>(work(thread)); });
+    pool.on_each_thread([&](int thread) { done += static_cast<int64_t>(work(round, thread)); });
     best = std::max(best, static_cast<double>(done) / watch.seconds());
   }
   return best;
@@ -109,20 +110,24 @@ double best_rate(dnn::ThreadPool& pool, int rounds, FunctionRef<double(int threa
 double run_multiply_adds(std::string_view isa) { return run_on(isa, MultiplyAdds()); }
 
 double measure_peak_rate(dnn::ThreadPool& pool) {
-  return best_rate(pool, 20, [](int) { return run_multiply_adds(widest_isa()); });
+  return best_rate(pool, 20, [](int, int) { return run_multiply_adds(widest_isa()); });
 }
 
 Bandwidth measure_bandwidth(dnn::ThreadPool& pool) {
-  constexpr int64_t kPage = 4096;
-  const int64_t share = kUncachedBytes / pool.threads() / kPage * kPage;
+  // Each round reads the next piece of a thread's share: a short round is seldom disturbed.
+  constexpr int kPieces = 8;
+  constexpr size_t kPage = 4096;
+  const size_t piece = kUncachedBytes / pool.threads() / kPieces / kPage * kPage;
   const Buffer memory(kUncachedBytes);
   std::memset(memory.data(), 0, kUncachedBytes);
-  const auto rate = [&](int rounds, size_t bytes, int passes) {
-    return best_rate(pool, rounds, [&](int thread) {
-      return run_on(widest_isa(), Reads{memory.data() + thread * share, bytes, passes});
+  const auto rate = [&](size_t bytes, int passes) {
+    return best_rate(pool, 2 * kPieces, [&](int round, int thread) {
+      const std::byte* data = memory.data() + (round % kPieces * pool.threads() + thread) * piece;
+      return run_on(widest_isa(), Reads{data, bytes, passes});
     });
   };
-  return {.cache = rate(10, kCachedBytes, 500), .memory = rate(4, share, 1)};
+  const double from_memory = rate(piece, 1);
+  return {.cache = rate(std::min(kCachedBytes, piece), 500), .memory = from_memory};
 }
 
 }  // namespace wrenlite::tool

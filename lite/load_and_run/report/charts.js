@@ -37,8 +37,8 @@ const curve = (points, kind = "") => svg("polyline", { class: `curve ${kind}`, p
 const wholeNumber = (tick) => (Number.isInteger(tick) ? String(tick) : "");
 const plainNumber = (tick) => String(Number(tick.toPrecision(3)));
 
-function drawTimeline(layers, link) {
-  const [width, height, letterWidth] = [1200, 48, 6.6];
+function drawTimeline(layers, width, link) {
+  const [height, letterWidth] = [48, 6.6];
   const x = linearScale(0, sum(layers, (layer) => layer.ms), 0, width);
   const picture = svg("svg", { viewBox: `0 0 ${width} ${height + 20}` },
     x.ticks.map((tick) =>
@@ -111,7 +111,14 @@ function drawArena(layers, arena, arenaBytes, link) {
       `${withPrefix(block.bytes, "B")}, steps ${block.first_step} to ${block.last_step}`,
     ]));
   }
-  picture.append(curve(arena.bytes_in_use.flatMap((bytes, step) => [[x(step), y(bytes)], [x(step + 1), y(bytes)]])));
+  // With many steps, the line follows the most that each few of them use, or it would hide the rest.
+  const stride = Math.ceil(layers.length / 120);
+  const outline = [];
+  for (let step = 0; step < layers.length; step += stride) {
+    const level = y(Math.max(...arena.bytes_in_use.slice(step, step + stride)));
+    outline.push([x(step), level], [x(Math.min(step + stride, layers.length)), level]);
+  }
+  picture.append(curve(outline));
   return picture;
 }
 

@@ -59,6 +59,8 @@ function link(element, layer, lines) {
   return element;
 }
 
+const collator = new Intl.Collator("en", { numeric: true });
+
 /** Columns have a title, the key to sort by, and perhaps the cell's content and class. */
 function fillTable(table, columns, items, sortedBy) {
   const body = html("tbody", {});
@@ -72,7 +74,7 @@ function fillTable(table, columns, items, sortedBy) {
     const descends = order ? order === "ascending" : kind === "number" && index > 0;
     for (const header of headers) header.ariaSort = null;
     headers[index].ariaSort = descends ? "descending" : "ascending";
-    const compare = (a, b) => (typeof a === "string" ? a.localeCompare(b, "en", { numeric: true }) : a - b);
+    const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b);
     for (const item of items.slice().sort((a, b) => (descends ? -1 : 1) * compare(key(a), key(b)))) body.append(item.row);
   };
   headers.forEach((header, index) => (header.onclick = () => sortBy(index)));
@@ -138,7 +140,7 @@ function showChecks() {
 }
 
 function showTime() {
-  byId("timeline").append(drawTimeline(layers, link));
+  byId("timeline").append(drawTimeline(layers, byId("timeline").clientWidth, link));
   for (const family of FAMILIES) {
     const members = layers.filter((layer) => layer.family === family);
     if (members.length > 0) byId("legend").append(html("span", {}, swatch(family), `${family.title} ${percent(total(members).share, 1)}`));
