@@ -9,6 +9,7 @@
 #include "lite/global.h"
 #include "lite/load_and_run/help.h"
 #include "lite/load_and_run/numbers.h"
+#include "lite/load_and_run/port_entries.h"
 #include "lite/load_and_run/upstream_flags.h"
 #include "lite/src/log.h"
 
@@ -184,8 +185,10 @@ void read_checks(Options& options) {
   options.verify = FLAGS_verify;
   options.expect = FLAGS_expect;
   // A folder in ONNX's test layout holds its model.
-  if (std::error_code ignored; std::filesystem::exists(options.model + "/model.onnx", ignored)) {
-    if (options.expect.empty()) options.expect = options.model;
+  if (is_file(options.model + "/model.onnx")) {
+    if ((FLAGS_expect + FLAGS_input).empty() && is_file(options.model + "/test_data_set_0")) {
+      options.expect = options.model;
+    }
     options.model = std::filesystem::path(options.model) / "model.onnx";
   }
   require(FLAGS_rtol >= 0 && FLAGS_atol >= 0, "--rtol and --atol must be 0 or more");

@@ -156,6 +156,7 @@ def test_a_folder_in_onnxs_test_layout(tool, tmp_path):
         "test #1 (test_data_set_2): FAILED",
         "test #2 (test_data_set_10): passed",
     ]
+    assert tool.run("café net", "--input=[1,2,3]").stdout == ""
     tool.run(DENSE, "--expect=café net/test_data_set_10")
     assert "no output_N.pb" in tool.fail(DENSE, "--expect=.")
     (folder / "output_1.npy").touch()

@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+import subprocess
 from html.parser import HTMLParser
 
 import numpy as np
@@ -24,13 +26,14 @@ class Page(HTMLParser):
 
     def __init__(self, path):
         super().__init__()
-        self.tags = []
+        self.tags, self.texts = [], []
         self.feed(path.read_text())
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
 
     def handle_data(self, text):
+        self.texts.append(text)
         if self.tags and self.tags[-1][1].get("id") == "findings" and text.strip():
             self.findings = json.loads(text)
 
@@ -167,3 +170,21 @@ def test_names_stay_text_and_never_become_paths(tool, tmp_path):
     result = tool.run(file, "--model_info", "--layers", "--verify", "--input=-1,1", status=2)
     assert "\\x1b[2J\\x0a" in result.stdout
     assert "\x1b" not in result.stdout + result.stderr
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="drawing the report needs chromium")
+@pytest.mark.parametrize("rows", [5, 0], ids=["one step", "no steps"])
+def test_a_browser_draws_the_report(tool, tmp_path, rows):
+    proto = onnx.load_from_string(DENSE)
+    proto.graph.node[0].name = HOSTILE
+    tool.run(proto.SerializeToString(), f"--dim=N={rows}", "--verify", "--report=report.html")
+    offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    headless = ["--headless", "--no-sandbox", "--disable-gpu", f"--user-data-dir={tmp_path}/user"]
+    command = ["chromium", *offline, *headless, "--dump-dom", (tmp_path / "report.html").as_uri()]
+    (tmp_path / "drawn").write_bytes(subprocess.run(command, capture_output=True).stdout)
+    page = Page(tmp_path / "drawn")
+    tags = [tag for tag, _ in page.tags]
+    # The script's last act is to count the layers.
+    assert any(text.startswith("1 step, " if rows else "0 steps, ") for text in page.texts)
+    assert (tags.count("circle"), HOSTILE in page.texts) == ((1, True) if rows else (0, False))
+    assert "img" not in tags
