@@ -76,7 +76,7 @@ dnn::Kernel for_each_matrix(dnn::Kernel kernel, const BindContext& context) {
   kernel.run = [batches, run = std::move(kernel.run)](const dnn::Frame& frame) {
     batches.for_each(0, 0, batches.count(0), [&](const dnn::StridedLoop::Offsets& at) {
       checkpoint();
-      std::array<const void*, kInputCount> inputs;
+      std::array<const void*, Problem::kInputCount> inputs;
       std::copy_n(frame.inputs, inputs.size(), inputs.begin());
       for (int operand = 1; const size_t index : {kX, kWeights, kResidual}) {
         if (inputs[index] != nullptr) inputs[index] = frame.in<std::byte>(index) + at[operand];

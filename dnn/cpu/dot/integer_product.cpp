@@ -13,8 +13,9 @@ namespace {
 
 using enum IntegerProductProblem::Input;
 
-std::array<const void*, kInputCount> constant_inputs(const IntegerProductProblem& p) {
-  std::array<const void*, kInputCount> inputs{};
+std::array<const void*, IntegerProductProblem::kInputCount> constant_inputs(
+    const IntegerProductProblem& p) {
+  std::array<const void*, IntegerProductProblem::kInputCount> inputs{};
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (p.constants[i]) inputs[i] = p.constants[i].data();
   }
@@ -49,7 +50,8 @@ class IntegerProduct {
         term_pitch_(p.out_channels + micro.lanes) {
     p_.constant_weights = {};
     const int64_t packed_words = checked_add(algorithm_->packed_words(), p.out_channels);
-    const std::array<const void*, kInputCount> constants = constant_inputs(p);
+    const std::array<const void*, IntegerProductProblem::kInputCount> constants =
+        constant_inputs(p);
     if (p.constant_weights && !p.varies(kWeightZeroPoints)) {
       const auto pack_once = [&](const void* weights, void* packed) {
         pack(weights, constants[kWeightZeroPoints], static_cast<Word*>(packed));
