@@ -112,7 +112,7 @@ Kernel by_panels(const MicroKernels& micro, const WeightOnlyProblem& p, int thre
 }  // namespace
 
 Kernel TunedQuantizedKernels::weight_only_matmul(const WeightOnlyProblem& p, int threads) const {
-  require_selected<"feature", "integers">();
+  require_selected<"operator", "WeightOnlyMatMul">();
   return p.rows <= kMaxSeparateRows ? row_by_row(micro_, p, threads)
                                     : by_panels(micro_, p, threads);
 }

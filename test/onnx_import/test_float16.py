@@ -71,7 +71,7 @@ def check_exactly(text, inputs, expected, **arrays):
     check_model(model, inputs, oracle=lambda *_: expected, rtol=0, atol=0)
 
 
-@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
+@pytest.mark.filterwarnings("ignore:(overflow|invalid value) encountered in cast")
 def test_casts_round_every_value_as_numpy_does(isa):
     halves = np.arange(1 << 16, dtype="u2").view("f2")[3:]
     exact = halves.astype("f4")

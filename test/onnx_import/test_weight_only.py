@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from support.lite import LiteError, Network
-from support.onnx_models import Random, check_model, check_node, run_node, with_weights
+from support.onnx_models import Random, check_model, run_node, run_ours, single_node, with_weights
 from support.steps import operators_run
 
 TYPES = [ml_dtypes.int4, ml_dtypes.uint4, np.int8, np.uint8]
@@ -47,7 +47,13 @@ def test_matmul_n_bits(bits, zero_points):
         depth, columns = random.between(1, 300), random.between(1, 80)
         inputs = n_bits_inputs(random, bits, block, rows, depth, columns, zero_points)
         attributes = {"bits": bits, "block_size": block, "K": depth, "N": columns}
-        check_node("ms.MatMulNBits", inputs, atol=1e-4, **attributes)
+        check_model(*single_node("ms.MatMulNBits", inputs, **attributes), atol=1e-4)
+        as_data = single_node("ms.MatMulNBits", inputs, constants=False, **attributes)
+        if zero_points != "float":
+            check_model(*as_data, atol=1e-4)
+            continue
+        with pytest.raises(LiteError, match="of uint8, not float32"):
+            run_ours(*as_data)
 
 
 def test_matmul_n_bits_refuses_what_it_cannot_honour():

@@ -40,7 +40,7 @@ constinit const MicroKernels kMicroKernels = {
     .blend_rows = blend_rows,
     .widen_halves = kConvertsHalves ? widen_halves : nullptr,
     .narrow_to_halves = kConvertsHalves ? narrow_to_halves : nullptr,
-    .weight_only = is_selected("feature", "integers") ? &kWeightOnlyLoops : nullptr,
+    .weight_only = is_selected("operator", "WeightOnlyMatMul") ? &kWeightOnlyLoops : nullptr,
 };
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
