@@ -1,0 +1,155 @@
+#include "lite/load_and_run/quantize/calibrate.h"
+
+#include <cmath>
+#include <functional>
+#include <utility>
+
+#include "ops/operator_kit.h"
+#include "passes/passes.h"
+#include "runtime/session.h"
+
+namespace wrenlite::tool {
+namespace {
+
+/// Shows its inputs, which are floats of one shape, to a function while the graph runs. Unlike
+/// further outputs, that needs no memory. They come in one dense layout.
+struct Probe {
+  static constexpr std::string_view name = "Probe";
+  std::function<void(const Layout&, const dnn::Frame&)> look;
+
+  void infer(InferContext& context) const { context.set_output(0, {DType::u8, {}}); }
+
+  void layout(LayoutContext& context) const {
+    const AxisOrder order = context.accept_dense(0);
+    if (context.has_input(1)) context.accept(1, LayoutRule::dense(order));
+  }
+
+  dnn::Kernel bind(const BindContext& context) const {
+    return {[look = look, layout = context.input(0)](const dnn::Frame& frame) {
+      look(layout, frame);
+      *frame.out<uint8_t>(0) = 0;
+    }};
+  }
+};
+
+void add_probe(Graph& graph, Probe probe, std::vector<ValueId> inputs) {
+  const ValueId done = graph.add_value({});
+  graph.nodes.push_back({std::move(probe), std::move(inputs), {done}});
+  graph.outputs.push_back({"", done});
+}
+
+void run_samples(Graph graph, const Samples& samples, const std::string& label,
+                 const SessionOptions& options) {
+  passes::optimize_model(graph);
+  Session session(std::make_shared<const Graph>(std::move(graph)), options);
+  samples.for_each(label, [&](const std::vector<Tensor>& inputs) { session.run(inputs); });
+}
+
+/// Sums over the differences between a layer's exact and quantised results.
+class Differences {
+ public:
+  void add(const AxisSplit& split, const float* exact, const float* quantized) {
+    channels_.resize(split.length);
+    count_ += static_cast<double>(split.outer * split.inner);
+    for (int64_t outer = 0; outer < split.outer; ++outer) {
+      for (Channel& channel : channels_) {
+        for (int64_t i = 0; i < split.inner; ++i, ++exact, ++quantized) {
+          const double difference = double{*exact} - *quantized;
+          channel.sum += difference;
+          channel.squares += difference * difference;
+          channel.exact_squares += double{*exact} * *exact;
+        }
+      }
+    }
+  }
+
+  LayerError summary(bool has_bias) const {
+    LayerError error;
+    double noise = 0;
+    double signal = 0;
+    for (const Channel& channel : channels_) {
+      double correction = 0;
+      if (has_bias && count_ > 1) {
+        const double mean = channel.sum / count_;
+        const double uncertainty = (channel.squares / count_ - mean * mean) / (count_ - 1);
+        if (mean * mean > std::fabs(uncertainty)) correction = mean - uncertainty / mean;
+        error.bias_correction.push_back(correction);
+      }
+      noise += channel.squares - correction * (2 * channel.sum - correction * count_);
+      signal += channel.exact_squares;
+    }
+    if (noise > 0 && signal > 0) error.relative = std::sqrt(noise / signal);
+    return error;
+  }
+
+ private:
+  struct Channel {
+    double sum = 0;
+    double squares = 0;
+    double exact_squares = 0;
+  };
+
+  std::vector<Channel> channels_;
+  double count_ = 0;
+};
+
+}  // namespace
+
+ActivationScales find_scales(const Graph& graph, const Placement& placement, const Samples& samples,
+                             const SessionOptions& options) {
+  std::map<ValueId, Histogram> histograms;
+  Graph probed = graph;
+  probed.outputs.clear();
+  const auto watch = [&](ValueId value) {
+    if (!placement.activations.contains(value)) return;
+    const auto look = [&histogram = histograms[value]](const Layout& x, const dnn::Frame& frame) {
+      histogram.add({frame.in<float>(0), static_cast<size_t>(x.shape.product())});
+    };
+    add_probe(probed, {look}, {value});
+  };
+  probed.nodes.clear();
+  for (const Port& input : graph.inputs) watch(input.value);
+  for (const Node& node : graph.nodes) {
+    probed.nodes.push_back(node);
+    for (const ValueId output : node.outputs) watch(output);
+  }
+  if (!probed.outputs.empty()) run_samples(std::move(probed), samples, "calibrating", options);
+
+  ActivationScales scales;
+  for (const auto& [value, histogram] : histograms) {
+    if (const std::optional<ByteScale> scale = histogram.best_scale()) scales[value] = *scale;
+  }
+  return scales;
+}
+
+std::map<size_t, LayerError> measure_layers(const Graph& graph, const Placement& placement,
+                                            const ActivationScales& scales, const Samples& samples,
+                                            const SessionOptions& options) {
+  std::map<size_t, Differences> differences;
+  QdqWriter writer(graph, scales);
+  Graph& probed = writer.graph();
+  probed.outputs.clear();
+  for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    const Node& node = graph.nodes[index];
+    probed.nodes.push_back(node);
+    const auto layer = placement.layers.find(index);
+    if (layer == placement.layers.end()) continue;
+    Node twin = writer.quantized(node, layer->second);
+    twin.outputs = {probed.add_value({})};
+    probed.nodes.push_back(twin);
+    const auto look = [&sums = differences[index], axis = layer->second.channel_axis](
+                          const Layout& y, const dnn::Frame& frame) {
+      sums.add(y.split_in_memory(y.shape.resolve_axis(axis)), frame.in<float>(0),
+               frame.in<float>(1));
+    };
+    add_probe(probed, {look}, {node.outputs[0], twin.outputs[0]});
+  }
+  run_samples(std::move(probed), samples, "correcting biases", options);
+
+  std::map<size_t, LayerError> errors;
+  for (const auto& [index, sums] : differences)
+    errors[index] = sums.summary(!placement.layers.at(index).is_embedding());
+  return errors;
+}
+
+}  // namespace wrenlite::tool

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace wrenlite::tool {
+
+/// A real number is (byte - zero_point) * scale.
+struct ByteScale {
+  float scale = 1;
+  uint8_t zero_point = 0;
+};
+
+/// Counts floats by their leading bits. Its bins are thus under 2% wide at every magnitude, and
+/// need no pass that finds the range first.
+class Histogram {
+ public:
+  Histogram();
+
+  void add(std::span<const float> values);
+  /// The scale with the least squared error, from rounding and clipping together. Empty if there
+  /// were no values, or if some were not finite.
+  std::optional<ByteScale> best_scale() const;
+
+ private:
+  std::vector<int64_t> counts_;
+};
+
+}  // namespace wrenlite::tool

@@ -1,0 +1,196 @@
+// Every layer reads bytes. Between convolutions so do residual sums, gates and average pools, which
+// would otherwise bring the large tensors back to floats. Nothing is rounded before an activation,
+// a max pool, a concatenation or a reshape: the planner moves the next rounding up to them. The
+// residual stream of a transformer, and whatever leads only to outputs, stays float.
+
+#include "lite/load_and_run/quantize/placement.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "ops/conv.h"
+#include "ops/elementwise.h"
+#include "ops/gather.h"
+#include "ops/matmul.h"
+#include "ops/pool.h"
+
+namespace wrenlite::tool {
+namespace {
+
+// Smaller tables save little, and are more likely to hold numbers that must stay exact.
+constexpr int64_t kMinEmbeddingSize = 1 << 16;
+
+bool are_weights(const Tensor& tensor) {
+  if (!tensor || tensor.dtype() != DType::f32 || tensor.size() == 0) return false;
+  const std::span<float> values = tensor.elements<float>();
+  return std::all_of(values.begin(), values.end(), [](float w) { return std::isfinite(w); });
+}
+
+std::optional<Layer> as_layer(const Graph& graph, const Node& node) {
+  if (node.outputs.size() != 1 || node.input(0) == kNoValue || node.input(3) != kNoValue)
+    return std::nullopt;
+  if (const auto* gather = node.op.as<ops::Gather>()) {
+    const Tensor table = graph.constant(node.inputs[0]);
+    const bool suits = gather->axis == 0 && table && table.shape().rank() == 2 &&
+                       table.size() >= kMinEmbeddingSize && are_weights(table);
+    return suits ? std::optional(Layer{.weights = 0}) : std::nullopt;
+  }
+  const auto* conv = node.op.as<ops::Conv>();
+  const auto* product = node.op.as<ops::MatMul>();
+  const Tensor weights = graph.constant(node.input(1));
+  if ((!conv && !product) || !are_weights(weights) ||
+      !(conv ? conv->activation : product->activation).is_identity() ||
+      (node.input(2) != kNoValue && !graph.constant(node.inputs[2]))) {
+    return std::nullopt;
+  }
+  if (conv && weights.shape().rank() >= 3) return Layer{.channel_axis = 1};
+  if (product && !product->transpose_a && weights.shape().rank() == 2)
+    return Layer{.scaled_axis = product->transpose_b ? 0 : 1};
+  return std::nullopt;
+}
+
+/// The computed inputs of a node that hands images on from one convolution to the next.
+std::vector<ValueId> carried_inputs(const Graph& graph, const Node& node) {
+  constexpr std::array<std::string_view, 11> kOfFirstInput = {
+      "BatchNorm", "Clip",  "Flatten", "Pool",      "Reshape",  "Slice",
+      "Split",     "Unary", "Squeeze", "Transpose", "Unsqueeze"};
+  const auto* binary = node.op.as<ops::Binary>();
+  std::vector<ValueId> inputs;
+  if (node.op.name() == "Concat" || (binary && !is_comparison(binary->function))) {
+    inputs = node.inputs;
+  } else if (std::count(kOfFirstInput.begin(), kOfFirstInput.end(), node.op.name()) > 0) {
+    inputs = {node.input(0)};
+  }
+  std::erase_if(inputs, [&](ValueId id) { return id == kNoValue || graph.constant(id); });
+  return inputs;
+}
+
+class Placer {
+ public:
+  Placer(const Graph& graph, const std::vector<std::string>& keep_float)
+      : graph_(graph), uses_(graph), facts_(graph.values.size()) {
+    find_layers(keep_float);
+    find_images();
+    quantize_junctions();
+    share_bytes();
+  }
+
+  const Placement& result() const { return result_; }
+
+ private:
+  struct Facts {
+    /// Whether it comes from quantised convolutions, through nodes that have carried_inputs().
+    bool is_image = false;
+    bool feeds_convolution = false;
+    /// Whether a layer reads it, directly or through such nodes.
+    bool reaches_layer = false;
+    /// The earliest value that it is an element-wise function of.
+    ValueId origin = kNoValue;
+  };
+
+  void read_bytes(size_t node, ValueId value) {
+    result_.activations.insert(value);
+    result_.byte_reads.emplace(node, value);
+  }
+
+  void find_layers(const std::vector<std::string>& keep_float) {
+    std::set<std::string> unused(keep_float.begin(), keep_float.end());
+    for (size_t index = 0; index < graph_.nodes.size(); ++index) {
+      const Node& node = graph_.nodes[index];
+      const std::optional<Layer> layer = as_layer(graph_, node);
+      if (!layer) continue;
+      for (const std::string& pattern : keep_float) {
+        if (pattern != node.name && fnmatch(pattern.c_str(), node.name.c_str(), 0) != 0) continue;
+        unused.erase(pattern);
+        kept_.insert(index);
+      }
+      if (kept_.contains(index)) continue;
+      result_.layers[index] = *layer;
+      if (layer->is_embedding()) continue;
+      read_bytes(index, node.inputs[0]);
+      facts_[node.inputs[0]].reaches_layer = true;
+      if (!node.op.as<ops::Conv>()) continue;
+      facts_[node.inputs[0]].feeds_convolution = true;
+      facts_[node.outputs[0]].is_image = true;
+    }
+    result_.kept_layers = std::ssize(kept_);
+    if (!unused.empty()) fail("--keep_float: no layer matches '{}'", *unused.begin());
+  }
+
+  ValueId origin(ValueId id) const {
+    return facts_[id].origin == kNoValue ? id : facts_[id].origin;
+  }
+
+  void find_images() {
+    for (const Node& node : graph_.nodes) {
+      const std::vector<ValueId> inputs = carried_inputs(graph_, node);
+      const auto is_image = [&](ValueId id) { return facts_[id].is_image; };
+      const auto has_bytes = [&](ValueId id) {
+        return is_image(id) || facts_[id].feeds_convolution;
+      };
+      if (std::none_of(inputs.begin(), inputs.end(), is_image) ||
+          !std::all_of(inputs.begin(), inputs.end(), has_bytes)) {
+        continue;
+      }
+      const bool is_elementwise =
+          node.op.as<ops::Unary>() || node.op.as<ops::Clip>() || node.op.as<ops::Binary>();
+      for (const ValueId output : node.outputs) {
+        facts_[output].is_image = true;
+        if (is_elementwise && origin(inputs.front()) == origin(inputs.back()))
+          facts_[output].origin = origin(inputs.front());
+      }
+    }
+  }
+
+  /// A convolution adds a residual before it rounds, so its own result need not be rounded first.
+  bool ends_in_sum(const Node& node, ValueId value) const {
+    return node.op.as<ops::Binary>()->function == dnn::BinaryFunction::add &&
+           uses_.only_reader(value) >= 0 && result_.layers.contains(uses_.producer(value));
+  }
+
+  void quantize_junctions() {
+    for (size_t index = graph_.nodes.size(); index-- > 0;) {
+      const Node& node = graph_.nodes[index];
+      const auto is_wanted = [&](ValueId id) {
+        return facts_[id].is_image && facts_[id].reaches_layer;
+      };
+      if (std::none_of(node.outputs.begin(), node.outputs.end(), is_wanted)) continue;
+      std::vector<ValueId> inputs = carried_inputs(graph_, node);
+      for (const ValueId id : inputs) facts_[id].reaches_layer = true;
+
+      const auto* pool = node.op.as<ops::Pool>();
+      if (pool != nullptr && pool->mode != dnn::PoolMode::max) read_bytes(index, inputs[0]);
+      if (!node.op.as<ops::Binary>() || origin(inputs.front()) == origin(inputs.back())) continue;
+      if (uses_.producer(inputs[0]) > uses_.producer(inputs[1])) std::swap(inputs[0], inputs[1]);
+      if (!ends_in_sum(node, inputs[1])) std::swap(inputs[0], inputs[1]);
+      read_bytes(index, inputs[0]);
+      if (!ends_in_sum(node, inputs[1])) read_bytes(index, inputs[1]);
+    }
+  }
+
+  /// An image that exists as bytes need not exist as floats too.
+  void share_bytes() {
+    for (size_t index = 0; index < graph_.nodes.size(); ++index) {
+      for (const ValueId id : graph_.nodes[index].inputs) {
+        if (result_.activations.contains(id) && facts_[id].is_image && !kept_.contains(index))
+          read_bytes(index, id);
+      }
+    }
+  }
+
+  const Graph& graph_;
+  Uses uses_;
+  std::vector<Facts> facts_;
+  std::set<size_t> kept_;
+  Placement result_;
+};
+
+}  // namespace
+
+Placement place_quantization(const Graph& graph, const std::vector<std::string>& keep_float) {
+  return Placer(graph, keep_float).result();
+}
+
+}  // namespace wrenlite::tool

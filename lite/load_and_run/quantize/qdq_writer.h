@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "lite/load_and_run/quantize/histogram.h"
+#include "lite/load_and_run/quantize/placement.h"
+
+namespace wrenlite::tool {
+
+using ActivationScales = std::map<ValueId, ByteScale>;
+
+/// Makes a graph with Quantize and Dequantize nodes from a float one, whose values keep their ids.
+/// Activations are uint8 with one scale, weights symmetric int8 with one per output channel, and
+/// biases float32.
+class QdqWriter {
+ public:
+  /// The graph starts without nodes.
+  QdqWriter(Graph source, const ActivationScales& scales);
+
+  Graph& graph() { return graph_; }
+  /// The value after a trip through bytes; the value itself if it has no scale.
+  ValueId rounded(ValueId value, const std::string& node_name);
+  /// The layer on rounded operands, with `correction` added to its bias unless that is empty.
+  Node quantized(Node node, const Layer& layer, const std::vector<double>& correction = {});
+
+ private:
+  ValueId add(const Operator& op, std::vector<ValueId> inputs, const std::string& node_name);
+  ValueId rounded_weights(ValueId weights, int axis, const std::string& node_name);
+
+  Graph graph_;
+  const ActivationScales& scales_;
+  std::map<ValueId, ValueId> activations_;
+  std::map<std::pair<ValueId, int>, ValueId> weights_;
+};
+
+}  // namespace wrenlite::tool

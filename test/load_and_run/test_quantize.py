@@ -1,0 +1,213 @@
+"""load_and_run --quantize. Expected outputs are ONNX Runtime's, from the float model."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+from support.lite import Network
+from support.onnx_models import Random, run_onnxruntime, with_weights
+from support.steps import operators_run
+from support.tool import Tool
+
+FLAGS = ["--quantize=int8.wren", "--calibration=samples"]
+
+
+def residual_network(**replaced):
+    random = Random()
+    weights = {
+        "w0": random.floats(32, 3, 3, 3) / 5,
+        "w1": random.floats(32, 32, 3, 3) / 17,
+        "w2": random.floats(32, 1, 3, 3) / 3,
+        "w3": random.floats(32, 32, 1, 1) / 6,
+        "w4": random.floats(48, 64, 1, 1) / 8,
+        "w5": random.floats(10, 48) / 7,
+        "v": np.abs(random.floats(32)) + 0.5,
+    }
+    return with_weights(
+        """g (float[N, 3, 16, 16] x) => (float[N, 10] y) {
+        stem = Conv<pads = [1, 1, 1, 1]>(x, w0)  n = BatchNormalization(stem, v, v, v, v)
+        r = Relu(n)  p = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(r)
+        dense = Conv<pads = [1, 1, 1, 1]>(p, w1, v)  d = Relu(dense)
+        depthwise = Conv<pads = [1, 1, 1, 1], group = 32>(d, w2)  s = Add(depthwise, p)  t = Relu(s)
+        side = Conv(t, w3)  both = Concat<axis = 1>(t, side)
+        a = AveragePool<kernel_shape = [2, 2], strides = [2, 2]>(both)
+        last = Conv(a, w4)  m = GlobalAveragePool(last)  f = Flatten(m)
+        y = Gemm<transB = 1>(f, w5) }""",
+        **weights | replaced,
+    )
+
+
+def relative_error(actual, expected):
+    return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+
+
+class Quantizer(Tool):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.samples = folder / "samples"
+        self.samples.mkdir()
+        self.result = folder / "int8.wren"
+
+    def add(self, arrays):
+        for index, array in enumerate(arrays):
+            np.save(self.samples / f"{index}.npy", array)
+
+    def quantize(self, model, *flags):
+        return self.run(model.SerializeToString(), *FLAGS, *flags).stdout
+
+    def refusal(self, model, *flags):
+        message = self.fail(model.SerializeToString(), *FLAGS, *flags)
+        assert not self.result.exists()
+        return message
+
+    def error(self, model, inputs):
+        (actual,) = Network(self.result).run(inputs)
+        return relative_error(actual, run_onnxruntime(model, inputs)[0])
+
+
+@pytest.fixture
+def tool(tmp_path):
+    return Quantizer(tmp_path)
+
+
+def test_the_file_is_small_and_close_and_the_report_is_true(tool):
+    model, samples = residual_network(), Random(1).floats(12, 3, 16, 16)
+    tool.add(samples)
+    report = tool.quantize(model)
+    assert "6 of 6 layers in int8, calibrated on 12 samples" in report
+    assert tool.result.stat().st_size < 0.45 * model.ByteSize()
+    assert tool.error(model, {"x": Random(2).floats(5, 3, 16, 16)}) < 0.02
+
+    (got,), (wanted,) = (
+        Network(tool.result).run({"x": samples}),
+        run_onnxruntime(model, {"x": samples}),
+    )
+    error, same = re.search(r"output 'y': error ([\d.]+)%.* class in (\d+) of 12", report).groups()
+    assert float(error) == pytest.approx(100 * relative_error(got, wanted), abs=0.011)
+    assert int(same) == np.sum(got.argmax(1) == wanted.argmax(1))
+    assert f"-> {tool.result.stat().st_size / 1e3:.1f} kB" in report
+    assert re.search(r"time: [\d.]+ \w+ -> [\d.]+ \w+ \(speed-up [\d.]+\)", report)
+
+
+def test_images_stay_in_bytes_from_the_first_convolution_to_the_last(tool):
+    tool.add(Random(1).floats(2, 1, 3, 16, 16))
+    tool.quantize(residual_network())
+    steps = operators_run(tool.result, {"x": Random().floats(1, 3, 16, 16)})
+    assert not {"Conv", "MatMul", "Binary", "Unary", "Dequantize"} & set(steps), steps
+    assert steps.count("Quantize") == 2, steps
+
+
+def test_the_worst_layer_is_named_and_can_stay_in_float(tool):
+    random = Random()
+    # One huge feature that the second layer ignores takes up all the range of its input.
+    first, second = random.floats(16, 16), random.floats(16, 16)
+    first[:, 0] *= 300
+    second[0] = 0
+    model = with_weights(
+        """g (float[N, 16] x) => (float[N, 16] y) {
+        early = MatMul(x, a)  middle = MatMul(early, b)  y = MatMul(middle, c) }""",
+        a=first,
+        b=second,
+        c=random.floats(16, 16),
+    )
+    tool.add(random.floats(4, 50, 16))
+    inputs = {"x": random.floats(50, 16)}
+    assert re.search(r"lose most.*\n +[\d.]+% +middle\n", tool.quantize(model))
+    assert tool.error(model, inputs) > 0.3
+    for names, count in [("middle", 2), ("mid*;y", 1)]:
+        assert f"{count} of 3 layers" in tool.quantize(model, f"--keep_float={names}")
+        assert tool.error(model, inputs) < 0.03
+
+
+def test_rare_outliers_do_not_set_the_range(tool):
+    random = Random()
+    model = with_weights(
+        "g (float[N, 8] x) => (float[N, 8] y) { y = MatMul(x, w) }", w=np.eye(8, dtype="f4")
+    )
+    samples = random.floats(4, 100_000, 8)
+    samples[0, 0, 0] = 40
+    tool.add(samples)
+    tool.quantize(model)
+    # Steps that covered the outlier would leave an error of 45 / 255 / sqrt(12), which is 5.1%.
+    assert tool.error(model, {"x": random.floats(1000, 8)}) < 0.025
+
+
+def test_the_bias_makes_up_for_what_the_weights_lose_on_average(tool):
+    random = Random()
+    # All weights but the first round to 0, and together they add 2 on average.
+    weights = np.full((1001, 2), 0.002, "f4")
+    weights[0] = 1
+    model = with_weights("g (float[N, 1001] x) => (float[N, 2] y) { y = MatMul(x, w) }", w=weights)
+    tool.add(random.floats(3, 40, 1001) / 10 + 1)
+    tool.quantize(model)
+    assert tool.error(model, {"x": random.floats(40, 1001) / 10 + 1}) < 0.01
+
+
+def test_pictures_in_folders_among_other_files(tool):
+    pixels = Random().full_range(np.uint8, 3, 16, 16, 3)
+    for name, picture in zip(["cats/a.PNG", "cats/b c.png", "d.ppm"], pixels, strict=True):
+        (tool.samples / name).parent.mkdir(exist_ok=True)
+        Image.fromarray(picture).save(tool.samples / name)
+    for name in ["labels.txt", "._d.png"]:
+        (tool.samples / name).write_text("not a sample")
+    model = residual_network()
+    assert "on 3 samples" in tool.quantize(model, "--mean=0.5", "--std=0.1")
+    x = (pixels.transpose(0, 3, 1, 2).astype("f4") / 255 - 0.5) / 0.1
+    assert tool.error(model, {"x": x}) < 0.02
+
+
+def test_several_inputs_an_embedding_and_an_infinite_mask(tool):
+    random = Random()
+    model = with_weights(
+        """g (int64[T] tokens, float[T] "in/mask") => (float[T, 64] y) {
+        e = Gather(table, tokens)  q = MatMul(e, w)  k = Transpose(e)  s = MatMul(q, k)
+        masked = Add(s, "in/mask")  p = Softmax(masked)  m = MatMul(p, e)  o = MatMul(m, w)
+        y = Add(o, e) }""",
+        table=random.floats(2000, 64),
+        w=random.floats(64, 64) / 64,
+    )
+
+    def sample(length):
+        mask = np.float32([0] * (length - 1) + [-np.inf])
+        return {"tokens": random.integers(0, 1999, length), "in/mask": mask}
+
+    for length in [9, 30]:
+        (folder := tool.samples / str(length)).mkdir()
+        for name, array in sample(length).items():
+            np.save(folder / name.replace("/", "_"), array)
+    entry = {"shape": [2], "type": "int32", "raw": [0, 1]}
+    (tool.samples / "more.json").write_text(json.dumps({"tokens": entry, "in/mask": entry}))
+    assert "3 of 3 layers in int8, calibrated on 3 samples" in tool.quantize(model)
+    assert tool.result.stat().st_size < 0.3 * model.ByteSize()
+    assert tool.error(model, sample(20)) < 0.02
+
+    tool.result.unlink()
+    (tool.samples / "9/tokens.npy").unlink()
+    assert "sample 'samples/9': it has no file for the input 'tokens'" in tool.refusal(model)
+
+
+def test_dead_channels_and_inputs_that_are_always_zero(tool):
+    model = residual_network(
+        w3=np.full((32, 32, 1, 1), 1e-42, "f4"), w1=np.zeros((32, 32, 3, 3), "f4")
+    )
+    tool.add(Random(1).floats(8, 3, 16, 16))
+    tool.quantize(model)
+    assert tool.error(model, {"x": Random(2).floats(2, 3, 16, 16)}) < 0.02
+
+
+def test_refusals_name_the_cause_and_write_nothing(tool):
+    model = residual_network()
+    assert "'samples' holds no samples" in tool.refusal(model)
+    assert "cannot read the folder 'nowhere'" in tool.refusal(model, "--calibration=nowhere")
+    assert "--quantize and --calibration" in tool.refusal(model, "--calibration=")
+    assert "--verify cannot be combined" in tool.refusal(model, "--verify")
+    assert "would overwrite the model" in tool.refusal(model, "--quantize=./model")
+    assert "there is no folder" in tool.refusal(model, "--quantize=nowhere/int8.wren")
+    assert "no layer matches 'stme'" in tool.refusal(model, "--keep_float=stem;stme")
+    assert "nothing to quantise" in tool.refusal(model, "--keep_float=*")
+    tool.add([np.zeros((1, 3, 16, 16), "f4"), np.zeros((1, 4, 16, 16), "f4")])
+    assert re.search("sample 'samples/1.npy'.*3 input channels", tool.refusal(model))
+    tool.add([np.zeros((1, 3, 16, 16), "f4"), np.full((1, 3, 16, 16), np.nan, "f4")])
+    assert "nothing to quantise" in tool.refusal(model)
