@@ -82,7 +82,8 @@ def test_what_cannot_be_honoured_is_refused_with_its_node(op_type, inputs, optio
 @pytest.mark.parametrize(
     ("nodes", "message"),
     [
-        ("y = Neg(t)  t = Neg(x)", "'t' is read before anything defines it"),
+        ("y = Neg(t)", "'t' is read before anything defines it"),
+        ("y = Neg(t)  t = Neg(y)", "'y' is read before anything defines it"),
         ("y = Neg(x)  y = Abs(x)", "'y' is defined twice"),
     ],
 )

@@ -134,6 +134,16 @@ def test_an_embedding_table_stays_in_16_bits(tmp_path):
     assert (tmp_path / "model.wren").stat().st_size < 1.1 * table.nbytes
 
 
+def test_casts_that_a_converter_put_after_their_readers():
+    branch = "() => (float16[2] own) { own = Add(h, h) }"
+    text = f"""g (float[2] x, bool[1] c) => (float[2] y) {{
+        y = Cast<to = 1>(own)  own = Neg(sum)
+        sum = If<then_branch = a {branch}, else_branch = b {branch}>(c)  h = Cast<to = 10>(x) }}"""
+    check_exactly(
+        text, {"x": np.float32([1, 2049]), "c": np.array([True])}, [np.float32([-2, -4096])]
+    )
+
+
 def test_mixed_types_are_still_refused():
     model = with_weights("g (float[1] x) => (float[1] y) { y = Add(x, c) }", c=np.float16([1]))
     with pytest.raises(LiteError, match="must be float32, not float16"):

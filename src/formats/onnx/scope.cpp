@@ -4,6 +4,7 @@
 
 #include "dnn/core/arithmetic.h"
 #include "dnn/core/budget.h"
+#include "formats/onnx/node_order.h"
 #include "formats/onnx/rules.h"
 #include "formats/onnx/tensors.h"
 #include "ops/weight_only.h"
@@ -70,7 +71,7 @@ Var Scope::capture(Var outer) {
 
 std::vector<Operand> Scope::lower(const proto::Graph& graph) {
   for (const proto::Tensor& tensor : graph.initializers) initializers_[tensor.name] = &tensor;
-  for (const proto::Node& node : graph.nodes) lower(node);
+  for (const proto::Node* node : in_running_order(graph)) lower(*node);
   std::vector<Operand> outputs;
   outputs.reserve(graph.outputs.size());
   for (const proto::ValueInfo& output : graph.outputs) outputs.push_back(find(output.name));
