@@ -1,14 +1,11 @@
 """Pretrained ResNets on a real photograph. Only build_scripts/test_hub.sh runs these."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import onnxruntime
 import pytest
 import skimage.data
 import timm
-import torch
+from hub.classifiers import pretrained
 from PIL import Image
 from support.lite import run
 from support.tool import Tool
@@ -16,13 +13,7 @@ from support.tool import Tool
 
 @pytest.fixture(scope="module", params=["resnet18.a1_in1k", "resnet50.a1_in1k"])
 def model(request):
-    path = Path(os.environ["WRENLITE_CACHE"]) / f"{request.param}.onnx"
-    if not path.exists():
-        network = timm.create_model(request.param, pretrained=True).eval()
-        torch.onnx.export(
-            network, torch.zeros(1, 3, 224, 224), path, input_names=["data"], dynamo=False
-        )
-    return path
+    return pretrained(request.param)
 
 
 @pytest.mark.parametrize("threads", [1, 2])
