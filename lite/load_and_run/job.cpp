@@ -29,8 +29,10 @@ constexpr int kJsonIndent = 2;
 constexpr int kMostProfiledRuns = 200;
 
 /// So that a long benchmark is not wasted on a mistyped folder.
-void require_writable(const std::string& path) {
+void require_writable(const std::string& path, const std::string& model) {
   if (path.empty()) return;
+  std::error_code missing;
+  require(!std::filesystem::equivalent(path, model, missing), "'{}' is the model itself", path);
   const bool is_writable = access(std::filesystem::absolute(path).parent_path().c_str(), W_OK) == 0;
   require(is_writable, "cannot write '{}': {}", path, last_system_error());
 }
@@ -128,7 +130,7 @@ void write_files(const Options& options, const std::shared_ptr<lite::Network>& n
 
 Findings investigate(const Options& options) {
   for (const std::string& path : {options.profile, options.trace, options.report}) {
-    require_writable(path);
+    require_writable(path, options.model);
   }
   const std::vector<std::string> labels =
       options.labels.empty() ? std::vector<std::string>() : read_labels(options.labels);

@@ -134,6 +134,7 @@ def test_top_classes_from_logits_or_probabilities(tool, tmp_path, scores, newlin
         ("--no_such_flag", "unknown command line flag"),
         ("--json --io_dump_stdout", "both need stdout"),
         ("--report absent/report.html", "absent/report.html"),
+        ("--trace ./model", "is the model itself"),
         ("--iter -1", "--iter must be at least 0"),
         ("--thread 0", "--thread must be at least 1"),
         ("--multithread 2 --multi_thread_core_ids 0", "1 cores for 2 threads"),

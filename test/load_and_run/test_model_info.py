@@ -9,8 +9,8 @@ BLOCKED = model("""(float[1, 1, 8, 8] x, string[1] text, int32[2] n) => (float[1
     c = Relu<shade = 3>(b)
     d = vendor.Mystery(c)
     root = Sqrt(n)
-    flat = Flatten(x)
     square = MatMul(flat, flat)
+    flat = Flatten(x)
     y = If(d) <then_branch = one () => (float[1] p) { p = Hidden(x) },
                else_branch = two () => (float[1] q) { q = AlsoHidden(x) }>
 }""")

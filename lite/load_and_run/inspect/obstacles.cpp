@@ -4,6 +4,7 @@
 
 #include "dnn/cpu/isa.h"
 #include "formats/onnx/import.h"
+#include "formats/onnx/node_order.h"
 #include "formats/onnx/scope.h"
 #include "formats/onnx/survey.h"
 #include "formats/onnx/tensors.h"
@@ -87,7 +88,9 @@ Graph import_onnx_leniently(formats::Bytes bytes, const std::string& path,
   }
   const onnx::proto::Graph weights{.initializers = model.graph.initializers};
   scope.lower(weights);
-  for (const onnx::proto::Node& node : model.graph.nodes) import_node(node, scope, obstacles);
+  for (const onnx::proto::Node* node : onnx::in_running_order(model.graph)) {
+    import_node(*node, scope, obstacles);
+  }
 
   Graph graph = builder.finish();
   graph.inputs.resize(model.graph.inputs.size());
