@@ -29,8 +29,8 @@ def test_only_the_platform_file_goes_beyond_c_and_posix(tmp_path):
     names = imports(*objects) & imports(LIBRARY)
     assert "memcpy" in names
     # The compiler makes sincos of sin and cos, spdlog has a way for each system to ask for a
-    # thread's id, and Android and Apple have lgamma_r too.
-    names -= {"sincos", "sincosf", "syscall", "lgamma_r"}
+    # thread's id, and Android and Apple have the last two.
+    names -= {"sincos", "sincosf", "syscall", "lgamma_r", "dladdr"}
     headers = (
         "ctype dlfcn fcntl locale math pthread sched stdio stdlib string sys/mman sys/stat time"
     )
