@@ -94,11 +94,13 @@ std::vector<double> run_on_device(dnn::Device& device, const dnn::Kernel& kernel
   return result.to_doubles();
 }
 
-/// Quantised kernels, whose operands are bytes, are the CPU's alone.
+/// Quantised kernels, whose operands are narrow integers, are the CPU's alone.
 bool suits_a_gpu(const KernelCase& test_case) {
-  const auto holds_bytes = [](const Tensor& x) { return x && element_bytes(x.dtype()) == 1; };
+  const auto holds_codes = [](const Tensor& x) {
+    return x && is_integer(x.dtype()) && x.dtype() != DType::i64;
+  };
   return !test_case.is_for_cpu_only &&
-         std::none_of(test_case.inputs.begin(), test_case.inputs.end(), holds_bytes);
+         std::none_of(test_case.inputs.begin(), test_case.inputs.end(), holds_codes);
 }
 
 void compare(const std::vector<double>& actual, const std::vector<double>& expected,
