@@ -99,21 +99,30 @@ def test_images_stay_in_bytes_from_the_first_convolution_to_the_last(tool):
     assert steps.count("Quantize") == 2, steps
 
 
-def test_the_worst_layer_is_named_and_can_stay_in_float(tool):
-    random = Random()
-    # One huge feature that the second layer ignores takes up all the range of its input.
-    first, second = random.floats(16, 16), random.floats(16, 16)
-    first[:, 0] *= 300
-    second[0] = 0
-    model = with_weights(
-        """g (float[N, 16] x) => (float[N, 16] y) {
-        early = MatMul(x, a)  middle = MatMul(early, b)  y = MatMul(middle, c) }""",
-        a=first,
-        b=second,
-        c=random.floats(16, 16),
+def with_a_huge_feature(layer, extents):
+    """Three layers. The second ignores one feature, which takes up all the range of its input."""
+    first, second, third = Random().floats(3, 16, 16)
+    first[0] *= 300
+    second[:, 0] = 0
+    shape = ", ".join(map(str, extents))
+    return with_weights(
+        f"""g (float[N, {shape}] x) => (float[N, {shape}] y) {{
+        early = {layer}(x, a)  middle = {layer}(early, b)  y = {layer}(middle, c) }}""",
+        **{n: w.reshape(16, *extents) for n, w in zip("abc", [first, second, third], strict=True)},
     )
-    tool.add(random.floats(4, 50, 16))
-    inputs = {"x": random.floats(50, 16)}
+
+
+def test_a_product_is_shielded_from_a_huge_feature(tool):
+    model = with_a_huge_feature("Gemm<transB = 1>", [16])
+    tool.add(Random(1).floats(4, 500, 16))
+    assert "3 of 3 layers" in tool.quantize(model)
+    assert tool.error(model, {"x": Random(2).floats(50, 16)}) < 0.04
+
+
+def test_the_worst_layer_is_named_and_can_stay_in_float(tool):
+    model = with_a_huge_feature("Conv", [16, 1])
+    tool.add(Random(1).floats(4, 500, 16, 1))
+    inputs = {"x": Random(2).floats(50, 16, 1)}
     assert re.search(r"lose most.*\n +[\d.]+% +middle\n", tool.quantize(model))
     assert tool.error(model, inputs) > 0.3
     for names, count in [("middle", 2), ("mid*;y", 1)]:
@@ -121,17 +130,32 @@ def test_the_worst_layer_is_named_and_can_stay_in_float(tool):
         assert tool.error(model, inputs) < 0.03
 
 
+def test_classes_are_counted_along_the_one_long_axis(tool):
+    text = "g (float[2, 1, 8] x) => (float[2, 1, 8] y) { y = MatMul(x, w) }"
+    tool.add([np.eye(2, 8, dtype="f4")[:, None]] * 3)
+    assert "same top class in 6 of 6" in tool.quantize(with_weights(text, w=np.eye(8, dtype="f4")))
+
+
 def test_rare_outliers_do_not_set_the_range(tool):
     random = Random()
     model = with_weights(
-        "g (float[N, 8] x) => (float[N, 8] y) { y = MatMul(x, w) }", w=np.eye(8, dtype="f4")
+        "g (float[1, 1, L] x) => (float[1, 1, L] y) { y = Conv(x, w) }", w=np.ones((1, 1, 1), "f4")
     )
-    samples = random.floats(4, 100_000, 8)
+    samples = random.floats(4, 1, 800_000)
     samples[0, 0, 0] = 40
     tool.add(samples)
     tool.quantize(model)
     # Steps that covered the outlier would leave an error of 45 / 255 / sqrt(12), which is 5.1%.
-    assert tool.error(model, {"x": random.floats(1000, 8)}) < 0.025
+    assert tool.error(model, {"x": random.floats(1, 1, 8000)}) < 0.025
+
+
+def test_the_input_of_a_product_is_never_clipped(tool):
+    text = "g (float[N, 8] x) => (float[N, 8] y) { y = MatMul(x, w) }"
+    model, samples = with_weights(text, w=np.eye(8, dtype="f4")), Random().floats(1, 100_000, 8)
+    samples[0, 0] = 40
+    tool.add(samples)
+    tool.quantize(model)
+    assert tool.error(model, {"x": samples[0, :1]}) < 0.01
 
 
 def test_the_bias_makes_up_for_what_the_weights_lose_on_average(tool):

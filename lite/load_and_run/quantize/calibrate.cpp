@@ -1,49 +1,13 @@
 #include "lite/load_and_run/quantize/calibrate.h"
 
 #include <cmath>
-#include <functional>
 #include <utility>
 
-#include "ops/operator_kit.h"
-#include "passes/passes.h"
-#include "runtime/session.h"
+#include "lite/load_and_run/quantize/probe.h"
+#include "ops/matmul.h"
 
 namespace wrenlite::tool {
 namespace {
-
-/// Shows its inputs, which are floats of one shape, to a function while the graph runs. Unlike
-/// further outputs, that needs no memory. They come in one dense layout.
-struct Probe {
-  static constexpr std::string_view name = "Probe";
-  std::function<void(const Layout&, const dnn::Frame&)> look;
-
-  void infer(InferContext& context) const { context.set_output(0, {DType::u8, {}}); }
-
-  void layout(LayoutContext& context) const {
-    const AxisOrder order = context.accept_dense(0);
-    if (context.has_input(1)) context.accept(1, LayoutRule::dense(order));
-  }
-
-  dnn::Kernel bind(const BindContext& context) const {
-    return {[look = look, layout = context.input(0)](const dnn::Frame& frame) {
-      look(layout, frame);
-      *frame.out<uint8_t>(0) = 0;
-    }};
-  }
-};
-
-void add_probe(Graph& graph, Probe probe, std::vector<ValueId> inputs) {
-  const ValueId done = graph.add_value({});
-  graph.nodes.push_back({std::move(probe), std::move(inputs), {done}});
-  graph.outputs.push_back({"", done});
-}
-
-void run_samples(Graph graph, const Samples& samples, const std::string& label,
-                 const SessionOptions& options) {
-  passes::optimize_model(graph);
-  Session session(std::make_shared<const Graph>(std::move(graph)), options);
-  samples.for_each(label, [&](const std::vector<Tensor>& inputs) { session.run(inputs); });
-}
 
 /// Sums over the differences between a layer's exact and quantised results.
 class Differences {
@@ -105,7 +69,7 @@ ActivationScales find_scales(const Graph& graph, const Placement& placement, con
     const auto look = [&histogram = histograms[value]](const Layout& x, const dnn::Frame& frame) {
       histogram.add({frame.in<float>(0), static_cast<size_t>(x.shape.product())});
     };
-    add_probe(probed, {look}, {value});
+    add_probe(probed, look, {value});
   };
   probed.nodes.clear();
   for (const Port& input : graph.inputs) watch(input.value);
@@ -113,11 +77,18 @@ ActivationScales find_scales(const Graph& graph, const Placement& placement, con
     probed.nodes.push_back(node);
     for (const ValueId output : node.outputs) watch(output);
   }
-  if (!probed.outputs.empty()) run_samples(std::move(probed), samples, "calibrating", options);
+  run_probes(std::move(probed), samples, "calibrating", options);
 
+  // A transformer's rare large values are no noise: clipping one by a fifth can cost the output as
+  // much.
+  std::set<ValueId> unclipped;
+  for (const auto& [index, layer] : placement.layers) {
+    if (graph.nodes[index].op.as<ops::MatMul>()) unclipped.insert(graph.nodes[index].inputs[0]);
+  }
   ActivationScales scales;
   for (const auto& [value, histogram] : histograms) {
-    if (const std::optional<ByteScale> scale = histogram.best_scale()) scales[value] = *scale;
+    if (const std::optional<ByteScale> scale = histogram.best_scale(!unclipped.contains(value)))
+      scales[value] = *scale;
   }
   return scales;
 }
@@ -142,9 +113,9 @@ std::map<size_t, LayerError> measure_layers(const Graph& graph, const Placement&
       sums.add(y.split_in_memory(y.shape.resolve_axis(axis)), frame.in<float>(0),
                frame.in<float>(1));
     };
-    add_probe(probed, {look}, {node.outputs[0], twin.outputs[0]});
+    add_probe(probed, look, {node.outputs[0], twin.outputs[0]});
   }
-  run_samples(std::move(probed), samples, "correcting biases", options);
+  run_probes(std::move(probed), samples, "correcting biases", options);
 
   std::map<size_t, LayerError> errors;
   for (const auto& [index, sums] : differences)

@@ -30,7 +30,8 @@ class OutputError {
       largest_ = std::max(largest_, std::fabs(got[i] - wanted[i]));
     }
     if (wanted.empty() || !is_float(original.dtype()) || !holds_classes(original.shape())) return;
-    const int64_t classes = original.shape()[original.shape().rank() == 1 ? 0 : 1];
+    const int64_t classes =
+        original.size() / (original.shape().rank() > 1 ? original.shape()[0] : 1);
     for (int64_t first = 0; first < original.size(); first += classes, ++items_) {
       const auto top = [&](const double* scores) {
         return std::max_element(scores, scores + classes) - scores;

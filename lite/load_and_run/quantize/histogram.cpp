@@ -46,7 +46,7 @@ void Histogram::add(std::span<const float> values) {
   for (const float value : values) ++counts_[std::bit_cast<uint32_t>(value) >> kDroppedBits];
 }
 
-std::optional<ByteScale> Histogram::best_scale() const {
+std::optional<ByteScale> Histogram::best_scale(bool may_clip) const {
   std::vector<Bin> bins;
   Range extremes;
   for (uint32_t index = 0; index < counts_.size(); ++index) {
@@ -64,7 +64,7 @@ std::optional<ByteScale> Histogram::best_scale() const {
   for (const auto end : {&Range::high, &Range::low, &Range::high, &Range::low}) {
     Range trial = best;
     trial.*end = extremes.*end;
-    for (int i = 0; i < kTrials; ++i, trial.*end *= kShrinkage) {
+    for (int i = 0; may_clip && i < kTrials; ++i, trial.*end *= kShrinkage) {
       const double error = squared_error(bins, trial);
       if (error >= least) continue;
       least = error;

@@ -20,9 +20,9 @@ class Histogram {
   Histogram();
 
   void add(std::span<const float> values);
-  /// The scale with the least squared error, from rounding and clipping together. Empty if there
-  /// were no values, or if some were not finite.
-  std::optional<ByteScale> best_scale() const;
+  /// The scale with the least squared error, from rounding and clipping together, or else the one
+  /// that covers all. Empty if there were no values, or if some were not finite.
+  std::optional<ByteScale> best_scale(bool may_clip) const;
 
  private:
   std::vector<int64_t> counts_;

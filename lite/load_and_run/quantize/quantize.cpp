@@ -8,6 +8,7 @@
 #include "lite/load_and_run/open_network.h"
 #include "lite/load_and_run/quantize/calibrate.h"
 #include "lite/load_and_run/quantize/compare.h"
+#include "lite/load_and_run/quantize/tame_outliers.h"
 #include "lite/load_and_run/text.h"
 #include "lite/src/log.h"
 #include "passes/passes.h"
@@ -39,6 +40,12 @@ Graph load_original(const Options& options) {
     ++index;
   }
   return graph;
+}
+
+void require_layers(const Placement& placement) {
+  require(!placement.layers.empty(),
+          "nothing to quantise: outside loops and branches, no convolution, matrix product or "
+          "embedding with float weights is left");
 }
 
 void drop_layers_without_scales(const Graph& graph, const ActivationScales& scales,
@@ -95,21 +102,17 @@ void print_worst_layers(const Graph& graph, const LayerErrors& errors) {
 void quantize_model(const Options& options, const QuantizeRequest& request) {
   check_target(options, request);
   const auto original = std::make_shared<const Graph>(load_original(options));
-  const Graph& graph = *original;
-  Placement placement = place_quantization(graph, request.float_layers);
-  const auto require_layers = [&] {
-    require(!placement.layers.empty(),
-            "nothing to quantise: no convolution, matrix product or embedding with float weights "
-            "is left");
-  };
-  require_layers();
-  const Samples samples(request.samples, graph.inputs, options.picture);
+  Placement placement = place_quantization(*original, request.float_layers);
+  require_layers(placement);
+  const Samples samples(request.samples, original->inputs, options.picture);
   const SessionOptions running{.kernels = &dnn::cpu_kernels(),
                                .pool = std::make_shared<dnn::ThreadPool>(options.threads)};
 
+  const Graph graph = tame_outliers(*original, placement, samples, running);
+  placement = place_quantization(graph, request.float_layers);
   const ActivationScales scales = find_scales(graph, placement, samples, running);
   drop_layers_without_scales(graph, scales, placement);
-  require_layers();
+  require_layers(placement);
   const LayerErrors errors = measure_layers(graph, placement, scales, samples, running);
   formats::wren::save(write_quantized(graph, placement, scales, errors), request.target);
 
@@ -121,7 +124,7 @@ void quantize_model(const Options& options, const QuantizeRequest& request) {
   const int64_t layers = std::ssize(placement.layers);
   fmt::print("wrote {}: {} of {} in int8, calibrated on {}\n", request.target, layers,
              counted(layers + placement.kept_layers, "layer"), counted(samples.count(), "sample"));
-  print_sizes(graph, options, request);
+  print_sizes(*original, options, request);
   print_speed_up(before, after, samples);
   print_output_errors(before, after, samples);
   print_worst_layers(graph, errors);

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+
+#include "lite/load_and_run/quantize/samples.h"
+#include "runtime/options.h"
+
+namespace wrenlite::tool {
+
+/// Is shown float32 values of one shape, as the frame's inputs, in one dense layout.
+using Look = std::function<void(const Layout& layout, const dnn::Frame& frame)>;
+
+/// Appends a node that shows one or two values to `look` in each run, and makes it an output.
+/// Unlike the values as outputs, that keeps none of them in memory.
+void add_probe(Graph& graph, Look look, std::vector<ValueId> values);
+
+/// Optimises the graph and runs it on each sample, unless it has no outputs.
+void run_probes(Graph graph, const Samples& samples, const std::string& label,
+                const SessionOptions& options);
+
+}  // namespace wrenlite::tool
