@@ -89,9 +89,10 @@ CudnnConvolution::CudnnConvolution(Gpu& gpu, Precision precision, const ConvProb
   WRENLITE_CUDA_CALL(cudnnSetConvolutionGroupCount, convolution_.get(), p.groups);
   WRENLITE_CUDA_CALL(cudnnSetConvolutionMathType, convolution_.get(), math_type(precision));
   const bool rectifies = p.activation.function == UnaryFunction::relu;
+  // The fused call is documented to refuse the option that would keep NaN.
   WRENLITE_CUDA_CALL(cudnnSetActivationDescriptor, activation_.get(),
                      rectifies ? CUDNN_ACTIVATION_RELU : CUDNN_ACTIVATION_IDENTITY,
-                     CUDNN_PROPAGATE_NAN, 0.0);
+                     CUDNN_NOT_PROPAGATE_NAN, 0.0);
 
   if (transposed) {
     choose_transposed();

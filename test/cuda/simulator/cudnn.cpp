@@ -268,6 +268,7 @@ cudnnStatus_t cudnnConvolutionBiasActivationForward(
       Images(zDesc).strides != conv.y.strides || biases.rank != conv.y.rank ||
       biases.extents != Extents{1, conv.filter[0], 1, 1, 1} || biases.strides[1] != 1 ||
       !is_on_gpu(handle->stream, bias, biases.size() * 4) || !has_alignment(bias, 16) ||
+      nans != CUDNN_NOT_PROPAGATE_NAN ||
       (mode != CUDNN_ACTIVATION_RELU && mode != CUDNN_ACTIVATION_IDENTITY)) {
     return CUDNN_STATUS_INTERNAL_ERROR;
   }
