@@ -15,7 +15,9 @@ ctest --test-dir "build/$preset" --output-on-failure --parallel "$(nproc)"
 
 # Python is not built with the sanitizer, so its runtime must be loaded first, and Python's own
 # leaks would hide ours. What is left out checks the release build's symbols and dependencies.
-runtime="$(clang -print-file-name="libclang_rt.${preset:0:1}san-$(uname -m).so")"
+runtime=libtsan.so
+[[ "$preset" == thread ]] || runtime="libclang_rt.asan-$(uname -m).so"
+runtime="$(clang -print-file-name="$runtime")"
 LD_PRELOAD="$runtime $(c++ -print-file-name=libstdc++.so)" ASAN_OPTIONS+=:detect_leaks=0 \
   WRENLITE_BUILD_DIR="$PWD/build/$preset" \
   pytest "${tests[@]}" --capture=sys --ignore test/dnn --ignore test/embedding --ignore test/lite/test_abi.py

@@ -30,7 +30,12 @@ endif()
 if(WRENLITE_SANITIZE)
   add_compile_options(-fsanitize=${WRENLITE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${WRENLITE_SANITIZE})
+  if(WRENLITE_SANITIZE STREQUAL thread)
+    # GCC's runtime, because Clang 14's crashes as a shared library.
+    add_link_options(-ltsan)
+  else()
+    add_link_options(-fsanitize=${WRENLITE_SANITIZE})
+  endif()
   if(WRENLITE_SANITIZE MATCHES address)
     add_compile_definitions(WRENLITE_ADDRESS_SANITIZER=1 _GLIBCXX_ASSERTIONS)
   endif()

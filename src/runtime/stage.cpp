@@ -103,6 +103,7 @@ struct Stage::Entry {
   std::vector<void*> outputs;
   std::vector<void*> callers_outputs;
   std::vector<TensorView> next_inputs;
+  std::vector<std::pair<uintptr_t, size_t>> output_starts;
 
   bool suits(std::span<const TensorView> given) const {
     if (given.size() != inputs.size()) return false;
@@ -129,6 +130,24 @@ struct Stage::Entry {
         results[i].reset(*type);
         outputs[i] = results[i].data();
       }
+    }
+  }
+
+  /// A later step may read an output, as its indices even, so another may not be written over it.
+  void require_outputs_apart() {
+    const Graph& graph = plan->graph();
+    const auto bytes = [&](size_t i) { return graph.type(graph.outputs[i].value).bytes(); };
+    output_starts.clear();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (bytes(i) > 0)
+        output_starts.emplace_back(reinterpret_cast<uintptr_t>(callers_outputs[i]), i);
+    }
+    std::sort(output_starts.begin(), output_starts.end());
+    for (size_t i = 1; i < output_starts.size(); ++i) {
+      const auto [start, index] = output_starts[i - 1];
+      require(start + bytes(index) <= output_starts[i].first,
+              "the outputs '{}' and '{}' overlap in memory", graph.outputs[index].name,
+              graph.outputs[output_starts[i].second].name);
     }
   }
 
@@ -180,6 +199,7 @@ void Stage::forget_plans() {
 void Stage::run(std::span<const TensorView> inputs, Run& run) {
   Entry& entry = entry_for(inputs, run);
   entry.find_outputs(run.outputs);
+  if (!entry.next && entry.outputs.size() > 1) entry.require_outputs_apart();
   if (entry.on_device) {
     entry.on_device->run(*entry.plan, inputs, entry.outputs, *run.options.pool, run.observer,
                          run.numbering);

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <memory>
 #include <span>
 
 #include "lite-c/wrenlite_c.h"
@@ -257,7 +258,12 @@ class Program {
   }
 
   /// Touches the last element, where an overrun would be.
-  void write(LiteTensor target) {
+  void write(LiteTensor source) {
+    // A run in flight may move the source, or end in its network's destruction.
+    LiteTensor target = nullptr;
+    LITE_make_tensor(default_desc, &target);
+    const std::unique_ptr<void, int (*)(LiteTensor)> owner(target, LITE_destroy_tensor);
+    LITE_tensor_share_memory_with(target, source);
     LiteLayout shape{};
     if (bytes_of(target) == 0 || LITE_get_tensor_layout(target, &shape) != 0) return;
     for (size_t& extent : shape.shapes) extent -= byte() < 250 ? 1 : 0;
@@ -288,12 +294,7 @@ class Program {
       case 4: LITE_tensor_fill_zero(target); break;
       case 5: LITE_tensor_copy(target, tensor()); break;
       case 6: LITE_tensor_share_memory_with(target, tensor()); break;
-      default:
-        // A run in flight may move an output, and so free what a pointer from before points to.
-        if (depth_ == 0) {
-          for (LiteNetwork each : networks_) LITE_wait(each);
-          write(target);
-        }
+      default: write(target);
     }
   }
 

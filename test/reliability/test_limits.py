@@ -10,7 +10,7 @@ from onnx import TensorProto, helper
 from support import abi, packing
 from support.lite import LiteError, Network
 from support.onnx_models import parse
-from support.tiny_models import DENSE, dense
+from support.tiny_models import DENSE, SUM_AND_DIFFERENCE, dense
 
 LOOP = """loop (int64 passes, float[N] x) => (float[] y, float[] all) {
   y, all = Loop(passes, , x) <body = b (int64 i, bool c, float[] s)
@@ -195,3 +195,16 @@ def test_a_bool_that_is_neither_0_nor_1():
     model = parse("negate (bool[N] x) => (bool[N] y) { y = Not(x) }").SerializeToString()
     with pytest.raises(LiteError, match="input 'x' holds a bool that is neither 0 nor 1"):
         Network(model).run({"x": np.uint8([0, 1, 255]).view(bool)})
+
+
+def test_outputs_may_touch_but_not_overlap():
+    network = Network(SUM_AND_DIFFERENCE)
+    memory = np.zeros(8, np.float32)
+    inputs = {"a": np.full((2, 2), 3, np.float32), "b": np.ones((2, 2), np.float32)}
+    network.output("gap").borrow(memory[:4].reshape(2, 2))
+    network.output("sum").borrow(memory[3:7].reshape(2, 2))
+    with pytest.raises(LiteError, match="'gap' and 'sum' overlap"):
+        network.run(inputs)
+    network.output("sum").borrow(memory[4:].reshape(2, 2))
+    network.run(inputs)
+    np.testing.assert_array_equal(memory, [2] * 4 + [4] * 4)

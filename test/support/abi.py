@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("WRENLITE_BUILD_DIR", ROOT / "build"))
 LIBRARY = BUILD / "lib" / "liblite_shared.so"
-IS_SANITIZED = "libclang_rt" in os.environ.get("LD_PRELOAD", "")
+IS_SANITIZED = "san" in os.environ.get("LD_PRELOAD", "")
 
 IO, INPUT, OUTPUT = range(3)
 
