@@ -7,6 +7,5 @@ source "$(dirname "$0")/common.sh"
 need_packages catch2 qemu-user
 use_python test test/requirements.txt
 configure_aarch64 -DWRENLITE_BUILD_TESTS=ON "$@"
-cmake --build build/aarch64 --parallel "$(nproc)" \
-  --target lite_shared load_and_run test_dnn test_passes
+cmake --build build/aarch64 --parallel "$(nproc)" --target lite_shared test_dnn test_passes
 pytest test/emulated/check_*.py

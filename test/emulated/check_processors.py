@@ -1,43 +1,57 @@
 """The kernel tests and the data in ../shared, on processors that this machine is not."""
 
+import ctypes
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
-from onnx import numpy_helper
-from support.abi import BUILD
+from support.abi import BUILD, ROOT, Layout
 from support.commands import output_of
-from support.dumps import read_binary_dump
+from support.lite import DTYPES, layout_of
 from support.networks import CNN, expected_outputs, picture
 from support.onnx_folder import read_tensors
 from support.prepacked import prepack, without_plain_weights
 from support.shared_data import assert_passes
 
-ARM = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu"]
+ARM = "aarch64-linux-gnu-gcc", BUILD / "aarch64", ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
 PROCESSORS = {
-    "ARM without dot product": ([*ARM, "cortex-a53"], BUILD / "aarch64"),
-    "ARM with dot product": ([*ARM, "cortex-a76"], BUILD / "aarch64"),
-    "x86-64 without AVX": (["qemu-x86_64", "-cpu", "Nehalem"], BUILD),
+    "cortex-a53": ARM,
+    "cortex-a76": ARM,  # has dot product
+    "Nehalem": ("cc", BUILD, ["qemu-x86_64"]),  # has no AVX
 }
-each_processor = pytest.mark.parametrize("processor", PROCESSORS)
 
 
-def emulate(processor, program, *arguments):
-    emulator, build = PROCESSORS[processor]
-    return output_of(*emulator, build / "bin" / program, *arguments)
+class Processor:
+    def __init__(self, name, folder):
+        compiler, self.build, emulator = PROCESSORS[name]
+        self.emulator = [*emulator, "-cpu", name]
+        self.runner = folder / "run_model"
+        flags = [f"-I{ROOT / layer}/include" for layer in ("lite", "lite-c")]
+        flags += [f"-L{self.build}/lib", "-llite_shared", f"-Wl,-rpath,{self.build}/lib"]
+        output_of(compiler, Path(__file__).with_name("run_model.c"), "-o", self.runner, *flags)
+
+    def run(self, model, inputs, folder):
+        folder.mkdir()
+        for index, array in enumerate(map(np.ascontiguousarray, inputs)):
+            layout = layout_of(array.shape, array.dtype)
+            (folder / f"input{index}").write_bytes(bytes(layout) + array.tobytes())
+        output_of(*self.emulator, self.runner, model, folder)
+        count = len(list(folder.glob("output*")))
+        return [read_output(folder / f"output{index}") for index in range(count)]
 
 
-def run_model(processor, model, inputs, folder, *flags):
-    """The files of the outputs, in the model's order."""
-    folder.mkdir()
-    for index, array in enumerate(inputs.values()):
-        np.save(folder / f"{index}.npy", array)
-    given = ";".join(f"{name}:{folder}/{index}.npy" for index, name in enumerate(inputs))
-    flags = [f"--input={given}", f"--bin_out_dump={folder}", "--iter=1", "--warmup_iter=0", *flags]
-    emulate(processor, "load_and_run", model, *flags)
-    return sorted(folder.glob("run0-var*"), key=lambda path: int(path.name.split("var")[1]))
+def read_output(path):
+    data = path.read_bytes()
+    layout = Layout.from_buffer_copy(data)
+    elements = np.frombuffer(data[ctypes.sizeof(layout) :], DTYPES[layout.data_type])
+    return elements.reshape(layout.shapes[: layout.ndim])
+
+
+@pytest.fixture(scope="module", params=PROCESSORS)
+def processor(request, tmp_path_factory):
+    return Processor(request.param, tmp_path_factory.mktemp("runner"))
 
 
 def in_parallel(function, items):
@@ -46,36 +60,31 @@ def in_parallel(function, items):
         list(pool.map(function, items))
 
 
-@each_processor
 def test_kernels_and_passes(processor):
-    in_parallel(lambda program: emulate(processor, program), ["test_dnn", "test_passes"])
+    programs = [processor.build / "bin" / name for name in ("test_dnn", "test_passes")]
+    in_parallel(lambda program: output_of(*processor.emulator, program), programs)
 
 
-@each_processor
 def test_models_and_cases(processor, shared, tmp_path):
     def check(data_set):
         name = data_set.parent.name
-        tensors = map(onnx.load_tensor, data_set.glob("input_*.pb"))
-        inputs = {tensor.name: numpy_helper.to_array(tensor) for tensor in tensors}
-        folder = tmp_path / f"{name}-{data_set.name}"
-        files = run_model(processor, data_set.parent / "model.onnx", inputs, folder)
-        for file, expected in zip(files, read_tensors(data_set, "output"), strict=True):
-            assert_passes(name, str(file), read_binary_dump(file)[1], expected)
+        inputs, folder = read_tensors(data_set, "input"), tmp_path / f"{name}-{data_set.name}"
+        outputs = processor.run(data_set.parent / "model.onnx", inputs, folder)
+        for actual, expected in zip(outputs, read_tensors(data_set, "output"), strict=True):
+            assert_passes(name, folder.name, actual, expected)
 
     in_parallel(check, [*shared.glob("models/onnx/*/test_data_*"), *shared.glob("cases/*/test_d*")])
 
 
-@each_processor
 def test_a_megengine_model(processor, shared, tmp_path):
-    points = {"data": np.float32([[0.5, 0.5], [0.5, -0.5], [0.1, -0.05]])}
-    (file,) = run_model(processor, shared / "models/mge/xornet_a.mge", points, tmp_path / "run")
-    np.testing.assert_allclose(read_binary_dump(file)[1][:, 1], [2e-6, 0.999989, 0.516483], 0, 1e-5)
+    points = np.float32([[0.5, 0.5], [0.5, -0.5], [0.1, -0.05]])
+    (classes,) = processor.run(shared / "models/mge/xornet_a.mge", [points], tmp_path / "run")
+    np.testing.assert_allclose(classes[:, 1], [0.000002, 0.999989, 0.516483], 0, 1e-5)
 
 
-def test_arm_uses_the_weights_that_this_processor_packed_for_it(tmp_path):
+def test_weights_that_this_machine_packed_are_used(processor, tmp_path):
     inputs = picture(40, 40)
     model = tmp_path / "model.wren"
-    model.write_bytes(without_plain_weights(prepack(CNN, inputs, "neon", model)))
-    (file,) = run_model("ARM with dot product", model, inputs, tmp_path / "run", "--multithread=2")
-    (expected,) = expected_outputs(CNN, inputs)
-    np.testing.assert_allclose(read_binary_dump(file)[1], expected, 1e-4, 1e-4)
+    model.write_bytes(without_plain_weights(prepack(CNN, inputs, "baseline,neon", model)))
+    (actual,) = processor.run(model, inputs.values(), tmp_path / "run")
+    np.testing.assert_allclose(actual, expected_outputs(CNN, inputs)[0], 1e-4, 1e-4)
