@@ -58,7 +58,7 @@ typedef struct WrenlitePort {
   LiteDataType data_type;
   /* -1 if it is open. */
   int rank;
-  /* Whether nothing says which extents are open: the shape is from a .mge or .wren file, or is an
+  /* Whether nothing says which extents are open: the shape is from a .mge model, or is an
      output's that was inferred. */
   int shape_is_example;
   /* An open extent is -1. */

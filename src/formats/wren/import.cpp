@@ -193,6 +193,10 @@ class Reader final : public Archive {
       for (const int64_t extent : declared.shape.value_or(Shape())) {
         require_sound(extent >= -1, "a declared extent is negative");
       }
+      if (const auto* axes = port->axis_names()) {
+        require_sound(axes->size() <= kMaxRank, "a port has too many axis names");
+        for (const flatbuffers::String* axis : *axes) declared.axis_names.push_back(label(axis));
+      }
       ports.push_back({label(port->name()), port->value(), declared});
     }
     return ports;
@@ -211,6 +215,10 @@ class Reader final : public Archive {
 
   Graph read_graph(const schema::Graph& stored) {
     Graph graph{.inputs = read_ports(*stored.inputs()), .outputs = read_ports(*stored.outputs())};
+    if (const auto* metadata = stored.metadata()) {
+      for (const schema::Metadata* entry : *metadata)
+        graph.metadata.emplace_back(label(entry->key()), label(entry->text()));
+    }
     nodes_ += stored.nodes()->size();
     require(nodes_ <= kMaxValues, "the model has more than {} nodes", kMaxValues);
     graph.values.reserve(stored.values()->size());

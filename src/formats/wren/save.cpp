@@ -122,7 +122,11 @@ class Writer final : public Archive {
       const auto label = add_label(name);
       const auto shape = declared.shape ? add_dims(*declared.shape) : 0;
       const int32_t dtype = declared.dtype ? add_dtype(*declared.dtype) : -1;
-      stored.push_back(schema::CreatePort(flat_, label, value, dtype, shape));
+      Offsets<flatbuffers::String> axes;
+      for (const std::string& axis : declared.axis_names)
+        axes.push_back(axis.empty() ? flat_.CreateString("") : add_label(axis));
+      stored.push_back(schema::CreatePort(flat_, label, value, dtype, shape,
+                                          axes.empty() ? 0 : flat_.CreateVector(axes)));
     }
     return flat_.CreateVector(stored);
   }
@@ -151,7 +155,13 @@ class Writer final : public Archive {
     const auto stored_nodes = flat_.CreateVector(nodes);
     const auto inputs = add_ports(graph.inputs);
     const auto outputs = add_ports(graph.outputs);
-    graphs_.push_back(schema::CreateGraph(flat_, stored_values, stored_nodes, inputs, outputs));
+    Offsets<schema::Metadata> metadata;
+    for (const auto& [key, text] : graph.metadata) {
+      const auto stored_key = add_label(key);
+      metadata.push_back(schema::CreateMetadata(flat_, stored_key, add_label(text)));
+    }
+    graphs_.push_back(schema::CreateGraph(flat_, stored_values, stored_nodes, inputs, outputs,
+                                          metadata.empty() ? 0 : flat_.CreateVector(metadata)));
   }
 
   flatbuffers::FlatBufferBuilder flat_;

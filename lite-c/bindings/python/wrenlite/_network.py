@@ -24,7 +24,7 @@ Model = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 
 class _Declared(NamedTuple):
-    """What a model says about itself. Pickles carry it, because .wren files keep only some."""
+    """What a model says about itself."""
 
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
@@ -34,12 +34,7 @@ class _Declared(NamedTuple):
 class Network:
     """A loaded model, from load(). Threads may share it, and then take turns to run."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        load_into: Callable[[c_void_p], int],
-        declared: _Declared | None = None,
-    ) -> None:
+    def __init__(self, settings: Settings, load_into: Callable[[c_void_p], int]) -> None:
         self._settings = settings
         self._lock = threading.Lock()
         self._handle = handle = settings.make_network()
@@ -51,7 +46,7 @@ class Network:
         self._signals.before_call()
         if load_into(handle) != 0:
             raise self._signals.failure()
-        self._declared = declared or _read_declarations(handle)
+        self._declared = _read_declarations(handle)
 
         inputs = (_abi.WrenliteArray * len(self.inputs))()
         outputs = (_abi.WrenliteArray * len(self.outputs))()
@@ -113,7 +108,6 @@ class Network:
             return Network(
                 self._settings,
                 lambda handle: library.LITE_shared_weight_with_network(handle, self._handle),
-                self._declared,
             )
 
     def save(self, path: str | os.PathLike[str], *, prepack: str = "") -> None:
@@ -146,7 +140,7 @@ class Network:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "model.wren")
             self.save(path)
-            return _unpickle, (path.read_bytes(), self._settings, self._declared)
+            return _unpickle, (path.read_bytes(), self._settings)
 
     def __repr__(self) -> str:
         inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
@@ -199,8 +193,8 @@ def load(
     return Network(settings, lambda handle: _load_model(handle, model))
 
 
-def _unpickle(model: bytes, settings: Settings, declared: _Declared) -> Network:
-    return Network(settings, lambda handle: _load_model(handle, model), declared)
+def _unpickle(model: bytes, settings: Settings) -> Network:
+    return Network(settings, lambda handle: _load_model(handle, model))
 
 
 def _load_model(handle: c_void_p, model: Model) -> int:

@@ -16,7 +16,7 @@ class Port:
     shape: tuple[int | str | None, ...] | None
     """An open extent that has a name, such as "batch", appears as that name. A scalar has ()."""
     shape_is_example: bool = field(default=False, repr=False, compare=False)
-    """Whether nothing says which extents are open, as in a .mge or .wren file."""
+    """Whether nothing says which extents are open, as in a .mge file."""
 
     def admits(self, shape: tuple[int, ...]) -> bool:
         """Whether an array of this shape agrees with the declared one."""
