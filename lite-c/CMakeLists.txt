@@ -11,7 +11,7 @@ add_library(wrenlite::lite_static ALIAS lite_static)
 
 set_target_properties(lite_shared PROPERTIES EXPORT_NAME lite)
 
-# What the static library needs, by name, so that a program in C can link it wherever it is installed.
+# What the static library needs, by name, so that a project in C can link it, installed or not.
 set(system_libraries ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
 list(REMOVE_ITEM system_libraries ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
 find_package(Threads REQUIRED)
@@ -27,12 +27,12 @@ foreach(library lite_shared lite_static)
   endif()
 endforeach()
 if(WRENLITE_WITH_AES)
+  target_link_libraries(lite_static INTERFACE $<INSTALL_INTERFACE:mbedcrypto>)
+endif()
+target_link_libraries(lite_static INTERFACE ${system_libraries})
+if(WRENLITE_WITH_AES)
   list(PREPEND system_libraries mbedcrypto)
 endif()
-if(WRENLITE_WITH_OPENBLAS)
-  list(PREPEND system_libraries openblas)
-endif()
-target_link_libraries(lite_static INTERFACE "$<INSTALL_INTERFACE:${system_libraries}>")
 set_target_properties(lite_static PROPERTIES WRENLITE_SYSTEM_LIBRARIES "${system_libraries}")
 
 # dlclose() leaves the library mapped, so that it cannot pull the code from under a network's threads.

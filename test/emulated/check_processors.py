@@ -1,6 +1,7 @@
 """The kernel tests and the data in ../shared, on processors that this machine is not."""
 
 import ctypes
+import hashlib
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -26,6 +27,7 @@ PROCESSORS = {
 class Processor:
     def __init__(self, name, folder):
         compiler, self.build, emulator = PROCESSORS[name]
+        self.name = name
         self.emulator = [*emulator, "-cpu", name]
         self.runner = folder / "run_model"
         flags = [f"-I{ROOT / layer}/include" for layer in ("lite", "lite-c")]
@@ -61,8 +63,19 @@ def in_parallel(function, items):
 
 
 def test_kernels_and_passes(processor):
-    programs = [processor.build / "bin" / name for name in ("test_dnn", "test_passes")]
-    in_parallel(lambda program: output_of(*processor.emulator, program), programs)
+    """These take minutes, so a program that has passed on a processor is not run there again."""
+    passed = Path(os.environ["WRENLITE_CACHE"]) / "emulated"
+    passed.mkdir(parents=True, exist_ok=True)
+
+    def check(program):
+        stamp = passed / f"{processor.name}-{hashlib.sha256(program.read_bytes()).hexdigest()}"
+        if not stamp.exists():
+            output_of(*processor.emulator, program)
+            stamp.touch()
+
+    # Passes do not depend on the processor, and the x86-64 build has tested them natively.
+    names = ["test_dnn", "test_passes"] if processor.name == "cortex-a53" else ["test_dnn"]
+    in_parallel(check, [processor.build / "bin" / name for name in names])
 
 
 def test_models_and_cases(processor, shared, tmp_path):
