@@ -56,7 +56,7 @@ class Program {
   void* handle(const std::vector<void*>& of_kind) {
     const uint8_t choice = byte();
     const std::vector<void*>& list = choice < 240 && !of_kind.empty() ? of_kind : handles_;
-    return list[list.size() - 1 - choice % 4 * (choice / 64) % list.size()];
+    return list[list.size() - 1 - choice % size_t{4} * (choice / 64) % list.size()];
   }
   LiteNetwork network() { return handle(networks_); }
   LiteTensor tensor() { return handle(tensors_); }

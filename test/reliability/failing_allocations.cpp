@@ -71,6 +71,8 @@ uint64_t live_once(const char* model, size_t threads) {
 }  // namespace
 
 constexpr size_t kAlignment = alignof(std::max_align_t);
+// The C++ library must see these too.
+#pragma GCC visibility push(default)
 void* operator new(size_t bytes) { return or_throw(allocate(bytes, kAlignment)); }
 void* operator new(size_t bytes, const std::nothrow_t&) noexcept {
   return allocate(bytes, kAlignment);
@@ -82,6 +84,7 @@ void operator delete(void* memory) noexcept { release(memory); }
 void operator delete(void* memory, size_t) noexcept { release(memory); }
 void operator delete(void* memory, std::align_val_t) noexcept { release(memory); }
 void operator delete(void* memory, size_t, std::align_val_t) noexcept { release(memory); }
+#pragma GCC visibility pop
 
 extern "C" int __wrap_posix_memalign(void** memory, size_t alignment, size_t bytes) {
   *memory = allocate(bytes, alignment);
