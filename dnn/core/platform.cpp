@@ -1,9 +1,11 @@
 #include "dnn/core/platform.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
@@ -59,6 +61,14 @@ void drop_file_pages(const void* data, size_t bytes) {
   if (bytes < before + page) return;
   madvise(static_cast<char*>(const_cast<void*>(data)) + before, (bytes - before) / page * page,
           MADV_DONTNEED);
+}
+
+bool swap_files([[maybe_unused]] const char* first, [[maybe_unused]] const char* second) {
+#if defined(__GLIBC__) && defined(RENAME_EXCHANGE)
+  return renameat2(AT_FDCWD, first, AT_FDCWD, second, RENAME_EXCHANGE) == 0;
+#else
+  return false;
+#endif
 }
 
 bool has_arm_dot_product() {

@@ -14,6 +14,9 @@ void* allocate(size_t bytes, size_t alignment);
 /// when they are read.
 void drop_file_pages(const void* data, size_t bytes);
 
+/// Exchanges two files' names in one step. False if the system cannot.
+bool swap_files(const char* first, const char* second);
+
 /// Whether this is a 64-bit ARM processor with the dot-product extension.
 bool has_arm_dot_product();
 

@@ -1,9 +1,6 @@
 #include "lite/src/diagnostics.h"
 
-#include <fcntl.h>
-#include <unistd.h>
 #include "dnn/core/selection.h"
-
 #include "lite/src/files.h"
 #include "lite/src/run_report.h"
 #include "lite/src/value_dump.h"
@@ -23,16 +20,6 @@ class StepVisitor final : public StepObserver {
   FunctionRef<void(const StepInfo&)> visit_;
   bool reads_elements_;
 };
-
-/// Not write_file(): waiting for the disk, or only making a new file, would slow each run down.
-void overwrite(const std::string& path, std::string_view text) {
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  const bool is_written = file >= 0 && write(file, text.data(), text.size()) == std::ssize(text) &&
-                          ftruncate(file, std::ssize(text)) == 0;
-  const std::string reason = is_written ? "" : last_system_error();
-  if (file >= 0) close(file);
-  require(is_written, "cannot write '{}': {}", path, reason);
-}
 
 }  // namespace
 
@@ -73,7 +60,10 @@ void Diagnostics::run(FunctionRef<void(StepObserver*)> run_model) const {
   };
   StepVisitor observer(visit, dumps);
   run_model(&observer);
-  if (!profile_path_.empty()) overwrite(profile_path_, report.profile_json());
+  if (profile_path_.empty()) return;
+  // Waiting for the disk would slow each run down.
+  const std::string profile = report.profile_json();
+  formats::replace_file(profile_path_, std::array{as_bytes(profile)}, formats::Flush::no);
 }
 
 void write_memory_report(LoadedModel& model, const std::string& folder) {

@@ -56,7 +56,7 @@ void MappedFile::drop_pages(Bytes part) const {
   if (contains(part)) platform::drop_file_pages(part.data(), part.size());
 }
 
-void replace_file(const std::filesystem::path& path, std::span<const Bytes> parts) {
+void replace_file(const std::filesystem::path& path, std::span<const Bytes> parts, Flush flush) {
   // A symbolic link stays one, and the file keeps its permissions.
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
@@ -74,9 +74,14 @@ void replace_file(const std::filesystem::path& path, std::span<const Bytes> part
       check(part.empty() || std::fwrite(part.data(), part.size(), 1, file.get()) == 1, "write",
             path);
     }
-    check(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
-              std::rename(temporary.c_str(), target.c_str()) == 0,
-          "write", path);
+    check(std::fflush(file.get()) == 0, "write", path);
+    if (flush == Flush::to_disk) check(fsync(fileno(file.get())) == 0, "write", path);
+    // Renaming over a file makes Linux start writing the new one out, which swapping does not.
+    if (flush == Flush::no && exists && platform::swap_files(temporary.c_str(), target.c_str())) {
+      unlink(temporary.c_str());
+    } else {
+      check(std::rename(temporary.c_str(), target.c_str()) == 0, "write", path);
+    }
   } catch (...) {
     unlink(temporary.c_str());
     throw;

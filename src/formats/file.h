@@ -26,8 +26,12 @@ class MappedFile {
   Bytes bytes_;
 };
 
+/// Whether to wait until a file is on the disk, where it survives a loss of power.
+enum class Flush : uint8_t { to_disk, no };
+
 /// Writes `parts`, one after the other, as the file at `path`. Whatever happens, that path holds
 /// either the old file or all of the new one.
-void replace_file(const std::filesystem::path& path, std::span<const Bytes> parts);
+void replace_file(const std::filesystem::path& path, std::span<const Bytes> parts,
+                  Flush flush = Flush::to_disk);
 
 }  // namespace wrenlite::formats

@@ -8,7 +8,8 @@
 namespace wrenlite {
 
 /// To AddressSanitizer the arena is one block. While this lives, it is out of bounds but for what
-/// is exposed, so that a kernel which strays from its operands is caught. Other builds leave it out.
+/// is exposed, so that a kernel which strays from its operands is caught. Other builds leave it
+/// out.
 class ArenaPoison {
  public:
 #if WRENLITE_ADDRESS_SANITIZER

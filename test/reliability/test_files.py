@@ -46,3 +46,17 @@ def test_a_full_disk_is_an_error_that_leaves_the_old_file(tmp_path, kind):
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == old
     np.testing.assert_array_equal(network.run({"x": X})[0], dense(X))
+
+
+def test_a_full_disk_during_a_run_leaves_the_profile_of_the_run_before(tmp_path):
+    network = Network(DENSE)
+    write_profile(network, tmp_path)
+    old = (tmp_path / "file").read_bytes()
+    with pytest.raises(LiteError, match="cannot write"), full_disk():
+        network.run({"x": np.ones((20, 3), np.float32)})
+    assert (tmp_path / "file").read_bytes() == old
+    with (tmp_path / "file").open("rb") as opened_before:
+        network.run({"x": np.ones((20, 3), np.float32)})
+        assert opened_before.read() == old
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+    assert (tmp_path / "file").read_bytes() != old
