@@ -39,6 +39,7 @@ def test_16_threads_share_weights(tmp_path, kind):
 
 
 def survive(count, paths, folder):
+    """Returns how many met the library's own timeout."""
     if IS_SANITIZED:
         pytest.skip("a sanitizer needs more than 4 GiB of address space")
     summary = output_of("damaged_models", count, *paths, folder=folder)
@@ -46,7 +47,7 @@ def survive(count, paths, folder):
     ran, refused, timed_out, faults = map(int, re.findall(r"\d+", summary))
     assert faults == 0
     assert min(ran, refused) > count // 20
-    assert timed_out < count // 100
+    return timed_out
 
 
 def test_10000_damaged_models(tmp_path):
@@ -58,7 +59,8 @@ def test_10000_damaged_models(tmp_path):
         path.write_bytes(content)
     paths += [write_model(kind, tmp_path) for kind in FORMATS] * 30
     paths += sorted(ROOT.glob("test/wren/version_*/*.wren")) * 10
-    survive(10_000, paths, tmp_path)
+    # These run in a millisecond, unless the damage makes an endless loop.
+    assert survive(10_000, paths, tmp_path) < 100
 
 
 def test_damaged_published_models(shared, tmp_path):
