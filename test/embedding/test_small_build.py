@@ -102,4 +102,4 @@ def test_a_build_for_an_onnx_model_with_a_loop_and_a_rare_type(checkout, tmp_pat
     (tmp_path / "model.onnx").write_bytes(model)
     build = SmallBuild(checkout, tmp_path / "model.onnx")
     build.assert_runs("model.onnx", model, {"x": np.float32([1.5, -2.5, 7])})
-    assert "(Softmax): this build of Wrenlite was made for" in build.refusal("other.onnx", {})
+    assert "Softmax 'y': this build of Wrenlite was made for" in build.refusal("other.onnx", {})
