@@ -180,7 +180,17 @@ def test_a_browser_draws_the_report(tool, tmp_path, rows):
     tool.run(proto.SerializeToString(), f"--dim=N={rows}", "--verify", "--report=report.html")
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]
     headless = ["--headless", "--no-sandbox", "--disable-gpu", f"--user-data-dir={tmp_path}/user"]
-    command = ["chromium", *offline, *headless, "--dump-dom", (tmp_path / "report.html").as_uri()]
+    # A sanitizer that is preloaded for our library would hang it.
+    command = [
+        "env",
+        "-u",
+        "LD_PRELOAD",
+        "chromium",
+        *offline,
+        *headless,
+        "--dump-dom",
+        (tmp_path / "report.html").as_uri(),
+    ]
     (tmp_path / "drawn").write_bytes(subprocess.run(command, capture_output=True).stdout)
     page = Page(tmp_path / "drawn")
     tags = [tag for tag, _ in page.tags]
