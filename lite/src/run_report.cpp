@@ -1,3 +1,6 @@
+// The reports are written as text. A tree of JSON would slow each run down, and destroying one
+// allocates, which ends the process if memory has run out.
+
 #include "lite/src/run_report.h"
 
 #include <algorithm>
@@ -7,14 +10,11 @@
 namespace wrenlite {
 namespace {
 
-using Json = nlohmann::json;
-
 /// Names come from models, and need not be UTF-8.
-std::string to_text(const Json& json) {
-  return json.dump(1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+std::string json_string(const std::string& name) {
+  using Json = nlohmann::json;
+  return Json(name).dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
-
-std::string json_string(const std::string& name) { return to_text(name); }
 
 /// Adds an item to a list that has commas between its items.
 template <class... Args>
@@ -46,7 +46,6 @@ void RunReport::add(const StepInfo& step, std::optional<double> operations) {
   arena_bytes_ = std::max(arena_bytes_, step.arena_bytes);
 }
 
-// Written as text, since building a tree of JSON after every run would slow the model down.
 std::string RunReport::profile_json() const {
   std::string sequence;
   std::string operators;
@@ -99,31 +98,44 @@ std::string RunReport::profile_json() const {
 }
 
 std::string RunReport::memory_json() const {
-  std::map<int64_t, Json> values;
-  Json json;
-  json["arena_bytes"] = arena_bytes_;
-  json["steps"] = json["values"] = json["scratch"] = Json::array();
-  for (const Step& step : steps_) {
-    const size_t index = json["steps"].size();
-    json["steps"].push_back(fmt::format("{}{{{}}}", step.node_name, step.operator_name));
+  struct Life {
+    const Operand* operand;
+    int64_t first_step;
+    int64_t last_step;
+  };
+  std::map<int64_t, Life> lives;
+  std::string names;
+  std::string scratch;
+  for (int64_t index = 0; const Step& step : steps_) {
+    append(names, "\n {}",
+           json_string(fmt::format("{}{{{}}}", step.node_name, step.operator_name)));
     if (step.scratch.bytes > 0 && step.scratch.arena_offset) {
-      json["scratch"].push_back(
-          {{"step", index}, {"offset", *step.scratch.arena_offset}, {"bytes", step.scratch.bytes}});
+      append(scratch,
+             "\n "
+             R"({{"step":{},"offset":{},"bytes":{}}})",
+             index, *step.scratch.arena_offset, step.scratch.bytes);
     }
     for (const auto* operands : {&step.inputs, &step.outputs}) {
       for (const Operand& operand : *operands) {
         if (!operand.block.arena_offset) continue;
-        Json& value = values[operand.block.id];
-        if (value.is_null() || operand.id == operand.block.id) value["name"] = operand.name;
-        if (!value.contains("first_step")) value["first_step"] = index;
-        value["last_step"] = index;
-        value["offset"] = *operand.block.arena_offset;
-        value["bytes"] = operand.block.bytes;
+        Life& life = lives.try_emplace(operand.block.id, Life{&operand, index}).first->second;
+        if (operand.id == operand.block.id) life.operand = &operand;
+        life.last_step = index;
       }
     }
+    ++index;
   }
-  for (auto& [id, value] : values) json["values"].push_back(std::move(value));
-  return to_text(json) + '\n';
+  std::string values;
+  for (const auto& [id, life] : lives) {
+    append(values,
+           "\n "
+           R"({{"name":{},"offset":{},"bytes":{},"first_step":{},"last_step":{}}})",
+           json_string(life.operand->name), life.operand->block.arena_offset.value_or(0),
+           life.operand->block.bytes, life.first_step, life.last_step);
+  }
+  return fmt::format(R"({{"arena_bytes":{},"steps":[{}],"values":[{}],"scratch":[{}]}})"
+                     "\n",
+                     arena_bytes_, names, values, scratch);
 }
 
 }  // namespace wrenlite
