@@ -41,8 +41,7 @@ lite::TensorsByName by_name(const std::vector<Ports::Port>& ports) {
 
 void refresh_tensors(lite::TensorsByName& tensors, const std::vector<Ports::Port>& ports) {
   // Of ports with one name, the first counts.
-  for (auto port = ports.rbegin(); port != ports.rend(); ++port)
-    tensors.at(port->io.name).second = port->tensor;
+  for (size_t i = ports.size(); i-- > 0;) tensors.at(ports[i].io.name).second = ports[i].tensor;
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ void copy_strided(const Layout& to, std::byte* target, const Layout& from,
 }
 
 /// Copies between two kinds of memory, which only dense arrays can cross.
-void transfer(StridedArray target, StridedArray source) {
+void transfer(StridedArray target, const StridedArray& source) {
   const auto dense_like = [](const StridedArray& array) {
     if (array.layout().is_dense()) return array;
     dnn::Device* device = array.device();
