@@ -12,7 +12,6 @@ namespace {
 
 using dnn::ConvProblem;
 using dnn::Kernels;
-using dnn::Window;
 using dnn::WindowAxis;
 
 /// Chooses the pitches and the epilogue of `p`, and makes its operands.
