@@ -57,6 +57,7 @@ std::vector<uint8_t> write_packed(const PackedModel& parts) {
   const size_t size =
       parts.model.size() + parts.info.size() + parts.algo_policy.size() + parts.binary_cache.size();
   require(size < kMaxBytes, "a packed model must be below 2 GiB");
+  require(!parts.model.empty(), "the model to pack is empty");
   flatbuffers::FlatBufferBuilder builder;
   const auto add = [&](Bytes part) -> flatbuffers::Offset<flatbuffers::Vector<uint8_t>> {
     if (part.empty()) return 0;
