@@ -1,6 +1,9 @@
 // What the C++ API has and the C ABI, which the Python tests use, has not.
+#include <algorithm>
+#include <array>
 #include <catch2/catch.hpp>
 #include <filesystem>
+#include <fstream>
 #include <random>
 
 #include "formats/wren/save.h"
@@ -68,9 +71,13 @@ TEST_CASE("lower precision is refused, not ignored") {
   CHECK_THROWS_WITH(loaded({.options = {.enable_f16_io_comp = true}}), Contains("not supported"));
 }
 
+std::filesystem::path temporary_path() {
+  return std::filesystem::temp_directory_path() /
+         ("wrenlite-" + std::to_string(std::random_device()()));
+}
+
 TEST_CASE("a packer refuses info that could not be loaded, and keeps the rest") {
-  const std::filesystem::path path = std::filesystem::temp_directory_path() /
-                                     ("wrenlite-" + std::to_string(std::random_device()()));
+  const std::filesystem::path path = temporary_path();
   const auto pack = [&](std::string_view info) {
     lite::ModelPacker(two_outputs(), path, {info.begin(), info.end()}).pack_model();
   };
@@ -81,6 +88,21 @@ TEST_CASE("a packer refuses info that could not be loaded, and keeps the rest") 
   std::filesystem::remove(path);
   CHECK(network.get_model_extra_info() == "[1]");
   CHECK(run(network, 4) == 8);
+}
+
+TEST_CASE("a packer refuses a packed file whose model is empty") {
+  const std::filesystem::path path = temporary_path();
+  lite::ModelPacker(std::vector<uint8_t>{0xa5}, path).pack_model();
+  std::ifstream stream(path, std::ios::binary);
+  std::vector<uint8_t> file(std::istreambuf_iterator<char>(stream), {});
+  std::filesystem::remove(path);
+  const std::array<uint8_t, 5> size_and_model = {1, 0, 0, 0, 0xa5};
+  const auto size =
+      std::search(file.begin(), file.end(), size_and_model.begin(), size_and_model.end());
+  REQUIRE(size != file.end());
+  *size = 0;
+  CHECK_THROWS_WITH(lite::ModelPacker(file, path).pack_model(), Contains("is empty"));
+  CHECK_FALSE(std::filesystem::exists(path));
 }
 
 TEST_CASE("a LiteAny gives its value back only as its own type") {
