@@ -176,7 +176,7 @@ void StridedArray::assign(StridedArray source) {
   }
   if (device_ != nullptr || source.device_ != nullptr) {
     data();  // Before the array is copied, so that the copy shares it.
-    return transfer(*this, std::move(source));
+    return transfer(*this, source);
   }
   if (layout_.is_dense() && source.layout_.is_dense()) {
     std::memmove(data(), source.data(), bytes());
