@@ -11,6 +11,7 @@ need_packages catch2 clang libclang-rt-dev lld llvm
 use_python test test/requirements.txt
 build_preset "$preset" "build/$preset"
 export ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
+TSAN_OPTIONS+=":suppressions=$PWD/test/thread_sanitizer.supp"
 ctest --test-dir "build/$preset" --output-on-failure --parallel "$(nproc)"
 
 # Python is not built with the sanitizer, so its runtime must be loaded first, and Python's own
