@@ -74,9 +74,6 @@ def main():
     parser.add_argument("models", nargs="*", help=f"from: {' '.join(models.ALL)}")
     parser.add_argument("--suite", choices=models.SUITES, default="main")
     parser.add_argument(
-        "--others", action="store_const", const="others", dest="suite", help="--suite others"
-    )
-    parser.add_argument(
         "--peers", nargs="*", choices=peers, default=peers, help="besides ONNX Runtime"
     )
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
