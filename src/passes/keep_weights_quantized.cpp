@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "dnn/core/budget.h"
+#include "dnn/core/quantized.h"
 #include "dnn/reference/kernels.h"
 #include "graph/specialize.h"
 #include "ops/elementwise.h"
@@ -12,6 +13,7 @@
 #include "ops/matmul.h"
 #include "ops/view.h"
 #include "passes/encode_weights.h"
+#include "passes/matcher.h"
 #include "passes/passes.h"
 
 namespace wrenlite::passes {
@@ -22,12 +24,12 @@ constexpr int kMaxFoldingDepth = 3;
 
 class Rewriter {
  public:
-  explicit Rewriter(Graph& graph) : graph_(graph), uses_(graph) {}
+  explicit Rewriter(Graph& graph) : graph_(graph), matcher_(graph) {}
 
   void rewrite(Node& node) {
     if (node.outputs.size() != 1 || node.input(0) == kNoValue || node.input(1) == kNoValue) return;
     if (const auto* product = node.op.as<ops::MatMul>(); product && !product->transpose_a) {
-      const bool has_integer_input = producer<ops::Dequantize>(node.inputs[0]) != nullptr;
+      const bool has_integer_input = matcher_.producer<ops::Dequantize>(node.inputs[0]) != nullptr;
       const Encoded* b = find(node.inputs[1], product->transpose_b ? 1 : 0, has_integer_input);
       if (b == nullptr) return;
       node.op = ops::WeightOnlyMatMul{b->matrix, product->activation};
@@ -49,17 +51,12 @@ class Rewriter {
     ValueId zero_points;
   };
 
-  template <class Op>
-  const Node* producer(ValueId value) const {
-    const int index = value == kNoValue ? -1 : uses_.producer(value);
-    return index >= 0 && graph_.nodes[index].op.as<Op>() ? &graph_.nodes[index] : nullptr;
-  }
-
   /// This pass comes before fold_constants(), which would unpack the weights.
   Tensor folded(ValueId value, int depth = kMaxFoldingDepth) const {
     if (value == kNoValue || graph_.constant(value)) return graph_.constant(value);
-    if (depth == 0 || uses_.producer(value) < 0) return {};
-    Node node = graph_.nodes[uses_.producer(value)];
+    const Node* source = matcher_.producer(value);
+    if (depth == 0 || source == nullptr) return {};
+    Node node = *source;
     if (node.outputs.size() != 1 || node.inputs.size() > kMaxFoldingDepth) return {};
     Graph operands;
     for (ValueId& input : node.inputs) {
@@ -73,7 +70,7 @@ class Rewriter {
   }
 
   std::optional<QuantizedWeights> read_weights(const Node& dequantize) const {
-    const Node* unpack = producer<ops::UnpackBits>(dequantize.input(0));
+    const Node* unpack = matcher_.producer<ops::UnpackBits>(dequantize.input(0));
     QuantizedWeights weights{.op = *dequantize.op.as<ops::Dequantize>(),
                              .bytes = folded((unpack ? *unpack : dequantize).input(0)),
                              .scale = folded(dequantize.input(1)),
@@ -82,7 +79,7 @@ class Rewriter {
         (dequantize.input(2) != kNoValue && !weights.zero_point))
       return std::nullopt;
     const DType dtype = weights.bytes.dtype();
-    if (dtype != DType::i8 && dtype != DType::u8) return std::nullopt;
+    if (!dnn::is_byte(dtype)) return std::nullopt;
     weights.unpack = {8, dtype == DType::i8, weights.bytes.shape()};
     if (unpack != nullptr) {
       weights.unpack = *unpack->op.as<ops::UnpackBits>();
@@ -93,17 +90,17 @@ class Rewriter {
 
   /// Null unless `value` is a dequantised constant that the weight-only kernels can read.
   const Encoded* find(ValueId value, int depth_axis, bool has_integer_input) {
-    if (const Node* transpose = producer<ops::Transpose>(value)) {
+    if (const Node* transpose = matcher_.producer<ops::Transpose>(value)) {
       const Dims& order = transpose->op.as<ops::Transpose>()->permutation;
       if (order.rank() != 0 && order != Dims{1, 0}) return nullptr;
       value = transpose->input(0);
       depth_axis = 1 - depth_axis;
     }
-    if (const Node* cast = producer<ops::Cast>(value);
+    if (const Node* cast = matcher_.producer<ops::Cast>(value);
         cast != nullptr && cast->op.as<ops::Cast>()->to == DType::f32) {
       value = cast->input(0);
     }
-    const Node* dequantize = producer<ops::Dequantize>(value);
+    const Node* dequantize = matcher_.producer<ops::Dequantize>(value);
     if (dequantize == nullptr) return nullptr;
     // The integer kernels take a product of two quantised operands, unless it has blocks.
     if (has_integer_input && dequantize->op.as<ops::Dequantize>()->block_size == 0) return nullptr;
@@ -131,16 +128,16 @@ class Rewriter {
 
   /// Lets go of integers that only one product reads, so that the model is never held twice.
   void release_source(const Node& dequantize) {
-    const int reader = uses_.only_reader(dequantize.outputs[0]);
+    const Node* reader = matcher_.only_reader(dequantize.outputs[0]);
     ValueId source = dequantize.inputs[0];
-    if (reader < 0 || !graph_.nodes[reader].op.as<ops::MatMul>() || uses_.only_reader(source) < 0)
+    if (reader == nullptr || !reader->op.as<ops::MatMul>() || !matcher_.has_one_reader(source))
       return;
-    if (const Node* unpack = producer<ops::UnpackBits>(source)) source = unpack->inputs[0];
-    if (uses_.only_reader(source) >= 0) graph_.values[source].constant = {};
+    if (const Node* unpack = matcher_.producer<ops::UnpackBits>(source)) source = unpack->inputs[0];
+    if (matcher_.has_one_reader(source)) graph_.values[source].constant = {};
   }
 
   Graph& graph_;
-  Uses uses_;
+  Matcher matcher_;
   /// By the result of the Dequantize, and the depth's axis in it.
   std::map<std::pair<ValueId, int>, std::optional<Encoded>> encoded_;
 };

@@ -23,6 +23,11 @@ const Node* Matcher::producer(ValueId value) const {
   return index >= 0 ? &graph_.nodes[index] : nullptr;
 }
 
+const Node* Matcher::only_reader(ValueId value) const {
+  const int index = uses_.only_reader(value);
+  return index >= 0 ? &graph_.nodes[index] : nullptr;
+}
+
 std::optional<double> Matcher::scalar(ValueId value) const {
   const Tensor constant = graph_.constant(value);
   if (!constant || constant.dtype() != DType::f32 || constant.size() != 1) return std::nullopt;

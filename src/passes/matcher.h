@@ -23,13 +23,21 @@ struct Offset {
 /// Whether a constant in a model is `exact`, as nearly as exporters write it.
 bool is_about(double value, double exact);
 
-/// Reads formulas out of a specialised graph, whatever the order and grouping of their terms. The
+/// Reads formulas out of a graph, whatever the order and grouping of their terms. The
 /// nodes may be rewritten while it lives, if they keep their outputs and places.
 class Matcher {
  public:
   explicit Matcher(const Graph& graph) : graph_(graph), uses_(graph) {}
 
   const Node* producer(ValueId value) const;
+  /// Null unless `value` is there, and an `Op` makes it.
+  template <class Op>
+  const Node* producer(ValueId value) const {
+    const Node* node = value == kNoValue ? nullptr : producer(value);
+    return node != nullptr && node->op.as<Op>() ? node : nullptr;
+  }
+  /// The node that reads `value`, if it is read just once and is no output.
+  const Node* only_reader(ValueId value) const;
   bool has_one_reader(ValueId value) const { return uses_.only_reader(value) >= 0; }
   /// The value of a float32 constant with one element.
   std::optional<double> scalar(ValueId value) const;

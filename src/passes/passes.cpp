@@ -4,6 +4,7 @@
 
 #include "dnn/core/quantized.h"
 #include "dnn/core/selection.h"
+#include "ops/quantize.h"
 
 namespace wrenlite::passes {
 namespace {
@@ -19,7 +20,8 @@ void run(Graph& graph, std::initializer_list<void (*)(Graph&)> passes) {
 
 void optimize_weights(Graph& graph) {
   graph.remove_dead_code();
-  if constexpr (kHasIntegers)
+  const auto dequantizes = [](const Node& node) { return node.op.as<ops::Dequantize>(); };
+  if (kHasIntegers && std::any_of(graph.nodes.begin(), graph.nodes.end(), dequantizes))
     run(graph, {keep_weights_quantized, fold_all_but_quantized_weights, lower_quantized_layers});
   run(graph, {fold_constants, fold_channel_affine, merge_siblings});
   for (Node& node : graph.nodes) {

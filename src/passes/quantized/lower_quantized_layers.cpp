@@ -11,6 +11,7 @@
 #include "ops/matmul.h"
 #include "ops/quantize.h"
 #include "ops/view.h"
+#include "passes/matcher.h"
 #include "passes/passes.h"
 #include "passes/quantized/conversions.h"
 
@@ -34,7 +35,7 @@ Tensor transposed(const Tensor& matrix) {
 
 class Lowering {
  public:
-  explicit Lowering(Graph& graph) : graph_(graph), uses_(graph) {}
+  explicit Lowering(Graph& graph) : graph_(graph), matcher_(graph) {}
 
   void run() {
     for (const Node& node : graph_.nodes) {
@@ -44,15 +45,9 @@ class Lowering {
   }
 
  private:
-  template <class Op>
-  const Node* producer(ValueId value) const {
-    const int index = value == kNoValue ? -1 : uses_.producer(value);
-    return index >= 0 && graph_.nodes[index].op.as<Op>() ? &graph_.nodes[index] : nullptr;
-  }
-
   /// Types are not known yet, except those of constants.
   bool holds_bytes(ValueId value, ValueId zero_point) const {
-    const Node* quantize = producer<ops::Quantize>(value);
+    const Node* quantize = matcher_.producer<ops::Quantize>(value);
     for (const ValueId witness : {zero_point, value, quantize ? quantize->input(2) : kNoValue}) {
       if (const Tensor constant = graph_.constant(witness)) return dnn::is_byte(constant.dtype());
     }
@@ -60,7 +55,7 @@ class Lowering {
   }
 
   std::optional<Operand> operand(ValueId value) const {
-    const Node* node = producer<ops::Dequantize>(value);
+    const Node* node = matcher_.producer<ops::Dequantize>(value);
     if (node == nullptr || node->op.as<ops::Dequantize>()->block_size != 0) return std::nullopt;
     const Tensor scales = graph_.constant(node->input(1));
     const Tensor zero_points = graph_.constant(node->input(2));
@@ -84,7 +79,7 @@ class Lowering {
       return false;
     ValueId floats = node.input(1);
     bool has_outputs_first = conv || matmul->transpose_b;
-    if (const Node* transpose = matmul ? producer<ops::Transpose>(floats) : nullptr) {
+    if (const Node* transpose = matmul ? matcher_.producer<ops::Transpose>(floats) : nullptr) {
       const Dims& order = transpose->op.as<ops::Transpose>()->permutation;
       if (order.rank() != 0 && order != Dims{1, 0}) return false;
       floats = transpose->input(0);
@@ -128,7 +123,7 @@ class Lowering {
   }
 
   Graph& graph_;
-  Uses uses_;
+  Matcher matcher_;
   std::vector<Node> lowered_;
 };
 
