@@ -33,6 +33,11 @@ struct WindowAxis {
 
   constexpr bool is_inside(int64_t source) const { return source >= 0 && source < input; }
 
+  /// Whether each output reads the input at its own position, and no other.
+  constexpr bool is_pointwise() const {
+    return kernel == 1 && stride == 1 && pad_begin == 0 && output == input;
+  }
+
   /// The taps of output `position` that read the input, not the padding.
   constexpr IndexRange taps_inside(int64_t position) const {
     const int64_t first = source(position, 0);
@@ -52,6 +57,9 @@ struct Window {
   constexpr int64_t taps() const { return depth.kernel * height.kernel * width.kernel; }
   constexpr int64_t input_pixels() const { return depth.input * height.input * width.input; }
   constexpr int64_t output_pixels() const { return depth.output * height.output * width.output; }
+  constexpr bool is_pointwise() const {
+    return depth.is_pointwise() && height.is_pointwise() && width.is_pointwise();
+  }
 };
 
 /// y = activation(conv(x, weights) + bias + residual), in float32.

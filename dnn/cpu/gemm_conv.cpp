@@ -13,10 +13,6 @@ namespace {
 // then one run, if they are adjacent in memory.
 constexpr int64_t kMaxChannelsToJoin = 32;
 
-bool is_pointwise(const WindowAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && axis.pad_begin == 0 && axis.output == axis.input;
-}
-
 /// The input that one more output pixel brings into a task. A very long filter counts for more, or
 /// its table of pointers would take gigabytes.
 int64_t floats_per_row(const ConvJob& job) {
@@ -29,8 +25,7 @@ class GemmConv {
  public:
   GemmConv(const MicroKernels& micro, const ConvJob& job, int threads, ScratchPlan& scratch)
       : job_(job),
-        is_matrix_(is_pointwise(job.window.depth) && is_pointwise(job.window.height) &&
-                   is_pointwise(job.window.width)),
+        is_matrix_(job.window.is_pointwise()),
         joined_taps_(job.groups == 1 && job.x_pitch == job.in_channels &&
                              job.window.width.dilation == 1 && job.in_channels <= kMaxChannelsToJoin
                          ? job.window.width.kernel

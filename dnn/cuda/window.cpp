@@ -185,17 +185,10 @@ Kernel convolution(const CudaKernels& kernels, const ConvProblem& p, bool transp
   return kernel;
 }
 
-bool is_pointwise(const ConvProblem& p) {
-  return p.groups == 1 && std::all_of(kAxes.begin(), kAxes.end(), [&](auto member) {
-           const WindowAxis& a = p.window.*member;
-           return a.kernel == 1 && a.stride == 1 && a.pad_begin == 0 && a.input == a.output;
-         });
-}
-
 }  // namespace
 
 Kernel CudaKernels::conv(const ConvProblem& p, int threads) const {
-  if (!is_pointwise(p)) return convolution(*this, p, false);
+  if (p.groups != 1 || !p.window.is_pointwise()) return convolution(*this, p, false);
   return matmul({.a = pixel_rows(p.batch * p.window.input_pixels(), p.in_channels, p.x_pitch),
                  .b = {{DType::f32, {p.in_channels, p.out_channels}}, {1, p.in_channels}},
                  .y = result_rows(p, p.y_pitch),

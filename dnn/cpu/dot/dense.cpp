@@ -10,16 +10,8 @@
 namespace wrenlite::dnn::cpu {
 namespace {
 
-bool is_unpadded(const WindowAxis& axis) {
-  return axis.pad_begin == 0 && padded_extent(axis) <= axis.input;
-}
-
-bool is_pointwise(const WindowAxis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && is_unpadded(axis) && axis.output == axis.input;
-}
-
-bool for_all_axes(const Window& w, bool (*holds)(const WindowAxis&)) {
-  return holds(w.depth) && holds(w.height) && holds(w.width);
+bool is_padded(const WindowAxis& axis) {
+  return axis.pad_begin != 0 || padded_extent(axis) > axis.input;
 }
 
 /// Groups narrower than a vector are run as wider ones, whose weights are blocks on a diagonal.
@@ -40,10 +32,11 @@ class DenseDot final : public DotAlgorithm {
         groups_(p.groups / merged_),
         inputs_(p.in_channels / groups_),
         outputs_(p.out_channels / groups_),
-        is_padded_(!for_all_axes(p.window, is_unpadded)),
+        is_padded_(is_padded(p.window.depth) || is_padded(p.window.height) ||
+                   is_padded(p.window.width)),
         is_staged_(is_padded_ || input.flip != 0 || input.element_bytes != input.dot->value_bytes ||
                    inputs_ % input.word_values() != 0),
-        is_matrix_(for_all_axes(p.window, is_pointwise)),
+        is_matrix_(p.window.is_pointwise()),
         pixel_bytes_((is_staged_ ? p.in_channels : p.x_pitch) * input.dot->value_bytes),
         joined_taps_(groups_ == 1 && p.window.width.dilation == 1 &&
                              (is_staged_ || p.x_pitch == p.in_channels)
