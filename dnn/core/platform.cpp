@@ -27,10 +27,12 @@ constexpr size_t kHugePage = size_t{2} << 20;
 
 #if defined(__x86_64__)
 constexpr uint64_t kFlushBits = 0x8040;  // flush-to-zero and denormals-are-zero
+bool is_usual(uint64_t mode) { return (mode & (_MM_ROUND_MASK | _MM_MASK_MASK)) == _MM_MASK_MASK; }
 uint64_t float_mode() { return _mm_getcsr(); }
 void set_float_mode(uint64_t mode) { _mm_setcsr(mode); }
 #elif defined(__aarch64__)
 constexpr uint64_t kFlushBits = uint64_t{1} << 24;
+bool is_usual(uint64_t mode) { return (mode & ~kFlushBits) == 0; }
 uint64_t float_mode() {
   uint64_t mode = 0;
   asm volatile("mrs %0, fpcr" : "=r"(mode));
@@ -39,6 +41,7 @@ uint64_t float_mode() {
 void set_float_mode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
 #else
 constexpr uint64_t kFlushBits = 0;
+bool is_usual(uint64_t) { return false; }
 uint64_t float_mode() { return 0; }
 void set_float_mode(uint64_t) {}
 #endif
@@ -103,10 +106,18 @@ void spin_pause() {
 #endif
 }
 
-FlushDenormals::FlushDenormals() : saved_mode_(float_mode()) {
-  set_float_mode(saved_mode_ | kFlushBits);
+FloatMode::FloatMode(Denormals denormals) : saved_register_(float_mode()) {
+  // The whole environment includes the x87 unit's, but is too slow to change for each small run.
+  if (!is_usual(saved_register_)) [[unlikely]] {
+    std::fegetenv(&saved_environment_.emplace());
+    std::fesetenv(FE_DFL_ENV);
+  }
+  set_float_mode((float_mode() & ~kFlushBits) | (denormals == Denormals::zero ? kFlushBits : 0));
 }
 
-FlushDenormals::~FlushDenormals() { set_float_mode(saved_mode_); }
+FloatMode::~FloatMode() {
+  if (saved_environment_) std::fesetenv(&*saved_environment_);
+  set_float_mode(saved_register_);
+}
 
 }  // namespace wrenlite::platform

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cfenv>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 /// What differs between operating systems and processors, other than the kernels. No other file
 /// calls anything outside standard C++ and POSIX.
@@ -29,17 +31,20 @@ int allowed_cores();
 /// Tells the processor that this thread is waiting in a loop.
 void spin_pause();
 
-/// Treats denormal floats as zero on this thread while it lives: they cost up to a hundred cycles
-/// each, and trained weights are often full of them.
-class FlushDenormals {
+/// Denormals cost up to a hundred cycles each, and trained weights are often full of them.
+enum class Denormals : bool { kept, zero };
+
+/// While it lives, this thread rounds to nearest and traps on nothing, whatever the host has set.
+class FloatMode {
  public:
-  FlushDenormals();
-  ~FlushDenormals();
-  FlushDenormals(const FlushDenormals&) = delete;
-  FlushDenormals& operator=(const FlushDenormals&) = delete;
+  explicit FloatMode(Denormals denormals);
+  ~FloatMode();
+  FloatMode(const FloatMode&) = delete;
+  FloatMode& operator=(const FloatMode&) = delete;
 
  private:
-  uint64_t saved_mode_;
+  uint64_t saved_register_;
+  std::optional<std::fenv_t> saved_environment_;
 };
 
 }  // namespace wrenlite::platform

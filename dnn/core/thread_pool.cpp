@@ -141,7 +141,7 @@ class ThreadPool::Team {
   }
 
   void serve(int thread) {
-    const platform::FlushDenormals flush_denormals;
+    const platform::FloatMode float_mode(platform::Denormals::zero);
     for (uint64_t seen = 0;;) {
       const auto has_news = [&] { return state_.load() >> kJobShift != seen; };
       if (!spin_until(has_news)) {

@@ -50,16 +50,15 @@ LoadedModel::LoadedModel(std::shared_ptr<const Graph> graph, const Settings& set
                          std::shared_ptr<WorkingMemory> memory, const LoadedModel* earlier)
     : graph_(std::move(graph)),
       memory_(std::move(memory)),
-      options_{
-          .kernels = &dnn::cpu_kernels(
-              settings.policy, settings.on_gpu() ? dnn::Precision::float32 : settings.precision),
-          // Threads that the caller has pinned stay pinned.
-          .pool = earlier != nullptr && earlier->pool().threads() == settings.threads
-                      ? earlier->options_.pool
-                      : std::make_shared<dnn::ThreadPool>(settings.threads),
-          .arena = settings.on_gpu() ? std::make_shared<Arena>() : memory_->arena(settings),
-          .optimize = settings.optimize(),
-          .device = device_options(*graph_, settings, *memory_)},
+      cpu_precision_(settings.on_gpu() ? dnn::Precision::float32 : settings.precision),
+      options_{.kernels = &dnn::cpu_kernels(settings.policy, cpu_precision_),
+               // Threads that the caller has pinned stay pinned.
+               .pool = earlier != nullptr && earlier->pool().threads() == settings.threads
+                           ? earlier->options_.pool
+                           : std::make_shared<dnn::ThreadPool>(settings.threads),
+               .arena = settings.on_gpu() ? std::make_shared<Arena>() : memory_->arena(settings),
+               .optimize = settings.optimize(),
+               .device = device_options(*graph_, settings, *memory_)},
       wanted_graph_(with_wanted_outputs(graph_, settings)),
       session_(std::make_unique<Session>(wanted_graph_, options_)),
       ports_(*session_, settings) {
@@ -87,10 +86,9 @@ void LoadedModel::release_idle_memory() {
   }
 }
 
-void LoadedModel::set_policy(dnn::AlgorithmPolicy policy, dnn::Precision precision) {
+void LoadedModel::set_policy(dnn::AlgorithmPolicy policy) {
   const std::lock_guard turn(memory_->mutex);
-  options_.kernels =
-      &dnn::cpu_kernels(policy, options_.device ? dnn::Precision::float32 : precision);
+  options_.kernels = &dnn::cpu_kernels(policy, cpu_precision_);
   session_ = std::make_unique<Session>(wanted_graph_, options_);
 }
 

@@ -29,7 +29,7 @@ class LoadedModel {
   const lite::TensorsByName& outputs_by_name() const { return outputs_by_name_; }
 
   /// Drops the plans, so that the next run chooses its algorithms anew.
-  void set_policy(dnn::AlgorithmPolicy policy, dnn::Precision precision);
+  void set_policy(dnn::AlgorithmPolicy policy);
   /// Holds the inputs and plans for them, so that wrong ones are refused before a run starts.
   void prepare();
   /// Runs on the inputs that the ports hold.
@@ -42,6 +42,7 @@ class LoadedModel {
  private:
   std::shared_ptr<const Graph> graph_;
   std::shared_ptr<WorkingMemory> memory_;
+  dnn::Precision cpu_precision_;
   SessionOptions options_;
   std::shared_ptr<const Graph> wanted_graph_;
   std::unique_ptr<Session> session_;

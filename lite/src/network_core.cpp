@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "dnn/core/platform.h"
 #include "dnn/cpu/isa.h"
 #include "graph/seal_constants.h"
 #include "lite/src/layout.h"
@@ -86,6 +87,7 @@ Budget* NetworkCore::start_work() {
 void NetworkCore::load(FunctionRef<Graph(Settings&)> open) {
   dnn::cpu_kernels();  // Refuses a wrong WRENLITE_ISA before the slow part.
   const Budget::Scope scope(start_work());
+  const platform::FloatMode float_mode(platform::Denormals::kept);
   Settings settings = requested_;
   auto graph = std::make_shared<Graph>(open(settings));
   require_supported(settings);
@@ -153,7 +155,7 @@ void NetworkCore::set_affinity(const lite::ThreadAffinityCallback& callback) {
 
 void NetworkCore::set_policy(dnn::AlgorithmPolicy policy) {
   require_no_queued_run();
-  if (model_ && policy != effective_.policy) model_->set_policy(policy, effective_.precision);
+  if (model_ && policy != effective_.policy) model_->set_policy(policy);
   requested_.policy = effective_.policy = policy;
 }
 
