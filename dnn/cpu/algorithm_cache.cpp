@@ -3,8 +3,8 @@
 namespace wrenlite::dnn {
 
 AlgorithmCache& AlgorithmCache::instance() {
-  static AlgorithmCache cache;
-  return cache;
+  static auto* const cache = new AlgorithmCache;
+  return *cache;
 }
 
 std::optional<std::string> AlgorithmCache::find(const std::string& problem) const {

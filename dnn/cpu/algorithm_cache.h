@@ -2,9 +2,10 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
+
+#include "dnn/core/process.h"
 
 namespace wrenlite::dnn {
 
@@ -30,7 +31,7 @@ class AlgorithmCache {
   void load(const Entries& entries, std::function<void()> on_insert);
 
  private:
-  mutable std::mutex mutex_;
+  mutable platform::ProcessMutex mutex_;
   Entries entries_;
   std::function<void()> on_insert_;
 };

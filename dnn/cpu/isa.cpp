@@ -17,11 +17,11 @@ struct Extensions {
 
 template <class Table, const cpu::MicroKernels& Micro>
 const Kernels* table_for(AlgorithmPolicy policy, bool has_int8_dot) {
-  static const std::array<Table, 3> by_policy = {
-      {{Micro, AlgorithmPolicy::estimate, has_int8_dot},
-       {Micro, AlgorithmPolicy::recall_or_estimate, has_int8_dot},
-       {Micro, AlgorithmPolicy::recall_or_measure, has_int8_dot}}};
-  return &by_policy.at(static_cast<size_t>(policy));
+  static const auto* const by_policy =
+      new std::array<Table, 3>{{{Micro, AlgorithmPolicy::estimate, has_int8_dot},
+                                {Micro, AlgorithmPolicy::recall_or_estimate, has_int8_dot},
+                                {Micro, AlgorithmPolicy::recall_or_measure, has_int8_dot}}};
+  return &by_policy->at(static_cast<size_t>(policy));
 }
 
 /// An instruction set that this processor has.
@@ -84,13 +84,13 @@ Runnable find_wanted(AlgorithmPolicy policy) {
 }  // namespace
 
 std::span<const Kernels* const> runnable_cpu_kernels() {
-  static const std::vector<const Kernels*> tables = [] {
+  static const auto* const tables = new auto([] {
     std::vector<const Kernels*> all;
     for (const Runnable& table : find_runnable(AlgorithmPolicy::estimate))
       all.push_back(table.float32);
     return all;
-  }();
-  return tables;
+  }());
+  return *tables;
 }
 
 const Kernels& cpu_kernels(AlgorithmPolicy policy, Precision precision) {

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "dnn/core/process.h"
 #include "dnn/core/strided_loop.h"
 
 namespace wrenlite::dnn::cpu {
@@ -31,8 +32,9 @@ constexpr bool kIsLinked = true;
 void sgemm(Source a, int64_t rows, const Factor& b, const float* weights, float* y) {
   // Our own pool shares out the work. A build of OpenBLAS without threads has no locks either.
   static const bool has_locks = (openblas_set_num_threads(1), openblas_get_parallel() != 0);
-  static std::mutex mutex;
-  const auto turn = has_locks ? std::unique_lock<std::mutex>() : std::unique_lock(mutex);
+  static platform::ProcessMutex mutex;
+  std::unique_lock turn(mutex, std::defer_lock);
+  if (!has_locks) turn.lock();
   cblas_sgemm(CblasRowMajor, CblasNoTrans, b.transposed ? CblasTrans : CblasNoTrans, rows,
               b.columns, b.depth, 1, a.data, a.pitch, weights, b.pitch, 0, y, b.columns);
 }

@@ -28,8 +28,8 @@ class ReferenceKernels : public Kernels {
 };
 
 inline const Kernels& reference_kernels() {
-  static const ReferenceKernels kernels;
-  return kernels;
+  static const auto* const kernels = new ReferenceKernels;
+  return *kernels;
 }
 
 /// Copies at once, for code outside a plan.

@@ -64,8 +64,8 @@ auto visit_quantized(DType dtype, const Visitor& visitor) {
 }  // namespace
 
 const QuantizedKernels& ReferenceKernels::quantized() const {
-  static const ReferenceQuantizedKernels kernels;
-  return kernels;
+  static const auto* const kernels = new ReferenceQuantizedKernels;
+  return *kernels;
 }
 
 Kernel ReferenceQuantizedKernels::quantize(const QuantizeProblem& p) const {

@@ -67,8 +67,8 @@ struct Document {
 
 /// An empty object if it is absent.
 const Json& member(const Json& object, const char* key) {
-  static const Json absent = Json::object();
-  return object.contains(key) ? object[key] : absent;
+  static const auto* const absent = new Json(Json::object());
+  return object.contains(key) ? object[key] : *absent;
 }
 
 /// Sets `target` if the key is there.

@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "dnn/core/error.h"
+#include "dnn/core/process.h"
 #include "dnn/core/selection.h"
 #include "lite/global.h"
 
@@ -19,7 +20,7 @@ std::atomic<LiteLogLevel> lowest_level = ERROR;
 /// use. It is never destroyed, since the host may call us from its own destructors.
 [[maybe_unused]] spdlog::logger& logger() {
   static spdlog::logger* const instance = [] {
-    auto* made = new spdlog::logger("wrenlite", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    auto* made = new spdlog::logger("wrenlite", std::make_shared<spdlog::sinks::stderr_sink_st>());
     made->set_pattern("[%T %n %l] %v");
     made->set_level(spdlog::level::trace);
     return made;
@@ -36,6 +37,9 @@ void log_message(LiteLogLevel level, fmt::string_view message, fmt::format_args 
   try {
     const std::string line = fmt::vformat(message, args);
     if constexpr (is_selected("feature", "diagnostics")) {
+      // Not spdlog's own lock, which a forked child could inherit taken.
+      static platform::ProcessMutex mutex;
+      const std::lock_guard lock(mutex);
       logger().log(kLevels[level], spdlog::string_view_t(line));
     } else {
       std::fprintf(stderr, "[wrenlite] %s\n", line.c_str());  // spdlog would add 50 KB

@@ -38,6 +38,10 @@ print(len(os.listdir("/proc/self/task")))"""
     assert in_new_process(script) == "1"
 
 
+def test_the_library_destroys_nothing_at_exit():
+    assert "atexit" not in output_of("nm", "--dynamic", abi.LIBRARY)
+
+
 def test_idle_threads_sleep_and_end_with_their_network(check):
     before = threads()
     network = Network(CNN, threads=3)

@@ -1,9 +1,11 @@
 find_package(Threads REQUIRED)
 
 # The tests in this folder run these programs.
-add_executable(many_threads many_threads.cpp)
-target_link_libraries(many_threads PRIVATE wrenlite::lite Threads::Threads)
-target_include_directories(many_threads PRIVATE ${PROJECT_SOURCE_DIR})
+foreach(program many_threads while_exiting)
+  add_executable(${program} ${program}.cpp)
+  target_link_libraries(${program} PRIVATE wrenlite::lite Threads::Threads)
+  target_include_directories(${program} PRIVATE ${PROJECT_SOURCE_DIR})
+endforeach()
 
 add_executable(failing_allocations failing_allocations.cpp)
 target_link_libraries(failing_allocations PRIVATE wrenlite_engine)

@@ -38,6 +38,11 @@ def test_16_threads_share_weights(tmp_path, kind):
     )
 
 
+@pytest.mark.parametrize("kind", FORMATS)
+def test_the_library_works_while_the_process_exits(tmp_path, kind):
+    assert output_of("while_exiting", write_model(kind, tmp_path)) == "done\n"
+
+
 def survive(count, paths, folder):
     """Returns how many met the library's own timeout."""
     if IS_SANITIZED:

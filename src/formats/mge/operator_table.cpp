@@ -102,14 +102,14 @@ std::string describe_unsupported(const StoredOperator& op) {
 }  // namespace
 
 std::vector<const Rule*> find_rules(const StoredGraph& graph) {
-  static const std::unordered_map<uint64_t, const Rule*> table = rules_by_id();
+  static const auto* const table = new auto(rules_by_id());
   // More kinds than MegEngine has, so that only a damaged file's list is cut short.
   constexpr size_t kMostListed = 1000;
   std::vector<const Rule*> rules;
   std::set<std::pair<uint64_t, std::string_view>> described;
   std::set<std::string> unsupported;
   for (const StoredOperator& op : graph.operators) {
-    if (const auto rule = table.find(op.type_id); rule != table.end()) {
+    if (const auto rule = table->find(op.type_id); rule != table->end()) {
       rules.push_back(rule->second);
     } else if (described.size() < kMostListed &&
                described.emplace(op.type_id, op.first_blob.substr(0, kLongestName)).second) {

@@ -27,15 +27,15 @@ std::span<const RuleFamily> rule_families() {
 }
 
 const Rule* find_rule(std::string_view domain, std::string_view op_type) {
-  static const auto kIndex = [] {
+  static const auto* const kIndex = new auto([] {
     std::map<std::pair<std::string_view, std::string_view>, const Rule*> index;
     for (const RuleFamily& family : rule_families()) {
       for (const Rule& rule : family.rules) index[{family.domain, rule.name}] = &rule;
     }
     return index;
-  }();
-  const auto found = kIndex.find({domain, op_type});
-  return found == kIndex.end() ? nullptr : found->second;
+  }());
+  const auto found = kIndex->find({domain, op_type});
+  return found == kIndex->end() ? nullptr : found->second;
 }
 
 }  // namespace wrenlite::formats::onnx
