@@ -93,6 +93,7 @@ def test_batch_size_repeats_or_cuts_the_input(tool, size, expected):
         ("text.npy", "type '<U1'"),
         ("short.json", r"1 values for the shape \{2\}"),
         ("cut.json", "parse error"),
+        ("null.json", r"\(/x/raw/1\) type must be number"),
         ("cut.png", "cannot decode"),
         ("cut.ppm", "cut short"),
         ("model", "not an npy, JSON, PNG"),
@@ -106,6 +107,7 @@ def test_bad_inputs(tool, tmp_path, text, cause):
         Image.fromarray(RGB).save(tmp_path / name)
     for name in ("short.json", "cut.json"):
         (tmp_path / name).write_text('{"x": {"shape": [2], "type": "uint8", "raw": [1]}}')
+    (tmp_path / "null.json").write_text('{"x": {"shape": [2], "type": "int", "raw": [1, null]}}')
     for path in tmp_path.glob("cut.*"):
         path.write_bytes(path.read_bytes()[:-30])
     assert re.search(cause, tool.fail(identity("uint8[]"), "--input", text))

@@ -150,7 +150,8 @@ def test_what_the_info_does_not_say_stays_as_the_caller_set_it(info):
     ("change", "cause"),
     [
         ({"name": "other"}, "for the model 'other', not 'net'"),
-        ({"valid": "yes"}, "must be boolean"),
+        ({"valid": "yes"}, r"\(/valid\) type must be boolean"),
+        ({"device": {"number_threads": "2"}}, "/device/number_threads"),
         ({"device": {"type": "TPU"}}, "'TPU' is not a known type"),
         ({"device": {"type": "NPU"}}, "not supported"),
         ({"IO": {"outputs": [{"name": "z"}]}}, "no output named 'z'"),
