@@ -14,6 +14,7 @@
 #include "dnn/core/error.h"
 #include "dnn/core/platform.h"
 #include "dnn/core/process.h"
+#include "dnn/core/start_thread.h"
 
 namespace wrenlite::dnn {
 namespace {
@@ -55,8 +56,9 @@ class ThreadPool::Team {
   /// Apart from the constructor, so that the destructor joins those that started if one cannot.
   static std::unique_ptr<Team> start(int threads) {
     auto team = std::make_unique<Team>(threads);
+    team->workers_.reserve(threads);  // To lose a running thread would end the process.
     for (int thread = 0; thread < team->caller(); ++thread) {
-      team->workers_.emplace_back([self = team.get(), thread] { self->serve(thread); });
+      team->workers_.push_back(start_thread([self = team.get(), thread] { self->serve(thread); }));
     }
     return team;
   }

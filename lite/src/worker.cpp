@@ -7,6 +7,7 @@
 
 #include "dnn/core/error.h"
 #include "dnn/core/process.h"
+#include "dnn/core/start_thread.h"
 
 namespace wrenlite {
 
@@ -84,7 +85,7 @@ void Worker::submit(Job job, bool any_thread) {
     require(!state_->queued, "a run is already waiting to start");
     if (!thread_.joinable()) {
       state_->fork_count = platform::fork_count();
-      thread_ = std::thread([state = state_] { state->serve(); });
+      thread_ = start_thread([state = state_] { state->serve(); });
     }
     state_->queued = std::move(job);
     state_->any_thread = any_thread;

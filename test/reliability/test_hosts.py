@@ -1,4 +1,4 @@
-"""Hosts whose threads have small stacks, floating-point traps or another rounding mode."""
+"""Hosts with small stacks, no room for threads, floating-point traps or another rounding mode."""
 
 import ctypes
 import ctypes.util
@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from onnx import AttributeProto, TensorProto, helper
 from support.abi import IS_SANITIZED
-from support.lite import Network
+from support.lite import LiteError, Network
 from support.onnx_models import parse
 from support.process import in_forked_child
 
@@ -101,6 +101,30 @@ def test_the_deepest_models_fit_a_stack_of_512_kb(name):
     in_forked_child(on_a_small_stack)
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_thread_that_cannot_start_is_an_error(threads):
+    model = chain("{b} = Identity({a})", 1).SerializeToString()
+    libc = ctypes.CDLL(None)
+
+    def give_new_threads_a_stack_of(size):
+        attributes = ctypes.create_string_buffer(128)
+        assert libc.pthread_attr_init(attributes) == 0
+        assert libc.pthread_attr_setstacksize(attributes, ctypes.c_size_t(size)) == 0
+        assert libc.pthread_setattr_default_np(attributes) == 0
+
+    def run():
+        network = Network(threads=threads)
+        give_new_threads_a_stack_of(1 << 60)
+        with pytest.raises(LiteError, match="cannot start a thread"):
+            network.load(model)
+            network.run(X)
+        give_new_threads_a_stack_of(8 << 20)
+        network.load(model)
+        assert network.run(X)[0] == -1
+
+    in_forked_child(run)
+
+
 LIBM = ctypes.CDLL(ctypes.util.find_library("m"))
 # glibc's values for x86-64.
 INVALID_DIVISION_AND_OVERFLOW = 0x01 | 0x04 | 0x08
@@ -123,7 +147,8 @@ EDGE_NODES = [
 )
 def test_the_callers_floating_point_mode_is_kept_out_of_a_run(threads, inplace, traps, rounding):
     nodes = [node.format(source) for source in "xc" for node in EDGE_NODES]
-    model = parse(f"""edges (float[N] x) => ({", ".join(f"float[] y{i}" for i in range(len(nodes)))})
+    ports = ", ".join(f"float[] y{i}" for i in range(len(nodes)))
+    model = parse(f"""edges (float[N] x) => ({ports})
         <float[{len(EDGES)}] c = {{{", ".join(map(str, EDGES))}}}>
         {{ {" ".join(f"y{i} = {node}" for i, node in enumerate(nodes))} }}""").SerializeToString()
     c = np.float32(EDGES)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "dnn/core/error.h"
+
+namespace wrenlite {
+
+/// The system's own message does not say what it is short of.
+template <class Body>
+std::thread start_thread(Body body) try {
+  return std::thread(std::move(body));
+} catch (const std::system_error& error) {
+  fail("cannot start a thread: {}", error.what());
+}
+
+}  // namespace wrenlite
