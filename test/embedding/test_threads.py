@@ -121,6 +121,25 @@ def test_a_network_that_was_running_at_the_fork_can_only_be_destroyed(check):
         network.call("wait")
 
 
+def test_a_child_can_log_although_another_thread_was_logging_at_the_fork():
+    script = """
+import signal, threading
+lite.LITE_set_log_level(2)
+os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+def fail_for_ever():
+    while True:
+        lite.LITE_forward(None)
+threading.Thread(target=fail_for_ever, daemon=True).start()
+for _ in range(1000):
+    if os.fork() == 0:
+        signal.alarm(10)
+        os._exit(lite.LITE_forward(None) + 1)
+    if status := os.wait()[1]:
+        break
+print(status)"""
+    assert in_new_process(script) == "0"
+
+
 def test_dlclose_with_threads_at_work_is_safe(tmp_path):
     (tmp_path / "model").write_bytes(CNN)
     script = """
