@@ -3,11 +3,11 @@
 import tempfile
 import time
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import onnx
 from bench.engines import ENGINES
+from bench.model import Model
 
 ROUNDS = 20
 PERCENTILE = 10
@@ -54,7 +54,7 @@ def milliseconds(runs):
 
 def compare(shape, text, with_numpy, folder):
     x = np.random.default_rng(0).standard_normal(shape, np.float32)
-    model = SimpleNamespace(path=Path(folder) / "model.onnx", inputs={"x": x})
+    model = Model("operator", Path(folder) / "model.onnx", {"x": x})
     header = '<ir_version: 8, opset_import: ["" : 17]> graph (float[M, N] x) => '
     onnx.save(onnx.parser.parse_model(header + text), model.path)
     ours, theirs = (ENGINES[name](model, 1) for name in ("Wrenlite", "ONNX Runtime"))

@@ -6,25 +6,16 @@ import os
 import tempfile
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import onnx
+from bench.model import Model
 from onnx import numpy_helper
 
 FOLDER = Path(os.environ["WRENLITE_CACHE"]) / "bench-models"
 SHARED = Path(__file__).resolve().parents[3] / "shared/models/onnx"
-
-
-@dataclass(frozen=True)
-class Model:
-    name: str
-    path: Path
-    inputs: dict[str, np.ndarray]
-    # For a quantised model or a lower precision: the float32 model that it stands for.
-    original: "Model | None" = None
-    bfloat16: bool = False
 
 
 def calibrated(network, shape):
