@@ -17,11 +17,9 @@ struct CodedOperand : CodedData {
 
 /// The inner loops of products with coded weights. Ranges of columns start on a whole vector.
 struct WeightOnlyLoops {
-  /// Turns a row of the left operand into what multiply_row() reads: up to words * (32 / bits + 1)
-  /// floats.
-  void (*prepare_row)(const CodedOperand& b, const float* row, float* prepared);
-  /// y = epilogue(row * b), decoding in registers. y and the epilogue start at column 0.
-  void (*multiply_row)(const CodedOperand& b, const float* prepared, IndexRange columns,
+  /// y = epilogue(row * b), decoding in registers. The row is padded with zeros to whole words. y
+  /// and the epilogue start at column 0.
+  void (*multiply_row)(const CodedOperand& b, const float* row, IndexRange columns,
                        const Epilogue& epilogue, float* y);
   /// Writes the rows that these words hold, as GemmArgs::panel.
   void (*decode_panel)(const CodedOperand& b, IndexRange words, IndexRange columns, float* panel);

@@ -48,20 +48,22 @@ int64_t team_for(const WeightOnlyProblem& p, int threads) {
 
 Kernel row_by_row(const MicroKernels& micro, const WeightOnlyProblem& p, int threads) {
   ScratchPlan scratch;
-  const int64_t pitch = checked_mul(p.b.words(), p.b.codes_per_word() + 1);
+  const int64_t pitch = checked_mul(p.b.words(), p.b.codes_per_word());
   const auto rows = scratch.add<float>(checked_mul(pitch, p.rows));
   const bool is_parallel = team_for(p, threads) > 1;
   const auto run = [=, &loops = *micro.weight_only](const Frame& frame) {
     const Call call(p, frame);
-    float* prepared = rows.in(frame);
-    for (int64_t row = 0; row < p.rows; ++row)
-      loops.prepare_row(call.b, advanced(call.a, row).data, prepared + row * pitch);
+    float* padded = rows.in(frame);
+    for (int64_t row = 0; row < p.rows; ++row) {
+      float* end = std::copy_n(advanced(call.a, row).data, p.b.depth, padded + row * pitch);
+      std::fill_n(end, pitch - p.b.depth, 0.0F);
+    }
     for_each_task(
         frame, is_parallel, ceil_div(p.b.columns, kColumnsPerTask), [&](int64_t task, int) {
           const IndexRange columns{task * kColumnsPerTask,
                                    std::min((task + 1) * kColumnsPerTask, p.b.columns)};
           for (int64_t row = 0; row < p.rows; ++row) {
-            loops.multiply_row(call.b, prepared + row * pitch, columns,
+            loops.multiply_row(call.b, padded + row * pitch, columns,
                                advanced(call.epilogue, row, 0), advanced(call.y, row).data);
           }
         });

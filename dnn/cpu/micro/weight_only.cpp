@@ -13,39 +13,20 @@ using Words = hn::Vec<decltype(kWordTag)>;
 constexpr int64_t kStrip = CodedMatrix::kStrip;
 // The vectors of columns that share each broadcast of the row.
 constexpr int kVectors = 4;
-// A row's product is scale * (sum(x * code) - zero point * sum(x)). The two sums largely cancel, so
-// they are kept short.
-constexpr int64_t kRunDepth = 128;
 // In words of a strip, each a cache line.
 constexpr int64_t kPrefetchDistance = 16;
 
 template <int Bits>
 constexpr int kCodes = 32 / Bits;
 
-/// Codes are masked where they lie, which saves a shift, and the row is divided by their places
-/// instead. The highest code is shifted, because its top bit would be a sign.
-template <int Bits>
-struct PlaceFactors {
-  constexpr PlaceFactors() {
-    for (int i = 0; i < kLanes + kCodes<Bits>; ++i) {
-      const int code = i % kCodes<Bits>;
-      values[i] = code == kCodes<Bits> - 1 ? 1 : 1.0F / static_cast<float>(1 << (code * Bits));
-    }
-  }
-
-  float values[kLanes + kCodes<Bits>] = {};
-};
-
 HWY_INLINE Vec to_floats(Words words) { return hn::ConvertTo(kTag, hn::BitCast(kIntTag, words)); }
 
-template <int Bits, int Code>
-HWY_INLINE Vec code_in_place(Words words) {
-  if constexpr (Code == kCodes<Bits> - 1) {
-    return to_floats(hn::ShiftRight<32 - Bits>(words));
-  } else {
-    return to_floats(words & hn::Set(kWordTag, ((1U << Bits) - 1) << (Code * Bits)));
-  }
-}
+// A code becomes a float with no conversion: it is masked where it lies in half a word, under the
+// exponent that gives its lowest bit the value 1. That float is the code plus a power of two, which
+// is subtracted along with the zero point.
+constexpr uint32_t kExponentBits = 0x7f800000;
+constexpr uint32_t power_bits(int shift) { return (127U + 23 - shift) << 23; }
+constexpr float power_under(int shift) { return static_cast<float>(1 << (23 - shift)); }
 
 /// Where a vector of columns starts among entries with `lines` per strip. Vectors past the last
 /// strip read that one again.
@@ -63,42 +44,12 @@ HWY_INLINE Vec zero_points_at(const CodedOperand& b, int64_t entry) {
   return splat(1 << (Bits - 1));
 }
 
-/// Calls visit(block, begin, end) for runs of words that each lie in one block.
-template <int Bits, class Visit>
-HWY_INLINE void for_each_run(const CodedOperand& b, const Visit& visit) {
-  for (int64_t block = 0, word = 0; word < b.words; ++block) {
-    for (const int64_t block_end = least(word + b.block_words, b.words); word < block_end;) {
-      const int64_t end = least(word + kRunDepth / kCodes<Bits>, block_end);
-      visit(block, word, end);
-      word = end;
-    }
-  }
-}
-
-/// The row divided by its codes' places and padded to whole words, then the sum of each run.
-template <int Bits>
-void prepare(const CodedOperand& b, const float* row, float* prepared) {
-  static constexpr PlaceFactors<Bits> kFactors;
-  for (int64_t k = b.depth; k < b.words * kCodes<Bits>; ++k) prepared[k] = 0;
-  float* sums = prepared + b.words * kCodes<Bits>;
-  for_each_run<Bits>(b, [&](int64_t, int64_t begin, int64_t end) WRENLITE_INLINE_LAMBDA {
-    const int64_t first = begin * kCodes<Bits>;
-    Vec sum = zero();
-    for_each_vector(least(end * kCodes<Bits>, b.depth) - first,
-                    [&](int64_t k, auto lanes) WRENLITE_INLINE_LAMBDA {
-                      const Vec x = lanes.load(row + first + k);
-                      const Vec factors = hn::LoadU(kTag, kFactors.values + k % kCodes<Bits>);
-                      lanes.store(x * factors, prepared + first + k);
-                      sum += x;
-                    });
-    *sums++ = sum_of_lanes(sum);
-  });
-}
-
-/// The products of a row with kVectors vectors of columns.
-template <int Bits>
+/// The products of a row with kVectors vectors of columns. A fractional zero point would be rounded
+/// away beside the power of two, so it is subtracted apart.
+template <int Bits, bool HasRealZeroPoints>
 HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int64_t column,
                                    float* results) {
+  constexpr int kPlaces = kCodes<Bits> / 2;
   // Two sums per vector hide the latency of a multiply-add, where there are registers for them.
   constexpr int kChains = kRegisters == 32 ? 2 : 1;
   const uint32_t* codes[kVectors];
@@ -109,40 +60,58 @@ HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int6
     entries[v.value] = start_of(b, b.blocks, column + v.value * kLanes);
     totals[v.value] = zero();
   });
-  const float* row_sums = row + b.words * kCodes<Bits>;
-  for_each_run<Bits>(b, [&](int64_t block, int64_t word, int64_t end) WRENLITE_INLINE_LAMBDA {
+  for (int64_t block = 0, word = 0; word < b.words; ++block) {
     Vec sums[kChains][kVectors];
-    unrolled<kChains * kVectors>([&](auto s) WRENLITE_INLINE_LAMBDA {
-      sums[s.value % kChains][s.value / kChains] = zero();
-    });
-    do {
-      Words words[kVectors];
-      unrolled<kVectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
-        const uint32_t* from = codes[v.value] + word * kStrip;
-        words[v.value] = hn::LoadU(kWordTag, from);
-        if constexpr (v.value * kLanes % kStrip == 0)
-          __builtin_prefetch(from + kPrefetchDistance * kStrip);
+    Vec zero_points[kVectors];
+    Vec offsets[kPlaces][kVectors];
+    unrolled<kVectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+      zero_points[v.value] = zero_points_at<Bits>(b, entries[v.value] + block * kStrip);
+      unrolled<kChains>([&](auto c) WRENLITE_INLINE_LAMBDA { sums[c.value][v.value] = zero(); });
+      unrolled<kPlaces>([&](auto place) WRENLITE_INLINE_LAMBDA {
+        const Vec power = splat(power_under(place.value * Bits));
+        offsets[place.value][v.value] = HasRealZeroPoints ? power : power + zero_points[v.value];
       });
+    });
+    const int64_t end = least(word + b.block_words, b.words);
+    do {
+      Words halves[kVectors];
       unrolled<kCodes<Bits>>([&](auto c) WRENLITE_INLINE_LAMBDA {
         constexpr int kCode = c.value;
+        constexpr int kShift = kCode % kPlaces * Bits;
+        const Words mask = hn::Set(kWordTag, power_bits(kShift) | ((1U << Bits) - 1) << kShift);
         const Vec x = splat(row[word * kCodes<Bits> + kCode]);
         unrolled<kVectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+          const uint32_t* from = codes[v.value] + word * kStrip;
+          if constexpr (kCode == 0 && v.value * kLanes % kStrip == 0)
+            __builtin_prefetch(from + kPrefetchDistance * kStrip);
+          if constexpr (kShift == 0) {
+            const Words whole = hn::LoadU(kWordTag, from);
+            halves[v.value] =
+                (kCode == 0 ? whole : hn::ShiftRight<16>(whole)) | hn::Set(kWordTag, kExponentBits);
+          }
+          Vec weight = hn::BitCast(kTag, halves[v.value] & mask) - offsets[kShift / Bits][v.value];
+          if constexpr (HasRealZeroPoints) weight -= zero_points[v.value];
           Vec& sum = sums[kCode % kChains][v.value];
-          sum = hn::MulAdd(x, code_in_place<Bits, kCode>(words[v.value]), sum);
+          sum = hn::MulAdd(x, weight, sum);
         });
       });
     } while (++word < end);
-    const Vec row_sum = splat(*row_sums++);
     unrolled<kVectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
-      const int64_t entry = entries[v.value] + block * kStrip;
-      Vec sum = hn::NegMulAdd(zero_points_at<Bits>(b, entry), row_sum, sums[0][v.value]);
+      Vec sum = sums[0][v.value];
       if constexpr (kChains == 2) sum += sums[1][v.value];
-      totals[v.value] = hn::MulAdd(sum, hn::LoadU(kTag, b.scales + entry), totals[v.value]);
+      const Vec scale = hn::LoadU(kTag, b.scales + entries[v.value] + block * kStrip);
+      totals[v.value] = hn::MulAdd(sum, scale, totals[v.value]);
     });
-  });
+  }
   unrolled<kVectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
     hn::Store(totals[v.value], kTag, results + v.value * kLanes);
   });
+}
+
+template <int Bits>
+HWY_INLINE auto multiplier_for(const CodedOperand& b) {
+  return b.real_zero_points != nullptr ? multiply_columns<Bits, true>
+                                       : multiply_columns<Bits, false>;
 }
 
 template <int Bits>
@@ -172,15 +141,12 @@ void decode(const CodedOperand& b, IndexRange words, IndexRange columns, float* 
   }
 }
 
-void prepare_row(const CodedOperand& b, const float* row, float* prepared) {
-  (b.bits == 4 ? prepare<4> : prepare<8>)(b, row, prepared);
-}
-
-void multiply_row(const CodedOperand& b, const float* prepared, IndexRange columns,
+void multiply_row(const CodedOperand& b, const float* row, IndexRange columns,
                   const Epilogue& epilogue, float* y) {
+  const auto multiply = b.bits == 4 ? multiplier_for<4>(b) : multiplier_for<8>(b);
   for (int64_t column = columns.begin; column < columns.end; column += kVectors * kLanes) {
     HWY_ALIGN float results[kVectors * kLanes];
-    (b.bits == 4 ? multiply_columns<4> : multiply_columns<8>)(b, prepared, column, results);
+    multiply(b, row, column, results);
     for_each_vector(least(kVectors * kLanes, columns.end - column), [&](int64_t i, auto lanes) {
       Vec sum = hn::Load(kTag, results + i);
       if (epilogue.bias != nullptr) sum += lanes.load(epilogue.bias + column + i);
@@ -199,6 +165,6 @@ void decode_panel(const CodedOperand& b, IndexRange words, IndexRange columns, f
 
 }  // namespace
 
-constinit const WeightOnlyLoops kWeightOnlyLoops = {prepare_row, multiply_row, decode_panel};
+constinit const WeightOnlyLoops kWeightOnlyLoops = {multiply_row, decode_panel};
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
