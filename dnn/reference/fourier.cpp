@@ -3,6 +3,7 @@
 #include "dnn/core/budget.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <complex>
 #include <numbers>
@@ -48,6 +49,12 @@ class Transform {
     for (int64_t k = 0; k < size_; ++k) work[k] = std::conj(work[k] * filter_[k]);
     halve(work);
     for (int64_t k = 0; k < length_; ++k) y[k] = std::conj(work[k]) * chirp_[k];
+
+    // Plain sums keep the first and middle bins of a real signal real, and so their phases exact.
+    std::array<Complex, 2> sums;
+    for (int64_t k = 0; k < length_; ++k) sums[k % 2] += x[k];
+    y[0] = sums[0] + sums[1];
+    if (length_ % 2 == 0) y[length_ / 2] = sums[0] - sums[1];
   }
 
  private:

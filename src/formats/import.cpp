@@ -6,6 +6,7 @@
 #include "dnn/core/selection.h"
 #include "formats/mge/import.h"
 #include "formats/onnx/import.h"
+#include "formats/spectrum_phase.h"
 #include "formats/wren/import.h"
 #include "graph/limits.h"
 
@@ -89,6 +90,7 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   require(std::ssize(graph.inputs) <= kMaxPorts && std::ssize(graph.outputs) <= kMaxPorts,
           "the model has {} inputs and {} outputs, and the limit is {} of each",
           graph.inputs.size(), graph.outputs.size(), kMaxPorts);
+  if constexpr (is_selected("operator", "Dft")) restore_spectrum_phases(graph);
   return graph;
 }
 
