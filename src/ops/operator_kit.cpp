@@ -10,9 +10,8 @@ std::vector<Var> widen_half_floats(const ExpandContext& context, const Operator&
     if (input && input.dtype() == narrow) input = cast(input, DType::f32);
   }
   std::vector<Var> outputs = context.builder().add(op, inputs, context.output_count());
-  for (Var& output : outputs) {
-    if (output.dtype() == DType::f32) output = cast(output, narrow);
-  }
+  // Their types are not known yet if the operator waits for data, such as a computed axis.
+  for (Var& output : outputs) output = cast(output, narrow);
   return outputs;
 }
 

@@ -8,8 +8,8 @@
 
 namespace wrenlite::ops {
 
-/// The expand() of an operator whose kernel is float32 only. If input 0 is a 16-bit float, the
-/// operator runs between casts; otherwise it stays as it is.
+/// The expand() of an operator whose kernel and outputs are float32 only. If input 0 is a 16-bit
+/// float, the operator runs between casts; otherwise it stays as it is.
 std::vector<Var> widen_half_floats(const ExpandContext& context, const Operator& op);
 
 /// Resolves negative axes, and refuses those that are out of range or repeated.

@@ -6,7 +6,13 @@ import numpy as np
 import onnx
 import pytest
 from support.lite import LiteError, Network
-from support.node_tests import FOLDER, fits_the_c_api, node_tests, with_constant_inputs
+from support.node_tests import (
+    FOLDER,
+    fits_the_c_api,
+    node_tests,
+    with_computed_inputs,
+    with_constant_inputs,
+)
 from support.onnx_folder import assert_matches
 from support.onnx_models import run_onnxruntime
 
@@ -87,6 +93,12 @@ def test_each_passes_or_is_refused_by_name(backend, variant):
     assert not failures, "\n".join(failures)
 
 
+def test_each_passes_when_a_run_must_compute_its_inputs_first():
+    for name, model, inputs, expected in node_tests():
+        if not look_up(REFUSALS | ERRATA, name):
+            check(name, *with_computed_inputs(model, inputs), expected, optimize=True)
+
+
 def test_at_least_97_percent_match_their_stored_outputs():
     names = [name for name, *_ in node_tests()]
     matching = [name for name in names if not look_up(REFUSALS | ERRATA, name)]
@@ -128,7 +140,8 @@ def retyped(model, inputs, dtype):
     ("dtype", "tolerance"), [("float16", 4e-3), ("bfloat16", 3e-2), ("float64", 1e-5)]
 )
 @pytest.mark.filterwarnings("ignore:overflow encountered in cast")
-def test_other_float_types_agree_with_float32(dtype, tolerance):
+@pytest.mark.parametrize("computed", [False, True], ids=["given", "computed"])
+def test_other_float_types_agree_with_float32(dtype, tolerance, computed):
     failures, refused = [], set()
     for name, model, inputs, _ in node_tests():
         op_type = model.graph.node[0].op_type
@@ -142,8 +155,11 @@ def test_other_float_types_agree_with_float32(dtype, tolerance):
             continue
         rounded = {key: array.astype("f4") for key, array in variant[1].items()}
         expected = Network(model.SerializeToString()).run(inputs | rounded)
+        narrow, fed = variant[0], inputs | variant[1]
+        if computed:
+            narrow, fed = with_computed_inputs(narrow, fed)
         try:
-            outputs = Network(variant[0].SerializeToString()).run(inputs | variant[1])
+            outputs = Network(narrow.SerializeToString(), optimize=not computed).run(fed)
             for actual, wanted in zip(outputs, expected, strict=True):
                 size = np.abs(wanted[np.isfinite(wanted)].astype("f8")).max(initial=1)
                 assert_matches(actual, wanted.astype(actual.dtype), tolerance, tolerance * size)

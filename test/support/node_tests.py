@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+import numpy as np
 import onnx
 from support.lite import DTYPES
 from support.onnx_folder import read_tensors
@@ -42,3 +43,20 @@ def with_constant_inputs(model, inputs):
     first, rest = list(inputs.items())[:1], list(inputs.items())[1:]
     copy.graph.initializer.extend(onnx.numpy_helper.from_array(array, name) for name, array in rest)
     return copy, dict(first)
+
+
+def with_computed_inputs(model, inputs):
+    """The model with an operator before each input, so that planning can read none of them."""
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    copy.graph.initializer.append(onnx.numpy_helper.from_array(np.array(True), "always"))
+    copy.opset_import.add(domain="identity", version=1)
+    choice = onnx.parser.parse_function(
+        '<domain: "identity", opset_import: ["": 18]> Same (c, x) => (y) { y = Where(c, x, x) }'
+    )
+    copy.functions.append(choice)
+    for port in copy.graph.input:
+        names = ["always", f"given {port.name}"], [port.name]
+        copy.graph.node.insert(0, onnx.helper.make_node("Same", *names, domain="identity"))
+        port.name = f"given {port.name}"
+    return copy, {f"given {name}": array for name, array in inputs.items()}
