@@ -16,7 +16,7 @@ foreach(source IN LISTS unit_tests)
   target_sources(test_${folder} PRIVATE ${source})
 endforeach()
 target_sources(test_dnn PRIVATE dnn/kernel_check.cpp dnn/random_window.cpp)
-target_sources(test_passes PRIVATE passes/random_graph.cpp)
+target_sources(test_passes PRIVATE passes/boundary_graph.cpp passes/random_graph.cpp)
 target_sources(test_gradients PRIVATE gradients/finite_differences.cpp)
 target_sources(test_wren PRIVATE wren/samples.cpp)
 set_source_files_properties(wren/operators_test.cpp onnx_import/operator_table_test.cpp

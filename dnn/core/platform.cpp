@@ -106,13 +106,23 @@ void spin_pause() {
 #endif
 }
 
-FloatMode::FloatMode(Denormals denormals) : saved_register_(float_mode()) {
+Denormals denormals() {
+  return (float_mode() & kFlushBits) != 0 ? Denormals::zero : Denormals::kept;
+}
+
+void set_denormals(Denormals denormals) {
+  const uint64_t mode = float_mode();
+  const uint64_t wanted = (mode & ~kFlushBits) | (denormals == Denormals::zero ? kFlushBits : 0);
+  if (wanted != mode) set_float_mode(wanted);
+}
+
+FloatMode::FloatMode() : saved_register_(float_mode()) {
   // The whole environment includes the x87 unit's, but is too slow to change for each small run.
   if (!is_usual(saved_register_)) [[unlikely]] {
     std::fegetenv(&saved_environment_.emplace());
     std::fesetenv(FE_DFL_ENV);
   }
-  set_float_mode((float_mode() & ~kFlushBits) | (denormals == Denormals::zero ? kFlushBits : 0));
+  set_denormals(Denormals::kept);
 }
 
 FloatMode::~FloatMode() {

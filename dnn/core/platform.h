@@ -34,10 +34,15 @@ void spin_pause();
 /// Denormals cost up to a hundred cycles each, and trained weights are often full of them.
 enum class Denormals : bool { kept, zero };
 
-/// While it lives, this thread rounds to nearest and traps on nothing, whatever the host has set.
+/// This thread's setting. It may be changed only while a FloatMode lives.
+Denormals denormals();
+void set_denormals(Denormals denormals);
+
+/// While it lives, this thread rounds to nearest, keeps denormals and traps on nothing, whatever
+/// the host has set.
 class FloatMode {
  public:
-  explicit FloatMode(Denormals denormals);
+  FloatMode();
   ~FloatMode();
   FloatMode(const FloatMode&) = delete;
   FloatMode& operator=(const FloatMode&) = delete;

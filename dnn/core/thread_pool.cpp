@@ -87,6 +87,7 @@ class ThreadPool::Team {
     task_ = &task;
     steal_ = steal;
     budget_ = Budget::current();
+    denormals_ = platform::denormals();
     open_job();
     work(caller());
     if (!steal) wait_until([&] { return std::all_of(shares_.begin(), shares_.end(), is_taken); });
@@ -143,7 +144,7 @@ class ThreadPool::Team {
   }
 
   void serve(int thread) {
-    const platform::FloatMode float_mode(platform::Denormals::zero);
+    const platform::FloatMode float_mode;
     for (uint64_t seen = 0;;) {
       const auto has_news = [&] { return state_.load() >> kJobShift != seen; };
       if (!spin_until(has_news)) {
@@ -160,6 +161,7 @@ class ThreadPool::Team {
       if ((state & kOpen) == 0) continue;
       // The job that the destructor opens has no task.
       if (stopping_) return;
+      platform::set_denormals(denormals_);
       work(thread);
       state_.fetch_sub(1);
     }
@@ -170,6 +172,7 @@ class ThreadPool::Team {
   Budget* budget_ = nullptr;
   std::exception_ptr error_;
   bool steal_ = true;
+  platform::Denormals denormals_ = platform::Denormals::kept;
   std::atomic<bool> stopping_ = false;
   std::atomic<int> sleepers_ = 0;
   alignas(64) std::vector<Share> shares_;

@@ -82,6 +82,8 @@ struct ConvProblem {
   Activation activation;
   /// Set if the weights are the same in every call, so that they can be packed ahead.
   Tensor constant_weights;
+  /// Rules out algorithms such as Winograd's, which round sums that would be exact.
+  bool needs_direct_sums = false;
 
   int64_t group_inputs() const { return in_channels / groups; }
   int64_t group_outputs() const { return out_channels / groups; }
@@ -91,6 +93,7 @@ enum class PoolMode : uint8_t {
   max,
   average,               ///< over the input elements in the window
   average_with_padding,  ///< padding counts as zeros; what overhangs the padding does not count
+  average_of_window,     ///< whatever lies outside the input counts as zeros
 };
 
 /// Frame: x -> y, laid out as for ConvProblem.
@@ -105,6 +108,7 @@ struct PoolProblem {
 
   /// One axis's factor of the number that an average is divided by.
   constexpr int64_t divisor(const WindowAxis& axis, int64_t position) const {
+    if (mode == PoolMode::average_of_window) return axis.kernel;
     if (mode != PoolMode::average_with_padding) return axis.taps_inside(position).size();
     WindowAxis padded = axis;
     padded.input += axis.pad_begin + axis.pad_end;

@@ -95,6 +95,13 @@ struct WinogradArgs {
   int64_t width = 0;
 };
 
+/// Weighted sums of the squares of a tile's input.
+struct WinogradEnergy {
+  float total = 0;
+  /// The least among the four middle pixels. The window of every output holds one of those.
+  float least_middle_pixel = 0;
+};
+
 /// An operand of a binary function: rows whose elements are contiguous, or all the same.
 struct BinarySource : Source {
   bool is_repeated = false;
@@ -114,12 +121,13 @@ struct MicroKernels {
   void (*gemm)(const GemmArgs& args);
   void (*depthwise)(const DepthwiseArgs& args);
   void (*max_pool)(const LineArgs& args);
-  /// Output pixel i is its window's sum times scale * scales[i].
-  void (*average_pool)(const LineArgs& args, float scale, const float* scales);
+  /// Output pixel i is its window's sum divided by lines * widths[i].
+  void (*average_pool)(const LineArgs& args, float lines, const float* widths);
 
   /// `x` is the tile's first pixel inside the image. Each of its points becomes a row of `points`,
-  /// padded to whole vectors.
-  void (*winograd_input)(const WinogradArgs& args, Source x, Target points);
+  /// padded to whole vectors. `importance` weighs the channels, and is aligned and padded too.
+  WinogradEnergy (*winograd_input)(const WinogradArgs& args, Source x, const float* importance,
+                                   Target points);
   void (*winograd_output)(const WinogradArgs& args, Source points, const Epilogue& epilogue,
                           Target y);
 

@@ -25,11 +25,11 @@ Kernel TunedKernels::pool(const PoolProblem& p) const {
   if (p.dtype != DType::f32 || w.depth.kernel * w.height.kernel > kMaxInputLines ||
       work_per_line > kMaxWorkPerLine)
     return ReferenceKernels::pool(p);
-  std::vector<float> scales(p.mode == PoolMode::max ? 0 : w.width.output);
-  for (int64_t x = 0; x < std::ssize(scales); ++x)
-    scales[x] = 1.0F / static_cast<float>(p.divisor(w.width, x));
+  std::vector<float> widths(p.mode == PoolMode::max ? 0 : w.width.output);
+  for (int64_t x = 0; x < std::ssize(widths); ++x)
+    widths[x] = static_cast<float>(p.divisor(w.width, x));
 
-  const auto run = [p, scales, work_per_line, &micro = micro_](const Frame& frame) {
+  const auto run = [p, widths, work_per_line, &micro = micro_](const Frame& frame) {
     const Window& w = p.window;
     const auto locate = [&](int64_t line) {
       return frame.in<float>(0) + line * w.width.input * p.x_pitch;
@@ -52,7 +52,7 @@ Kernel TunedKernels::pool(const PoolProblem& p) const {
             }
             const int64_t divisor = p.divisor(w.depth, line / w.height.output % w.depth.output) *
                                     p.divisor(w.height, line % w.height.output);
-            micro.average_pool(args, 1.0F / static_cast<float>(divisor), scales.data());
+            micro.average_pool(args, static_cast<float>(divisor), widths.data());
           }
         });
   };

@@ -1,8 +1,12 @@
 // 3x3 convolution by Winograd's minimal filtering. Tiles of the input and the filters are moved to
 // a basis in which they multiply point by point, which takes one matrix product per point and up to
 // four times fewer multiplications. A block of tiles goes through all three stages in the cache.
+//
+// Rounding errors are then relative to the whole tile, not to an output's own window. So a tile
+// whose input is uneven, with an outlier, a NaN or a hole of zeros, is computed directly instead.
 
 #include <array>
+#include <cmath>
 
 #include "dnn/cpu/conv.h"
 #include "dnn/cpu/gemm.h"
@@ -17,6 +21,13 @@ constexpr int64_t kBlockFloats = 96 << 10;
 constexpr int64_t kMinTilesPerBlock = 24;
 // Keeps the points' planes from falling into the same cache sets.
 constexpr int64_t kPlaneSkew = 16;
+// A tile's energy over a pixel's: 36 if all pixels are alike. At this limit, an outlier adds errors
+// of some 2e-5 of their usual size to the outputs that do not read it.
+constexpr float kMaxEnergyRatio = 1 << 15;
+
+bool is_even(const WinogradEnergy& energy) {
+  return std::isfinite(energy.total) && energy.total <= kMaxEnergyRatio * energy.least_middle_pixel;
+}
 
 /// Row p gives the value at point p from the three taps.
 std::vector<std::array<float, 3>> filter_transform(int64_t tile) {
@@ -32,7 +43,8 @@ std::vector<std::array<float, 3>> filter_transform(int64_t tile) {
   return rows;
 }
 
-/// Packs as {panel, point, input, column}, the order in which a block reads them.
+/// Packs as {panel, point, input, column}, the order in which a block reads them. Then comes each
+/// input channel's importance: the sum of its weights' squares.
 void transform_filters(const MicroKernels& micro, const ConvJob& job, const Panels& panels,
                        int64_t tile, const float* weights, float* packed) {
   const auto transform = filter_transform(tile);
@@ -40,6 +52,8 @@ void transform_filters(const MicroKernels& micro, const ConvJob& job, const Pane
   constexpr std::array<int64_t, 3> kRows = {0, 1, 2};
   std::vector<float> taps(9 * panels.width());
   std::vector<float> half(3 * panels.width());
+  float* importance = packed + side * side * panels.size();
+  std::fill_n(importance, round_up(job.in_channels, micro.lanes), 0.0F);
   for (int64_t panel = 0; panel < panels.count(); ++panel) {
     const IndexRange outputs = panels.columns(panel);
     const int64_t pitch = panels.pitch(panel);
@@ -60,6 +74,11 @@ void transform_filters(const MicroKernels& micro, const ConvJob& job, const Pane
                            pitch);
         }
       }
+      float squares = 0;
+      micro.binary(BinaryFunction::mul, {{taps.data()}}, {{taps.data()}}, {taps.data()}, 1,
+                   9 * pitch);
+      micro.reduce_rows(Reduction::sum, {taps.data()}, &squares, 1, 9 * pitch);
+      importance[input] += squares;
     }
   }
 }
@@ -76,7 +95,8 @@ class WinogradConv {
         tiles_down_(ceil_div(job.window.height.output, tile)),
         tiles_(job.batch * tiles_across_ * tiles_down_),
         padded_inputs_(round_up(job.in_channels, micro.lanes)),
-        panels_(micro, job.in_channels, job.out_channels) {
+        panels_(micro, job.in_channels, job.out_channels),
+        zeros_(job.in_channels) {
     const int64_t cached_tiles = kBlockFloats / (points_ * (padded_inputs_ + panels_.width()));
     blocks_ = std::max<int64_t>(1, tiles_ / std::max(cached_tiles, kMinTilesPerBlock));
     team_ = useful_threads(double(tiles_ * points_) * double(panels_.size()), threads);
@@ -90,13 +110,16 @@ class WinogradConv {
     const int64_t block_tiles = ceil_div(tiles_, blocks_);
     input_plane_ = block_tiles * padded_inputs_ + kPlaneSkew;
     product_plane_ = block_tiles * panels_.width() + kPlaneSkew;
-    inputs_ = scratch.add<float>(points_ * input_plane_, threads);
+    // Once a block's products are done, its inputs make room for a panel of plain weights.
+    inputs_ = scratch.add<float>(
+        std::max(points_ * input_plane_, 9 * job.in_channels * panels_.width()), threads);
+    is_uneven_ = scratch.add<bool>(block_tiles, threads);
     products_ = scratch.add<float>(points_ * product_plane_, threads);
     const auto pack = [&](const float* weights, float* packed) {
       transform_filters(micro, job, panels_, tile, weights, packed);
     };
     weights_ = job.pack_weights(micro, tile == 2 ? "winograd 2" : "winograd 4",
-                                points_ * panels_.size(), pack, scratch);
+                                points_ * panels_.size() + padded_inputs_, pack, scratch);
   }
 
   void operator()(const Frame& frame) const {
@@ -106,11 +129,15 @@ class WinogradConv {
       const IndexRange panels = part_of(panels_.count(), panel_parts_, task / blocks_);
       float* inputs = inputs_.in(frame, thread);
       float* products = products_.in(frame, thread);
-      transform_input(frame, tiles, inputs);
-      for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
+      bool* is_uneven = is_uneven_.in(frame, thread);
+      transform_input(frame, tiles, packed + points_ * panels_.size(), inputs, is_uneven);
+      const int64_t uneven = std::count(is_uneven, is_uneven + tiles.size(), true);
+      for (int64_t panel = panels.begin; uneven < tiles.size() && panel < panels.end; ++panel) {
         multiply(inputs, tiles.size(), packed, panel, products);
-        transform_output(frame, tiles, panels_.columns(panel), products);
+        transform_output(frame, tiles, is_uneven, panels_.columns(panel), products);
       }
+      for (int64_t panel = panels.begin; uneven > 0 && panel < panels.end; ++panel)
+        convolve_directly(frame, tiles, is_uneven, panels_.columns(panel), inputs);
     });
   }
 
@@ -131,7 +158,8 @@ class WinogradConv {
     }
   }
 
-  void transform_input(const Frame& frame, IndexRange tiles, float* inputs) const {
+  void transform_input(const Frame& frame, IndexRange tiles, const float* importance, float* inputs,
+                       bool* is_uneven) const {
     const Window& w = job_.window;
     const auto inside = [&](int64_t first, int64_t extent) {
       return IndexRange{std::max<int64_t>(-first, 0), std::min(tile_ + 2, extent - first)};
@@ -143,8 +171,9 @@ class WinogradConv {
                               inside(x, w.width.input), w.width.input};
       const int64_t pixel =
           (image * w.height.input + y + args.rows.begin) * w.width.input + x + args.columns.begin;
-      micro_.winograd_input(args, advanced(Source{frame.in<float>(0), job_.x_pitch}, pixel),
-                            {inputs + index * padded_inputs_, input_plane_});
+      is_uneven[index] = !is_even(
+          micro_.winograd_input(args, advanced(Source{frame.in<float>(0), job_.x_pitch}, pixel),
+                                importance, {inputs + index * padded_inputs_, input_plane_}));
     });
   }
 
@@ -166,12 +195,13 @@ class WinogradConv {
     }
   }
 
-  void transform_output(const Frame& frame, IndexRange tiles, IndexRange channels,
-                        const float* products) const {
+  void transform_output(const Frame& frame, IndexRange tiles, const bool* is_uneven,
+                        IndexRange channels, const float* products) const {
     const Window& w = job_.window;
     const Target y = job_.line_target(frame, 0);
     const Epilogue epilogue = job_.line_epilogue(frame, 0);
     for_each_tile(tiles, [&](int64_t index, int64_t image, int64_t row, int64_t column) {
+      if (is_uneven[index]) return;
       const WinogradArgs args{tile_,
                               channels.size(),
                               {0, std::min(tile_, w.height.output - row)},
@@ -184,6 +214,38 @@ class WinogradConv {
     });
   }
 
+  /// Uneven tiles are rare, so their weights are packed on demand, into `panel`.
+  void convolve_directly(const Frame& frame, IndexRange tiles, const bool* is_uneven,
+                         IndexRange channels, float* panel) const {
+    const int64_t depth = job_.in_channels;
+    const Panels plain(micro_, 9 * depth, channels.size());
+    for (int64_t tap = 0; tap < 9; ++tap) {
+      plain.pack(frame.in<float>(1) + channels.begin * job_.output_stride + job_.taps[tap],
+                 job_.input_stride, job_.output_stride, {tap * depth, (tap + 1) * depth}, panel);
+    }
+    const Window& w = job_.window;
+    for_each_tile(tiles, [&](int64_t index, int64_t image, int64_t top, int64_t left) {
+      if (!is_uneven[index]) return;
+      const int64_t pixels = std::min(tile_, w.width.output - left);
+      for (int64_t row = top; row < std::min(top + tile_, w.height.output); ++row) {
+        std::array<const float*, size_t{9} * 4> table;
+        for (int64_t i = 0; i < 9 * pixels; ++i) {
+          const int64_t y = w.height.source(row, i / pixels / 3);
+          const int64_t x = w.width.source(left + i % pixels, i / pixels % 3);
+          const int64_t source = (image * w.height.input + y) * w.width.input + x;
+          table[i] = w.height.is_inside(y) && w.width.is_inside(x)
+                         ? frame.in<float>(0) + source * job_.x_pitch
+                         : zeros_.data();
+        }
+        const int64_t first = (image * w.height.output + row) * w.width.output + left;
+        plain.multiply(
+            {.table = table.data(), .table_pitch = pixels, .segments = 9, .depth = depth}, pixels,
+            panel, plain.all(), advanced(job_.line_epilogue(frame, 0), first, channels.begin),
+            advanced(job_.line_target(frame, 0), first, channels.begin));
+      }
+    });
+  }
+
   const MicroKernels& micro_;
   ConvJob job_;
   int64_t tile_;
@@ -193,6 +255,7 @@ class WinogradConv {
   int64_t tiles_;
   int64_t padded_inputs_;
   Panels panels_;
+  std::vector<float> zeros_;
   int64_t blocks_ = 1;
   int64_t panel_parts_ = 1;
   int64_t team_ = 1;
@@ -200,6 +263,7 @@ class WinogradConv {
   int64_t product_plane_ = 0;
   ScratchArray<float> inputs_;
   ScratchArray<float> products_;
+  ScratchArray<bool> is_uneven_;
   PackedWeights weights_;
 };
 
@@ -213,16 +277,15 @@ bool suits_tiles(const WindowAxis& axis) {
 
 bool suits_winograd(const ConvJob& job) {
   const Window& w = job.window;
-  return job.constant_weights && job.groups == 1 && job.has_dense_output() &&
-         suits_tiles(w.height) && suits_tiles(w.width) && w.depth.kernel == 1 &&
-         w.depth.input == 1 && w.depth.output == 1 && w.depth.pad_begin == 0;
+  return job.constant_weights && !job.needs_direct_sums && job.groups == 1 &&
+         job.has_dense_output() && suits_tiles(w.height) && suits_tiles(w.width) &&
+         w.depth.kernel == 1 && w.depth.input == 1 && w.depth.output == 1 && w.depth.pad_begin == 0;
 }
 
 Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, int64_t tile, int threads) {
   ScratchPlan scratch;
   WinogradConv conv(micro, job, tile, threads, scratch);
-  return {std::move(conv), tile == 2 ? "winograd 2x2" : "winograd 4x4", scratch.bytes(),
-          job.packed_inputs()};
+  return {std::move(conv), tile == 2 ? "winograd 2x2" : "winograd 4x4", scratch.bytes()};
 }
 
 }  // namespace wrenlite::dnn::cpu

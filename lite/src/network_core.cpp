@@ -87,7 +87,7 @@ Budget* NetworkCore::start_work() {
 void NetworkCore::load(FunctionRef<Graph(Settings&)> open) {
   dnn::cpu_kernels();  // Refuses a wrong WRENLITE_ISA before the slow part.
   const Budget::Scope scope(start_work());
-  const platform::FloatMode float_mode(platform::Denormals::kept);
+  const platform::FloatMode float_mode;
   Settings settings = requested_;
   auto graph = std::make_shared<Graph>(open(settings));
   require_supported(settings);

@@ -41,6 +41,9 @@ class NodeOperands {
   /// False if the outputs are all empty; such a node is never bound.
   bool has_work() const;
 
+  /// Whether a convolution must sum its terms as they are; see passes::Exactness.
+  bool needs_direct_sums = true;
+
  protected:
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;

@@ -58,6 +58,8 @@ struct Graph {
   std::vector<Port> outputs;
   /// Keys and texts that the model's author stored for applications to read.
   std::vector<std::pair<std::string, std::string>> metadata;
+  /// Set on a part of a model whose outputs go on to a later stage, or to a loop's next pass.
+  bool is_read_on = false;
 
   ValueId add_value(Value value);
   ValueId add_constant(const Tensor& tensor);

@@ -3,10 +3,12 @@
 #include <concepts>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "dnn/core/kernel.h"
+#include "graph/float_roles.h"
 #include "graph/var.h"
 
 namespace wrenlite {
@@ -37,6 +39,7 @@ concept CompositeOperator = requires(const Op& op, const ExpandContext& context)
 
 /// Any operator, as an immutable value. An operator is a plain struct of attributes with a static
 /// `name` and the member functions above. It may also have:
+/// - `FloatRoles float_roles()`, so that passes may change the rounding of what it reads;
 /// - `static constexpr bool is_random = true`, so that it is never folded or moved out of a loop;
 /// - `void for_each_subgraph(FunctionRef<void(Subgraph&)>)`, so that passes reach inside it.
 class Operator {
@@ -53,6 +56,7 @@ class Operator {
   }
 
   std::string_view name() const { return model_->name(); }
+  const std::optional<FloatRoles>& float_roles() const { return model_->float_roles; }
   /// Also true if a subgraph holds a random operator.
   bool is_random() const;
   bool has_subgraphs() const { return model_->has_subgraphs(); }
@@ -83,11 +87,15 @@ class Operator {
     virtual void layout(LayoutContext&) const = 0;
     virtual dnn::Kernel bind(const BindContext&) const = 0;
     virtual std::shared_ptr<const Interface> with_subgraphs(FunctionRef<void(Subgraph&)>) const = 0;
+
+    std::optional<FloatRoles> float_roles;
   };
 
   template <class Op>
   struct Model final : Interface {
-    explicit Model(Op attributes) : op(std::move(attributes)) {}
+    explicit Model(Op attributes) : op(std::move(attributes)) {
+      if constexpr (requires { op.float_roles(); }) this->float_roles = op.float_roles();
+    }
 
     std::string_view name() const override { return Op::name; }
 

@@ -10,6 +10,7 @@ namespace wrenlite::ops {
 struct ToFloat {
   static constexpr std::string_view name = "ToFloat";
 
+  static FloatRoles float_roles() { return {.outputs = 0}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -17,6 +18,7 @@ struct ToFloat {
 struct Power {
   static constexpr std::string_view name = "Power";
 
+  static FloatRoles float_roles() { return {.scrutiny = Scrutiny::domain}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

@@ -32,6 +32,7 @@ struct Attention {
   bool softmax_in_float64 = false;
   Stage scores_stage = Stage::product;
 
+  static FloatRoles float_roles() { return {.inputs = 0b110111, .outputs = FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -45,6 +46,7 @@ struct RotaryEmbedding {
   /// Whether a pair is two neighbours, not an element from each half.
   bool interleaved = false;
 
+  static FloatRoles float_roles() { return {.inputs = 0b111}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -56,6 +58,7 @@ struct CacheUpdate {
   /// Whether positions wrap around at the cache's end.
   bool circular = false;
 
+  static FloatRoles float_roles() { return {Flow::picks, 0b11}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

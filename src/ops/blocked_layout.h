@@ -11,6 +11,7 @@ struct PackChannels {
   static constexpr std::string_view name = "PackChannels";
   int64_t block = 4;
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -18,6 +19,7 @@ struct PackChannels {
 struct UnpackChannels {
   static constexpr std::string_view name = "UnpackChannels";
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -35,6 +37,7 @@ struct UnpackFilter {
   FilterBlocks blocks = FilterBlocks::inputs;
   bool grouped = false;
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

@@ -9,6 +9,7 @@ struct Concat {
   static constexpr std::string_view name = "Concat";
   int64_t axis = 0;
 
+  static FloatRoles float_roles() { return {Flow::picks, FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

@@ -1,5 +1,6 @@
 #include "ops/conv.h"
 
+#include "ops/elementwise.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -31,6 +32,7 @@ dnn::ConvProblem make_problem(const Op& op, const BindContext& context, const dn
   dnn::ConvProblem problem =
       describe_convolution(context.input(kX), context.output(0), window, op.groups, op.activation,
                            context.constant(kWeights));
+  problem.needs_direct_sums = context.needs_direct_sums;
   if (context.has_input(kResidual)) problem.residual_pitch = pixel_pitch(context.input(kResidual));
   return problem;
 }
@@ -60,6 +62,8 @@ dnn::ConvProblem describe_convolution(const Layout& x, const Layout& y, const dn
           .activation = activation,
           .constant_weights = constant_weights};
 }
+
+FloatRoles Conv::float_roles() const { return product_roles(activation); }
 
 std::vector<Var> Conv::expand(const ExpandContext& context) const {
   return widen_half_floats(context, *this);
@@ -103,6 +107,8 @@ dnn::Window ConvTranspose::window_for(const Shape& x, const Shape& weights) cons
   }
   return axes;
 }
+
+FloatRoles ConvTranspose::float_roles() const { return product_roles(activation); }
 
 std::vector<Var> ConvTranspose::expand(const ExpandContext& context) const {
   return widen_half_floats(context, *this);

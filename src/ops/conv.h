@@ -14,6 +14,7 @@ struct Conv {
   int64_t groups = 1;
   dnn::Activation activation;
 
+  FloatRoles float_roles() const;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
@@ -33,6 +34,7 @@ struct ConvTranspose {
 
   /// With the padding and the outputs that the attributes come to.
   dnn::Window window_for(const Shape& x, const Shape& weights) const;
+  FloatRoles float_roles() const;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

@@ -10,6 +10,7 @@ struct CumProd {
   bool exclusive = false;
   bool reverse = false;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

@@ -11,6 +11,7 @@ struct CumSum {
   bool exclusive = false;
   bool reverse = false;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

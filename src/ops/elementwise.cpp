@@ -63,6 +63,40 @@ void lay_out_elementwise(LayoutContext& context) {
   }
 }
 
+Scrutiny scrutiny_of(UnaryFunction function) {
+  using enum UnaryFunction;
+  switch (function) {
+    case sign:
+    case ceil:
+    case floor:
+    case round_even:
+    case round_away: return Scrutiny::last_bit;
+    // Their domains end at 1 or -1.
+    case log1p:
+    case asin:
+    case acos:
+    case acosh:
+    case atanh: return Scrutiny::cancellation;
+    case sqrt:
+    case reciprocal:
+    case log: return Scrutiny::domain;
+    default: return Scrutiny::none;
+  }
+}
+
+Scrutiny scrutiny_of(BinaryFunction function) {
+  using enum BinaryFunction;
+  if (function == div || function == pow || function == atan2) return Scrutiny::domain;
+  const bool has_steps = function == floor_div || function == mod || function == fmod;
+  return has_steps || is_comparison(function) ? Scrutiny::last_bit : Scrutiny::none;
+}
+
+FloatRoles product_roles(const dnn::Activation& activation) {
+  return {Flow::multiplies, FloatRoles::kAll, 1, scrutiny_of(activation.function)};
+}
+
+FloatRoles Unary::float_roles() const { return {.scrutiny = scrutiny_of(activation.function)}; }
+
 void Unary::infer(InferContext& context) const {
   require_inputs(context, 1);
   const TensorType x = context.input(0);
@@ -74,6 +108,12 @@ void Unary::layout(LayoutContext& context) const { lay_out_elementwise(context);
 
 dnn::Kernel Unary::bind(const BindContext& context) const {
   return context.kernels().unary({activation, context.input(0), context.output(0)});
+}
+
+FloatRoles Binary::float_roles() const {
+  const bool picks = function == BinaryFunction::min || function == BinaryFunction::max;
+  return {picks ? Flow::picks : Flow::computes, FloatRoles::kAll, is_comparison(function) ? 0U : 1U,
+          scrutiny_of(function)};
 }
 
 void Binary::infer(InferContext& context) const {
@@ -106,6 +146,11 @@ dnn::Kernel Where::bind(const BindContext& context) const {
   const auto run = visit_element_size(y.dtype, []<class T>() { return &select<T>; });
   const dnn::StridedLoop loop{y, context.input(0), context.input(1), context.input(2)};
   return {[=](const dnn::Frame& frame) { run(loop, frame); }};
+}
+
+FloatRoles Cast::float_roles() const {
+  return {
+      .inputs = 0, .outputs = 0, .scrutiny = is_float(to) ? Scrutiny::none : Scrutiny::last_bit};
 }
 
 std::vector<Var> Cast::expand(const ExpandContext& context) const {

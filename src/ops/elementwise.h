@@ -5,11 +5,16 @@
 
 namespace wrenlite::ops {
 
+/// How closely a function reads its arguments.
+Scrutiny scrutiny_of(dnn::UnaryFunction function);
+Scrutiny scrutiny_of(dnn::BinaryFunction function);
+
 /// Inputs: x.
 struct Unary {
   static constexpr std::string_view name = "Unary";
   dnn::Activation activation;
 
+  FloatRoles float_roles() const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
@@ -20,6 +25,7 @@ struct Binary {
   static constexpr std::string_view name = "Binary";
   dnn::BinaryFunction function = dnn::BinaryFunction::add;
 
+  FloatRoles float_roles() const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
@@ -29,6 +35,7 @@ struct Binary {
 struct Where {
   static constexpr std::string_view name = "Where";
 
+  static FloatRoles float_roles() { return {Flow::picks, 0b110}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
@@ -39,6 +46,7 @@ struct Cast {
   static constexpr std::string_view name = "Cast";
   DType to = DType::f32;
 
+  FloatRoles float_roles() const;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
@@ -49,6 +57,9 @@ struct Cast {
 struct CastLike {
   static constexpr std::string_view name = "CastLike";
 
+  static FloatRoles float_roles() {
+    return {.inputs = 0, .outputs = 0, .scrutiny = Scrutiny::last_bit};
+  }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -56,8 +67,12 @@ struct CastLike {
 struct Clip {
   static constexpr std::string_view name = "Clip";
 
+  static FloatRoles float_roles() { return {Flow::picks, FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
+
+/// For convolutions and matrix products, whose inputs all have one type.
+FloatRoles product_roles(const dnn::Activation& activation);
 
 /// For operators whose inputs all broadcast to the result.
 void lay_out_elementwise(LayoutContext& context);

@@ -16,6 +16,7 @@ struct Gather {
   static constexpr std::string_view name = "Gather";
   int64_t axis = 0;
 
+  static FloatRoles float_roles() { return {Flow::looks_up}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
@@ -28,6 +29,7 @@ struct Resample {
   static constexpr std::string_view name = "Resample";
   int64_t axis = 0;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

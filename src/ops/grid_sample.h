@@ -20,6 +20,7 @@ struct GridSample {
   Coordinates coordinates = Coordinates::edges;
   Border border = Border::zeros;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

@@ -17,6 +17,7 @@ struct IntegerConv {
   WindowSpec window;
   int64_t groups = 1;
 
+  static FloatRoles float_roles() { return {Flow::multiplies, 0, 0}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
@@ -29,6 +30,7 @@ struct IntegerConv {
 struct IntegerMatMul {
   static constexpr std::string_view name = "IntegerMatMul";
 
+  static FloatRoles float_roles() { return {Flow::multiplies, 0, 0}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

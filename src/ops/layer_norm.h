@@ -13,6 +13,7 @@ struct LayerNorm {
   float epsilon = 1e-5F;
   bool centre = true;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -24,6 +25,7 @@ struct GroupNorm {
   int64_t groups = 0;
   float epsilon = 1e-5F;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -36,6 +38,7 @@ struct LocalResponseNorm {
   float beta = 0.75F;
   float bias = 1;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "ops/elementwise.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -15,6 +16,8 @@ Dims swap_last_two(Dims dims) {
 }
 
 }  // namespace
+
+FloatRoles MatMul::float_roles() const { return product_roles(activation); }
 
 std::vector<Var> MatMul::expand(const ExpandContext& context) const {
   std::vector<Var> inputs = context.inputs();

@@ -13,6 +13,7 @@ struct MatMul {
   bool transpose_b = false;
   dnn::Activation activation;
 
+  FloatRoles float_roles() const;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

@@ -10,6 +10,7 @@ struct Softmax {
   int64_t axis = -1;
   bool logarithm = false;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
@@ -25,6 +26,7 @@ struct Normalize {
   /// If false the mean is taken as 0, which gives RMS normalisation.
   bool centre = true;
 
+  static FloatRoles float_roles() { return {.inputs = FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
@@ -36,6 +38,7 @@ struct BatchNorm {
   static constexpr std::string_view name = "BatchNorm";
   float epsilon = 1e-5F;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

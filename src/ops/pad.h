@@ -17,6 +17,7 @@ struct Pad {
   static constexpr std::string_view name = "Pad";
   PadMode mode = PadMode::constant;
 
+  static FloatRoles float_roles() { return {Flow::picks, 0b101}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -26,6 +27,7 @@ struct CenterCropPad {
   static constexpr std::string_view name = "CenterCropPad";
   Dims axes;
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

@@ -15,6 +15,7 @@ struct Pool {
   /// Whether a last window may overhang the padding, if it starts before the padding does.
   bool ceil_mode = false;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
@@ -26,6 +27,7 @@ struct GlobalPool {
   static constexpr std::string_view name = "GlobalPool";
   dnn::Reduction reduction = dnn::Reduction::mean;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

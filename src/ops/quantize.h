@@ -15,6 +15,7 @@ struct Quantize {
   int64_t block_size = 0;
   dnn::Ties ties = dnn::Ties::to_even;
 
+  static FloatRoles float_roles() { return {.outputs = 0}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
@@ -28,6 +29,7 @@ struct Dequantize {
   int64_t axis = 1;
   int64_t block_size = 0;
 
+  static FloatRoles float_roles() { return {.inputs = 0b10}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
@@ -38,6 +40,7 @@ struct Dequantize {
 struct DynamicQuantize {
   static constexpr std::string_view name = "DynamicQuantize";
 
+  static FloatRoles float_roles() { return {.outputs = 0}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

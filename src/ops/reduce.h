@@ -11,6 +11,7 @@ struct Reduce {
   dnn::Reduction reduction = dnn::Reduction::sum;
   bool keep_dims = true;
 
+  static FloatRoles float_roles() { return {}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;

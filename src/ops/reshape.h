@@ -10,6 +10,7 @@ struct Reshape {
   /// Whether an extent of 0 stands for the input's extent on that axis.
   bool zero_copies = false;
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
 };
@@ -18,6 +19,7 @@ struct Reshape {
 struct Squeeze {
   static constexpr std::string_view name = "Squeeze";
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -25,6 +27,7 @@ struct Squeeze {
 struct Unsqueeze {
   static constexpr std::string_view name = "Unsqueeze";
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -33,6 +36,7 @@ struct Flatten {
   static constexpr std::string_view name = "Flatten";
   int64_t axis = 1;
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -40,6 +44,7 @@ struct Flatten {
 struct ShapeOf {
   static constexpr std::string_view name = "ShapeOf";
 
+  static FloatRoles float_roles() { return {.flow = Flow::measures, .outputs = 0}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

@@ -42,6 +42,7 @@ struct Resize {
   /// Whether Coordinates::align_corners refuses a scale that does not give a whole extent.
   bool needs_whole_extents = false;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

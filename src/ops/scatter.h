@@ -12,6 +12,7 @@ struct GatherElements {
   static constexpr std::string_view name = "GatherElements";
   int64_t axis = 0;
 
+  static FloatRoles float_roles() { return {Flow::looks_up}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
@@ -23,6 +24,7 @@ struct GatherND {
   /// The number of leading axes that x and the indices share.
   int64_t batch_axes = 0;
 
+  static FloatRoles float_roles() { return {Flow::looks_up}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
@@ -37,6 +39,7 @@ struct ScatterElements {
   int64_t axis = 0;
   Combine combine = Combine::replace;
 
+  static FloatRoles float_roles() { return {Flow::picks, 0b101}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
@@ -48,6 +51,7 @@ struct ScatterND {
   static constexpr std::string_view name = "ScatterND";
   Combine combine = Combine::replace;
 
+  static FloatRoles float_roles() { return {Flow::picks, 0b101}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

@@ -12,6 +12,7 @@ struct StackedConv {
   static constexpr std::string_view name = "StackedConv";
   WindowSpec window;
 
+  static FloatRoles float_roles() { return {Flow::multiplies, FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -21,6 +22,7 @@ struct StackedConvBackwardData {
   static constexpr std::string_view name = "StackedConvBackwardData";
   WindowSpec window;
 
+  static FloatRoles float_roles() { return {Flow::multiplies, 0b11}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

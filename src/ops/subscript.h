@@ -22,6 +22,7 @@ struct Subscript {
   /// and their shape takes the place of their axes if those are adjacent, else the first place.
   bool scalar_indices = false;
 
+  static FloatRoles float_roles() { return {Flow::looks_up}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

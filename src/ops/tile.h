@@ -8,6 +8,7 @@ namespace wrenlite::ops {
 struct Tile {
   static constexpr std::string_view name = "Tile";
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const {
     Var y = context.input(0);
     const Dims repeats = context.dims(1);

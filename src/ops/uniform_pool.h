@@ -12,6 +12,7 @@ struct UniformPool {
   static constexpr std::string_view name = "UniformPool";
   dnn::PoolMode mode = dnn::PoolMode::max;
 
+  static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 

@@ -10,6 +10,7 @@ struct Transpose {
   Dims permutation;
 
   bool operator==(const Transpose&) const = default;
+  static FloatRoles float_roles() { return {Flow::picks}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
 };
@@ -19,6 +20,7 @@ struct Transpose {
 struct Slice {
   static constexpr std::string_view name = "Slice";
 
+  static FloatRoles float_roles() { return {Flow::looks_up}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
 };
@@ -27,6 +29,7 @@ struct Slice {
 struct Expand {
   static constexpr std::string_view name = "Expand";
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
 };
@@ -36,6 +39,7 @@ struct Split {
   static constexpr std::string_view name = "Split";
   int64_t axis = 0;
 
+  static FloatRoles float_roles() { return {.flow = Flow::picks, .outputs = FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
@@ -43,6 +47,7 @@ struct Split {
 struct Copy {
   static constexpr std::string_view name = "Copy";
 
+  static FloatRoles float_roles() { return {Flow::picks}; }
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };

@@ -2,6 +2,7 @@
 
 #include "dnn/core/quantized_kernels.h"
 #include "dnn/reference/weight_only.h"
+#include "ops/elementwise.h"
 #include "ops/gather.h"
 #include "ops/operator_kit.h"
 
@@ -78,6 +79,10 @@ dnn::Kernel UnpackBits::bind(const BindContext&) const {
       }
     }
   }};
+}
+
+FloatRoles WeightOnlyMatMul::float_roles() const {
+  return {Flow::multiplies, 0, 0, scrutiny_of(activation.function)};
 }
 
 void WeightOnlyMatMul::infer(InferContext& context) const {

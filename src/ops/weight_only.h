@@ -29,6 +29,7 @@ struct WeightOnlyMatMul {
   dnn::CodedMatrix b;
   dnn::Activation activation;
 
+  FloatRoles float_roles() const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;

@@ -8,6 +8,7 @@
 #include "ops/conv.h"
 #include "ops/elementwise.h"
 #include "ops/normalization.h"
+#include "passes/exactness.h"
 #include "passes/passes.h"
 
 namespace wrenlite::passes {
@@ -103,6 +104,19 @@ std::optional<Affine> batch_norm_as_affine(const Graph& graph, const Node& node,
   return Affine{scale, shift};
 }
 
+/// Whether the weights can take the scale without overflowing, and nothing that the model tests for
+/// would be flushed to zero in the convolution.
+bool is_safe_to_fold(const Affine& affine, bool is_tested) {
+  constexpr double kMargin = 0x1p60;
+  const auto is_tiny = [&](double x) { return is_tested && x != 0 && std::fabs(x) < 1 / kMargin; };
+  for (size_t c = 0; c < affine.scale.size(); ++c) {
+    if (!(std::fabs(affine.scale[c]) < kMargin) || is_tiny(affine.scale[c]) ||
+        is_tiny(affine.shift[c]))
+      return false;
+  }
+  return true;
+}
+
 /// New weights, because another node may share the old ones.
 Tensor scaled_weights(const Filter& filter, const Channels& scale) {
   if (std::all_of(scale.begin(), scale.end(), [](double s) { return s == 1; }))
@@ -124,9 +138,10 @@ Tensor scaled_weights(const Filter& filter, const Channels& scale) {
 
 void fold_channel_affine(Graph& graph) {
   const Uses uses(graph);
+  const Exactness exactness(graph);
   for (Node& conv : graph.nodes) {
     const std::optional<Filter> filter = foldable_filter(graph, conv);
-    if (!filter) continue;
+    if (!filter || exactness.needs_direct_sums(conv.outputs[0])) continue;
     const Tensor old_bias = graph.constant(conv.input(2));
     Affine total{Channels(filter->channels, 1),
                  old_bias ? old_bias.to_doubles() : Channels(filter->channels)};
@@ -136,9 +151,8 @@ void fold_channel_affine(Graph& graph) {
       Node& next = graph.nodes[reader];
       std::optional<Affine> affine = arithmetic_as_affine(graph, next, conv.outputs[0], *filter);
       if (!affine) affine = batch_norm_as_affine(graph, next, *filter);
-      const auto is_finite = [](double s) { return std::isfinite(s); };
       if (!affine || next.outputs.size() != 1 ||
-          !std::all_of(affine->scale.begin(), affine->scale.end(), is_finite))
+          !is_safe_to_fold(*affine, exactness.is_tested(next.outputs[0])))
         break;
       for (int64_t c = 0; c < filter->channels; ++c) {
         total.scale[c] *= affine->scale[c];

@@ -2,6 +2,7 @@
 // weights are much smaller than the image, the gate multiplies those instead.
 
 #include "ops/conv.h"
+#include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"
 
@@ -15,16 +16,21 @@ constexpr int64_t kMinImageToWeights = 8;
 
 void fold_channel_gates(Graph& graph) {
   const Matcher matcher(graph);
+  const Exactness exactness(graph);
   for (Node& node : graph.nodes) {
     const auto* conv = node.op.as<ops::Conv>();
     const Node* product =
         conv != nullptr ? matcher.binary(node.inputs[0], dnn::BinaryFunction::mul) : nullptr;
     if (!product || conv->groups != 1 || !matcher.has_one_reader(node.inputs[0])) continue;
+    if (exactness.needs_direct_sums(node.outputs[0])) continue;
     const ValueId gated = node.inputs[0];
     const ValueId weights = node.inputs[1];
     const TensorType image = graph.type(gated);
     const TensorType filter = graph.type(weights);
-    if (!graph.constant(weights) || filter.shape.product() != filter.shape[0] * filter.shape[1] ||
+    // With padding, a gate that is NaN would reach outputs that do not read it.
+    if (!graph.constant(weights) ||
+        !conv->window.slide(image.shape, filter.shape.slice(2, filter.shape.rank()))
+             .is_pointwise() ||
         filter.bytes() * kMinImageToWeights > image.bytes()) {
       continue;
     }

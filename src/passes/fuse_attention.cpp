@@ -7,6 +7,7 @@
 #include "ops/fused/fused.h"
 #include "ops/matmul.h"
 #include "ops/normalization.h"
+#include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"
 
@@ -96,7 +97,9 @@ class AttentionFinder {
 
 void fuse_attention(Graph& graph) {
   AttentionFinder finder(graph);
+  const Exactness exactness(graph);
   for (Node& node : graph.nodes) {
+    if (exactness.must_be_exact(node.outputs[0])) continue;
     if (std::optional<Node> fused = finder.match(node)) node = std::move(*fused);
   }
 }

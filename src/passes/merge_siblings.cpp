@@ -8,6 +8,7 @@
 #include "ops/conv.h"
 #include "ops/elementwise.h"
 #include "ops/matmul.h"
+#include "passes/exactness.h"
 #include "passes/passes.h"
 #include "passes/slice_node.h"
 
@@ -55,7 +56,8 @@ std::optional<Sibling> as_head(const Graph& graph, Node& node) {
   return Sibling{&node, weights, outputs, bias, &node};
 }
 
-std::optional<Sibling> as_projection(Graph& graph, const Uses& uses, Node& node) {
+std::optional<Sibling> as_projection(Graph& graph, const Uses& uses, const Exactness& exactness,
+                                     Node& node) {
   const auto* product = node.op.as<ops::MatMul>();
   const Tensor weights = graph.constant(node.input(1));
   if (!product || product->transpose_a || product->transpose_b ||
@@ -65,7 +67,8 @@ std::optional<Sibling> as_projection(Graph& graph, const Uses& uses, Node& node)
   }
   Sibling sibling{&node, weights, weights.shape()[1], {}, &node};
   const int reader = uses.only_reader(node.outputs[0]);
-  if (reader < 0) return sibling;
+  // What is added to a tested result may be an epsilon, which a product would flush to zero.
+  if (reader < 0 || exactness.is_tested(node.outputs[0])) return sibling;
   Node& next = graph.nodes[reader];
   const auto* binary = next.op.as<ops::Binary>();
   if (!binary || binary->function != dnn::BinaryFunction::add || next.inputs.size() != 2 ||
@@ -114,6 +117,7 @@ Node merge(Graph& graph, const Uses& uses, const std::vector<Sibling>& siblings,
 
 void merge_siblings(Graph& graph) {
   const Uses uses(graph);
+  const Exactness exactness(graph);
   // By the value they read, whether they are convolutions, and their depth.
   std::map<std::tuple<ValueId, bool, int64_t>, std::vector<Sibling>> families;
   for (Node& node : graph.nodes) {
@@ -121,7 +125,7 @@ void merge_siblings(Graph& graph) {
       continue;
     if (const auto head = as_head(graph, node)) {
       families[{node.inputs[0], true, head->weights.shape()[1]}].push_back(*head);
-    } else if (const auto projection = as_projection(graph, uses, node)) {
+    } else if (const auto projection = as_projection(graph, uses, exactness, node)) {
       families[{node.inputs[0], false, projection->weights.shape()[0]}].push_back(*projection);
     }
   }

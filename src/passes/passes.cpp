@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/platform.h"
 #include "dnn/core/quantized.h"
 #include "dnn/core/selection.h"
 #include "ops/quantize.h"
@@ -36,6 +37,7 @@ void optimize_weights(Graph& graph) {
 }  // namespace
 
 void optimize_model(Graph& graph) {
+  const platform::FloatMode float_mode;
   if constexpr (is_selected(DType::f16) || is_selected(DType::bf16)) widen_floats(graph);
   optimize_weights(graph);
 }

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "ops/elementwise.h"
+#include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"
 
@@ -126,16 +127,31 @@ std::optional<Match> match(const Matcher& matcher, const Node& node, BinaryFunct
   }
 }
 
+/// Whether the model could tell the activation from `node`, which it would replace.
+bool changes_results(const Exactness& exactness, const Node& node, const Match& found) {
+  const BinaryFunction function = node.op.as<ops::Binary>()->function;
+  const bool regroups_factors =
+      (function == BinaryFunction::mul || function == BinaryFunction::div) &&
+      node.inputs != std::vector(2, found.x);
+  if (!regroups_factors) return false;
+  // A clip gives exact results whatever its input is.
+  const bool clips = found.activation.function == UnaryFunction::hard_sigmoid ||
+                     found.activation.function == UnaryFunction::hard_swish;
+  return clips ? exactness.is_tested(node.outputs[0]) : exactness.must_be_exact(node.outputs[0]);
+}
+
 }  // namespace
 
 void recognize_activations(Graph& graph) {
   const Matcher matcher(graph);
+  const Exactness exactness(graph);
   for (Node& node : graph.nodes) {
     const auto* binary = node.op.as<ops::Binary>();
     if (!binary || graph.type(node.outputs[0]).dtype != DType::f32) continue;
     const std::optional<Match> found = match(matcher, node, binary->function);
     // A constant of one element can still raise the rank.
     if (!found || graph.type(found->x) != graph.type(node.outputs[0])) continue;
+    if (changes_results(exactness, node, *found)) continue;
     node.op = ops::Unary{found->activation};
     node.inputs = {found->x};
   }

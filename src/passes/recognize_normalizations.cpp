@@ -4,6 +4,7 @@
 #include "ops/elementwise.h"
 #include "ops/normalization.h"
 #include "ops/reduce.h"
+#include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"
 
@@ -122,8 +123,10 @@ class Recognizer {
 
 void recognize_normalizations(Graph& graph) {
   const Recognizer recognizer(graph);
+  const Exactness exactness(graph);
   for (Node& node : graph.nodes) {
     if (!node.op.as<ops::Binary>() || graph.type(node.outputs[0]).dtype != DType::f32) continue;
+    if (exactness.must_be_exact(node.outputs[0])) continue;
     if (std::optional<Node> found = recognizer.match(node)) node = std::move(*found);
   }
 }

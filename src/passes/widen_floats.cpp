@@ -1,9 +1,9 @@
 // Makes a model of float16 or bfloat16 compute in float32 throughout, so that every other pass and
 // the tuned kernels apply to it. Its inputs and outputs keep their types.
 //
-// Results go from operator to operator unrounded. They are rounded where that shows: before a
-// comparison, a rounding function, a cast to an integer, or an operator that has no FloatRoles. A
-// cast to 16 bits rounds too, unless it only ends a stretch that the model itself ran in float32.
+// Results go from operator to operator unrounded, except where Exactness finds that the model could
+// tell. Such a value is rounded for all of its readers. A cast to 16 bits rounds too, unless it
+// only ends a stretch that the model itself ran in float32.
 
 #include <map>
 #include <numbers>
@@ -12,7 +12,7 @@
 #include "dnn/reference/kernels.h"
 #include "ops/elementwise.h"
 #include "ops/reshape.h"
-#include "passes/float_roles.h"
+#include "passes/exactness.h"
 #include "passes/passes.h"
 
 namespace wrenlite::passes {
@@ -48,8 +48,12 @@ class Widener {
  public:
   Widener(Graph& graph, WideConstants& constants)
       : graph_(graph), constants_(constants), facts_(graph.values.size()) {
+    const Exactness exactness(graph);
     for (ValueId id = 0; id < facts_.size(); ++id) {
       facts_[id].own = id;
+      const Scrutiny scrutiny = exactness.scrutiny(id);
+      facts_[id].is_rounded = scrutiny == Scrutiny::last_bit ||
+                              (scrutiny == Scrutiny::cancellation && exactness.must_be_exact(id));
       if (const Tensor constant = graph.constant(id)) facts_[id].dtype = constant.dtype();
     }
     for (const Port& port : graph.inputs) facts_[port.value].dtype = port.declared.dtype;
@@ -87,6 +91,8 @@ class Widener {
     /// Whether it was computed from 16-bit floats.
     bool follows_narrow = false;
     bool is_cast_again = false;
+    /// Whether its readers get `exact`.
+    bool is_rounded = false;
   };
 
   ValueId add_cast(ValueId value, DType to) {
@@ -114,7 +120,11 @@ class Widener {
     return facts.exact;
   }
 
-  ValueId wide(ValueId id) { return facts_[id].wide != kNoValue ? facts_[id].wide : exact(id); }
+  ValueId wide(ValueId id) {
+    const Facts& facts = facts_[id];
+    return facts.wide == kNoValue || (facts.is_rounded && is_narrow(facts.dtype)) ? exact(id)
+                                                                                  : facts.wide;
+  }
 
   /// As wide(), but a constant that is a known factor, rounded, becomes that factor.
   ValueId wide_factor(ValueId id) {
@@ -187,12 +197,14 @@ class Widener {
     bool follows_narrow = false;
     for (const ValueId id : node.inputs)
       follows_narrow |= is_narrow_value(id) || (id != kNoValue && facts_[id].follows_narrow);
-    const std::optional<FloatRoles> roles = float_roles(node.op);
+    const std::optional<FloatRoles> roles = node.op.float_roles();
     std::optional<DType> dtype = roles ? working_type(node, *roles) : std::nullopt;
     if (roles && !types_agree(node, *roles, dtype)) dtype.reset();
     // A look-up in a table of 16-bit floats leaves the table as small as it is.
+    const bool reads_little =
+        roles && (roles->flow == Flow::looks_up || roles->flow == Flow::measures);
     const bool widens =
-        roles && is_narrow(dtype) && !(roles->selects && facts_[node.inputs[0]].wide == kNoValue);
+        roles && is_narrow(dtype) && !(reads_little && facts_[node.inputs[0]].wide == kNoValue);
 
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       Facts& facts = facts_[node.outputs[i]];
@@ -211,18 +223,17 @@ class Widener {
 
   void widen_inputs(Node& node, const FloatRoles& roles) {
     const auto* binary = node.op.as<ops::Binary>();
-    const bool takes_factors = binary && (binary->function == dnn::BinaryFunction::mul ||
-                                          binary->function == dnn::BinaryFunction::div);
-    // x != x finds NaN, which rounding neither makes nor removes.
-    const bool needs_exact =
-        roles.needs_exact_inputs && !(binary && node.input(0) == node.input(1));
+    const bool is_rounded = !node.outputs.empty() && facts_[node.outputs[0]].is_rounded;
+    const bool takes_factors = binary && !is_rounded &&
+                               (binary->function == dnn::BinaryFunction::mul ||
+                                binary->function == dnn::BinaryFunction::div);
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       ValueId& id = node.inputs[i];
       if (id == kNoValue) continue;
       if (!FloatRoles::has(roles.inputs, i) && !is_narrow_value(id)) {
         id = own(id);
       } else {
-        id = needs_exact ? exact(id) : takes_factors ? wide_factor(id) : wide(id);
+        id = takes_factors ? wide_factor(id) : wide(id);
       }
     }
   }

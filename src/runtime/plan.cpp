@@ -6,6 +6,7 @@
 #include "dnn/core/budget.h"
 #include "dnn/core/recycling.h"
 #include "dnn/core/tensor_storage.h"
+#include "ops/view.h"
 #include "runtime/arena_poison.h"
 #include "runtime/memory_planner.h"
 
@@ -32,21 +33,48 @@ bool can_overwrite(const Node& node, size_t input, const std::vector<size_t>& ov
 
 bool has_bit(uint64_t bits, size_t index) { return index < 64 && (bits >> index & 1) != 0; }
 
+/// Sets the thread's treatment of denormals from step to step. They are kept before and after.
+class DenormalSwitch {
+ public:
+  DenormalSwitch() = default;
+  ~DenormalSwitch() { set(platform::Denormals::kept); }
+  DenormalSwitch(const DenormalSwitch&) = delete;
+  DenormalSwitch& operator=(const DenormalSwitch&) = delete;
+
+  void set(platform::Denormals wanted) {
+    if (wanted != current_) platform::set_denormals(current_ = wanted);
+  }
+
+ private:
+  platform::Denormals current_ = platform::Denormals::kept;
+};
+
 }  // namespace
 
-Plan::Plan(Graph graph, Binder bind)
-    : graph_(std::move(graph)), layouts_(passes::assign_layouts(graph_)) {
-  bind_kernels(bind);
+Plan::Plan(Graph graph, Binder bind) : graph_(std::move(graph)) {
+  // First, because layouts turn views into mere offsets.
+  const passes::Exactness exactness(graph_);
+  layouts_ = passes::assign_layouts(graph_);
+  bind_kernels(bind, exactness);
   link_operands(find_homes());
 }
 
-void Plan::bind_kernels(Binder bind) {
+void Plan::bind_kernels(Binder bind, const passes::Exactness& exactness) {
   const Recycling recycling;
+  DenormalSwitch mode;
+  auto denormals = platform::Denormals::kept;
   for (size_t index = 0; index < graph_.nodes.size(); ++index) {
     const Node& node = graph_.nodes[index];
     NodeOperands operands = layouts_.operands(graph_, node);
     if (!operands.has_work()) continue;
     checkpoint();
+    // A copy only moves bits, so it runs in the mode of the step before.
+    if (!node.op.as<ops::Copy>()) {
+      operands.needs_direct_sums = exactness.needs_direct_sums(node.outputs[0]);
+      denormals = exactness.may_flush_denormals(node.outputs[0]) ? platform::Denormals::zero
+                                                                 : platform::Denormals::kept;
+    }
+    mode.set(denormals);
     const auto make = [&] {
       // Kernels make tables in proportion to their operands, long before the arena is asked for.
       for (const ValueId id : node.outputs) {
@@ -54,7 +82,7 @@ void Plan::bind_kernels(Binder bind) {
       }
       return bind(node.op, std::move(operands));
     };
-    steps_.push_back({with_context([&] { return describe(node); }, make), {}, index});
+    steps_.push_back({with_context([&] { return describe(node); }, make), {}, index, denormals});
     // At once, so that the next layer's packed weights can take their memory.
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (has_bit(steps_.back().kernel.packed_inputs, i))
@@ -192,8 +220,10 @@ void Plan::run_step(Step& step, dnn::ThreadPool& pool) {
 
 void Plan::run(dnn::ThreadPool& pool) {
   const Budget* budget = Budget::current();
+  DenormalSwitch mode;
   for (Step& step : steps_) {
     if (budget != nullptr) budget->throw_if_interrupted();
+    mode.set(step.denormals);
     run_step(step, pool);
   }
 }
@@ -244,9 +274,13 @@ void Plan::run_observed(dnn::ThreadPool& pool, StepObserver& observer, Numbering
                               .arena_offset = scratch_offsets_[&step - steps_.data()]},
                   .arena_bytes = arena_bytes_};
     observer.before_step(info);
-    info.start = Clock::now();
-    run_step(step, pool);
-    info.seconds = std::chrono::duration<double>(Clock::now() - info.start).count();
+    {
+      DenormalSwitch mode;
+      mode.set(step.denormals);
+      info.start = Clock::now();
+      run_step(step, pool);
+      info.seconds = std::chrono::duration<double>(Clock::now() - info.start).count();
+    }
     info.outputs = describe_operands(node.outputs, step.frame.outputs, numbering.values);
     observer.on_step(info);
   }

@@ -4,8 +4,10 @@
 #include <vector>
 
 #include "dnn/core/kernels.h"
+#include "dnn/core/platform.h"
 #include "graph/graph.h"
 #include "passes/assign_layouts.h"
+#include "passes/exactness.h"
 #include "runtime/observer.h"
 
 namespace wrenlite {
@@ -39,6 +41,7 @@ class Plan {
     dnn::Kernel kernel;
     dnn::Frame frame;
     size_t node = 0;
+    platform::Denormals denormals = platform::Denormals::kept;
   };
 
   /// The memory of an owner: an offset into the arena, or one of the graph's inputs or outputs.
@@ -55,7 +58,7 @@ class Plan {
     Home home;
   };
 
-  void bind_kernels(Binder bind);
+  void bind_kernels(Binder bind, const passes::Exactness& exactness);
   std::vector<Home> find_homes();
   void link_operands(const std::vector<Home>& homes);
   void run_step(Step& step, dnn::ThreadPool& pool);

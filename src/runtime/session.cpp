@@ -26,14 +26,14 @@ const Graph& Session::graph() const { return first_stage_->graph(); }
 
 std::vector<std::optional<TensorType>> Session::infer_outputs(
     std::span<const TensorType> inputs) const {
-  const platform::FloatMode float_mode(platform::Denormals::zero);
+  const platform::FloatMode float_mode;
   std::vector<TensorView> views;
   for (const TensorType& type : inputs) views.push_back({type, nullptr});
   return specialize_checked(graph(), views, *options_.kernels).output_types;
 }
 
 void Session::prepare(std::span<const TensorView> inputs) try {
-  const platform::FloatMode float_mode(platform::Denormals::zero);
+  const platform::FloatMode float_mode;
   const auto no_outputs = [](size_t, const TensorType&) -> void* { return nullptr; };
   first_stage_->prepare(inputs, {options_, *random_states_, no_outputs});
 } catch (const Error&) {
@@ -43,7 +43,7 @@ void Session::prepare(std::span<const TensorView> inputs) try {
 
 void Session::run(std::span<const TensorView> inputs, OutputMemory outputs,
                   StepObserver* observer) try {
-  const platform::FloatMode float_mode(platform::Denormals::zero);
+  const platform::FloatMode float_mode;
   Stage::Run run{options_, *random_states_, outputs, observer};
   first_stage_->run(inputs, run);
 } catch (const Error&) {

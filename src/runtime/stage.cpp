@@ -254,6 +254,7 @@ Stage::Entry Stage::make_entry(std::span<const TensorView> inputs, const Run& ru
   if (!entries_.empty() && !inference_cache_) inference_cache_ = std::make_unique<InferenceCache>();
   Specialization parts =
       specialize_checked(*graph_, inputs, *run.options.kernels, inference_cache_.get());
+  parts.now.is_read_on = parts.later || depth_ > 0;
   if (run.options.optimize) passes::optimize_plan(parts.now, /*for_cpu=*/!run.options.device);
   const size_t outputs = parts.now.outputs.size();
   const auto binder = [&](const Operator& op, NodeOperands operands) {

@@ -1,7 +1,8 @@
 """The published models and the fault cases in ../shared, at the tolerances of their READMEs."""
 
+import numpy as np
 import pytest
-from support.onnx_folder import run_folder
+from support.onnx_folder import assert_matches, run_folder
 from support.shared_data import MODELS, QUANTIZED, assert_passes
 
 each_setting = pytest.mark.parametrize(
@@ -30,3 +31,16 @@ def test_cases(shared, backend, settings):
     for folder in folders:
         for output in run_folder(folder, **settings):
             assert_passes(folder.name, *output)
+
+
+@each_setting
+def test_faults_that_gave_wrong_values(shared, backend, settings):
+    folders = [path.parent for path in sorted(shared.glob("faults/wrong/*/model.onnx"))]
+    assert folders
+    for folder in folders:
+        for name, actual, expected in run_folder(folder, **settings):
+            if folder.name.startswith("qlinear"):
+                assert np.abs(actual.astype(int) - expected).max() <= 1, name
+            else:
+                typical = np.nanmedian(np.abs(expected.astype("f8")))
+                assert_matches(actual, expected, 1e-3, 1e-4 * max(1, typical), name)

@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <cmath>
 #include <map>
 
 #include "dnn/cpu/conv.h"
@@ -90,7 +91,7 @@ TEST_CASE("convolutions with groups narrower than a vector match the reference")
   });
 }
 
-TEST_CASE("both Winograd tiles match the reference") {
+TEST_CASE("both Winograd tiles match the reference, also beside NaNs and infinities") {
   for_random_cases(120, [](Random& random) {
     const auto axis = [&] { return axis_for(random, random.between(1, 26), 3, 1, 1); };
     ConvProblem p{.batch = random.between(1, 2),
@@ -99,6 +100,12 @@ TEST_CASE("both Winograd tiles match the reference") {
                   .window = {.height = axis(), .width = axis()}};
     KernelCase test_case = complete(random, p);
     p.constant_weights = test_case.inputs[1];
+    if (random.one_in(2)) {
+      const std::span<float> x = test_case.inputs[0].elements<float>();
+      for (int64_t n = random.between(1, 4); n > 0; --n)
+        x[random.between(0, std::ssize(x) - 1)] = random.pick({NAN, INFINITY});
+      p.activation = {};
+    }
     const int64_t tile = random.pick({2, 4});
     // The transforms scale rounding errors up by about the tile's area.
     test_case.absolute_error *= static_cast<float>(tile * tile) / 2;
@@ -153,7 +160,7 @@ TEST_CASE("transposed convolutions match the reference") {
 TEST_CASE("pooling matches the reference") {
   for_random_cases(400, [](Random& random) {
     using enum dnn::PoolMode;
-    dnn::PoolProblem p{.mode = random.pick({max, average, average_with_padding}),
+    dnn::PoolProblem p{.mode = random.pick({max, average, average_with_padding, average_of_window}),
                        .batch = random.between(1, 2),
                        .channels = random.extent(random.pick({20, 150})),
                        .window = random_window(random)};

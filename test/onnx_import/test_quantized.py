@@ -116,6 +116,16 @@ def test_the_qlinear_family(dtype):
             pads=[1] * 4,
             channels_last=last,
         )
+        for counted, kernel in [(0, [3, 2]), (1, [3, 2]), (1, [2, 4])]:
+            window = {"kernel_shape": kernel, "strides": [2, 3], "pads": [1, 0, 0, 1]}
+            check_within_a_step(
+                "ms.QLinearAveragePool",
+                x + result(),
+                ceil_mode=1,
+                count_include_pad=counted,
+                channels_last=last,
+                **window,
+            )
         check_within_a_step(
             "ms.QLinearConv", x + weights + result(0.2) + [bias], channels_last=last
         )

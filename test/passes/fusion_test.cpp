@@ -124,6 +124,19 @@ TEST_CASE("queries, keys and values are one product") {
   CHECK(m.steps_for(matmul(shares, project())) == Names{"MatMul", "FusedAttention"});
 }
 
+TEST_CASE("trained layers keep their shortcuts before a comparison, a divisor or a cast") {
+  Model m({1, 32, 24, 24});
+  const auto layer = [&](Var x) {
+    const Var y = m.add(ops::Conv{}, {x, m.weights({32, 32, 3, 3})}) / 3.0;
+    return y / unary(UnaryFunction::sqrt, reduce(Reduction::mean, y * y, {-1}) + 1e-5);
+  };
+  REQUIRE(m.steps_for(cast(layer(layer(m.x())), DType::i32)) ==
+          Names{"Conv", "Normalize", "Conv", "Normalize", "Cast"});
+  if (dnn::cpu_kernels().name() == "reference") return;
+  CHECK(m.recorder.steps[0].algorithm.starts_with("winograd"));
+  CHECK(m.recorder.steps[2].algorithm.starts_with("winograd"));
+}
+
 TEST_CASE("element-wise operators in a row are one pass") {
   Model m({4, 8});
   CHECK(m.steps_for(unary(UnaryFunction::tanh, 1.0 - m.x() * m.weights({8})) + m.x()) ==

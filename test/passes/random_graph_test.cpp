@@ -8,6 +8,7 @@
 #include "graph/builder.h"
 #include "passes/passes.h"
 #include "runtime/session.h"
+#include "test/passes/boundary_graph.h"
 #include "test/support/device.h"
 
 namespace wrenlite::test {
@@ -70,6 +71,33 @@ TEST_CASE("optimised and tuned runs of random graphs match plain evaluation as s
                   i);
           check_close(outputs[i], expected[run][i]);
         }
+      }
+    }
+  });
+}
+
+TEST_CASE("random graphs that test whole numbers, ties and zeros match plain evaluation exactly") {
+  for_random_cases(500, [](Random& random) {
+    const DType dtype = random.pick({DType::f32, DType::f32, DType::f16});
+    const int64_t channels = random.pick({1, 5, 16, 24});
+    const Graph plain = boundary_graph(random, dtype, channels);
+    const Tensor input =
+        boundary_image(random, dtype, {1, channels, random.between(1, 13), random.between(1, 13)});
+    const std::vector<Tensor> expected = evaluate_plainly(plain, input);
+    Graph optimized = plain;
+    passes::optimize_model(optimized);
+    const auto shared = std::make_shared<const Graph>(std::move(optimized));
+
+    for (const dnn::Kernels* kernels : dnn::runnable_cpu_kernels().subspan(1)) {
+      const std::vector<Tensor> outputs = Session(shared, {kernels}).run({input});
+      for (size_t i = 0; i < outputs.size(); ++i) {
+        const std::vector<double> got = outputs[i].to_doubles();
+        const std::vector<double> wanted = expected[i].to_doubles();
+        const auto agree = [](double a, double b) {
+          return a == b || (std::isnan(a) && std::isnan(b));
+        };
+        CAPTURE(kernels->name(), describe(dtype), i);
+        REQUIRE(std::equal(got.begin(), got.end(), wanted.begin(), wanted.end(), agree));
       }
     }
   });

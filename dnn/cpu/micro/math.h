@@ -59,15 +59,19 @@ HWY_INLINE Vec expm1_in_range(Vec x) {
 // Past these bounds the result is 0 or infinity anyway.
 HWY_INLINE Vec exp(Vec x) {
   const Exponential e = split_exp(clamp(x, splat(-104), splat(104)));
-  return times_power_of_two(e.fraction + splat(1), e.exponent);
+  // An underflow is as slow as a denormal, and masked scores would cause one each.
+  return times_power_of_two(hn::IfThenZeroElse(x < splat(-104), e.fraction + splat(1)), e.exponent);
 }
 
-/// For x from 0 to 1.
-HWY_INLINE Vec exp2_of_fraction(Vec x) {
-  return polynomial(x, 1.0F, 0.693151312F, 0.240164445F, 0.0557999313F, 0.00901700496F,
-                    0.00186714204F);
+/// scale * 2^x, for x from 0 to 1.
+HWY_INLINE Vec exp2_of_fraction(Vec x, float scale = 1) {
+  return polynomial(x, scale, scale * 0.693151312F, scale * 0.240164445F, scale * 0.0557999313F,
+                    scale * 0.00901700496F, scale * 0.00186714204F);
 }
 
+/// 2^x, for x up to 128 - Bias. Where the processor cannot scale, results below 2^(-126 - Bias)
+/// are 0.
+template <int Bias = 0>
 HWY_INLINE Vec exp2(Vec x) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   // The scaling rounds its exponent down by itself, and copes with any.
@@ -76,16 +80,17 @@ HWY_INLINE Vec exp2(Vec x) {
 #else
   // The bounds give the exponent fields of 0 and infinity. Adding 2^23 leaves the field in the
   // lowest bits.
-  const Vec bounded = clamp(x, splat(-127), splat(128));
+  const Vec bounded = clamp(x, splat(-127 - Bias), splat(128 - Bias));
   const Vec whole = hn::Floor(bounded);
-  const auto field = hn::BitCast(hn::RebindToSigned<Tag>(), whole + splat(0x1p23F + 127));
-  return exp2_of_fraction(bounded - whole) * hn::BitCast(kTag, hn::ShiftLeft<23>(field));
+  const auto field = hn::BitCast(hn::RebindToSigned<Tag>(), whole + splat(0x1p23F + 127 + Bias));
+  return exp2_of_fraction(bounded - whole, 1.0F / (1 << Bias)) *
+         hn::BitCast(kTag, hn::ShiftLeft<23>(field));
 #endif
 }
 
-/// Half the work of exp(), with a relative error that grows to |x| units in the last place. That is
-/// harmless in a sigmoid or a softmax, where such a term is either negligible or all that counts.
-HWY_INLINE Vec quick_exp(Vec x) { return exp2(x * splat(kLog2E)); }
+/// For a softmax, where x is at most 0. It is half the work of exp(), with a relative error that
+/// grows to |x| units in the last place, and reaches down through the denormals.
+HWY_INLINE Vec quick_exp(Vec x) { return exp2<24>(x * splat(kLog2E)); }
 
 /// numerator * sigmoid(x)
 HWY_INLINE Vec times_sigmoid(Vec numerator, Vec x) {

@@ -46,10 +46,10 @@ void max_pool(const LineArgs& args) {
       [](Vec v, int64_t) { return v; });
 }
 
-void average_pool(const LineArgs& args, float scale, const float* scales) {
+void average_pool(const LineArgs& args, float lines, const float* widths) {
   pool_line(
       args, zero(), [](Vec a, Vec b) { return a + b; },
-      [=](Vec sum, int64_t position) { return sum * splat(scale * scales[position]); });
+      [=](Vec sum, int64_t position) { return sum / splat(lines * widths[position]); });
 }
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -49,9 +49,25 @@ HWY_INLINE void from_points(const Vec (&p)[6], Vec (&y)[4]) {
   y[3] = plus(plus(p[5], kNear2 * kNear, near_odd), kFar2 * kFar, far_odd);
 }
 
+/// Where the middle row or column `index` of a tile lies in its part inside the image.
+HWY_INLINE int64_t nearest_inside(int64_t index, IndexRange inside) {
+  return least(greatest(index, inside.begin), inside.end - 1) - inside.begin;
+}
+
 template <int Side, bool IsClipped>
-HWY_NOINLINE void transform_input(const WinogradArgs args, const Source x, const Target points) {
+HWY_NOINLINE WinogradEnergy transform_input(const WinogradArgs args, const Source x,
+                                            const float* importance, const Target points) {
+  const float* middle[4];
+  Vec middle_energy[4];
+  WRENLITE_UNROLL for (int m = 0; m < 4; ++m) {
+    const int64_t row = nearest_inside(Side / 2 - m / 2, args.rows);
+    const int64_t column = nearest_inside(Side / 2 - m % 2, args.columns);
+    middle[m] = x.data + (row * args.width + column) * x.pitch;
+    middle_energy[m] = zero();
+  }
+  Vec energy = zero();
   for_each_vector(args.channels, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
+    const Vec weight = hn::Load(kTag, importance + c);
     Vec across[Side][Side];
     WRENLITE_UNROLL for (int i = 0; i < Side; ++i) {
       Vec line[Side];
@@ -62,7 +78,15 @@ HWY_NOINLINE void transform_input(const WinogradArgs args, const Source x, const
             !IsClipped || (has_row && j >= args.columns.begin && j < args.columns.end);
         line[j] = is_inside ? lanes.load(x.data + at) : zero();
       }
+      Vec squares = line[0] * line[0];
+      WRENLITE_UNROLL for (int j = 1; j < Side; ++j) squares =
+          hn::MulAdd(line[j], line[j], squares);
+      energy = hn::MulAdd(squares, weight, energy);
       to_points(line, across[i]);
+    }
+    WRENLITE_UNROLL for (int m = 0; m < 4; ++m) {
+      const Vec pixel = lanes.load(middle[m] + c);
+      middle_energy[m] = hn::MulAdd(pixel * pixel, weight, middle_energy[m]);
     }
     WRENLITE_UNROLL for (int j = 0; j < Side; ++j) {
       Vec column[Side];
@@ -73,6 +97,12 @@ HWY_NOINLINE void transform_input(const WinogradArgs args, const Source x, const
           hn::Store(result[i], kTag, points.data + (j * Side + i) * points.pitch + c);
     }
   });
+  WinogradEnergy result{sum_of_lanes(energy), kInfinity};
+  WRENLITE_UNROLL for (const Vec& lanes : middle_energy) {
+    const float sum = sum_of_lanes(lanes);
+    if (sum < result.least_middle_pixel) result.least_middle_pixel = sum;
+  }
+  return result;
 }
 
 template <int Tile>
@@ -114,11 +144,13 @@ HWY_NOINLINE void transform_output(const WinogradArgs args, const Source points,
 
 }  // namespace
 
-void winograd_input(const WinogradArgs& args, Source x, Target points) {
+WinogradEnergy winograd_input(const WinogradArgs& args, Source x, const float* importance,
+                              Target points) {
   const bool is_whole =
       args.rows.end - args.rows.begin == 6 && args.columns.end - args.columns.begin == 6;
-  if (args.tile == 2) return transform_input<4, true>(args, x, points);
-  is_whole ? transform_input<6, false>(args, x, points) : transform_input<6, true>(args, x, points);
+  if (args.tile == 2) return transform_input<4, true>(args, x, importance, points);
+  return is_whole ? transform_input<6, false>(args, x, importance, points)
+                  : transform_input<6, true>(args, x, importance, points);
 }
 
 void winograd_output(const WinogradArgs& args, Source points, const Epilogue& epilogue, Target y) {

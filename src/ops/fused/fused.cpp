@@ -29,6 +29,8 @@ dnn::Kernel FusedAttention::bind(const BindContext& context) const {
                                      context.threads());
 }
 
+FloatRoles ConvChain::float_roles() const { return layers.back().float_roles(); }
+
 void ConvChain::layout(LayoutContext& context) const { lay_out_convolution(context, 1); }
 
 dnn::Kernel ConvChain::bind(const BindContext& context) const {
@@ -46,6 +48,18 @@ dnn::Kernel ConvChain::bind(const BindContext& context) const {
   }
   if (context.has_input(1)) problem.layers.back().residual_pitch = pixel_pitch(context.input(1));
   return context.kernels().conv_chain(problem, context.threads());
+}
+
+FloatRoles ElementwiseChain::float_roles() const {
+  Scrutiny most = Scrutiny::none;
+  for (const dnn::ChainStep& step : steps) {
+    const bool divides_by_scalar =
+        step.function == BinaryFunction::div && !step.input && !step.other_comes_first;
+    if (divides_by_scalar) continue;
+    most = std::max(
+        most, step.function ? scrutiny_of(*step.function) : scrutiny_of(step.activation.function));
+  }
+  return {.inputs = FloatRoles::kAll, .scrutiny = most};
 }
 
 void ElementwiseChain::layout(LayoutContext& context) const { lay_out_elementwise(context); }

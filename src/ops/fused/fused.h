@@ -20,6 +20,7 @@ struct FusedAttention : MadeByPass {
   float scale = 1;
   bool zeroes_nan = false;
 
+  static FloatRoles float_roles() { return {Flow::multiplies, 0, 0}; }
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
@@ -29,6 +30,7 @@ struct ConvChain : MadeByPass {
   static constexpr std::string_view name = "ConvChain";
   std::vector<Conv> layers;
 
+  FloatRoles float_roles() const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
@@ -38,6 +40,7 @@ struct ElementwiseChain : MadeByPass {
   static constexpr std::string_view name = "ElementwiseChain";
   std::vector<dnn::ChainStep> steps;
 
+  FloatRoles float_roles() const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };

@@ -16,6 +16,7 @@ struct QuantizedProduct : MadeByPass {
   dnn::Activation activation;
   dnn::Requantization requantization;
 
+  static FloatRoles float_roles() { return {Flow::multiplies, 0, 0}; }
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
@@ -25,6 +26,7 @@ struct QuantizedBinary : MadeByPass {
   static constexpr std::string_view name = "QuantizedBinary";
   dnn::QuantizedBinaryProblem problem;
 
+  static FloatRoles float_roles() { return {.inputs = 0, .outputs = 0}; }
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
@@ -33,6 +35,7 @@ struct QuantizedBinary : MadeByPass {
 struct Lookup : MadeByPass {
   static constexpr std::string_view name = "Lookup";
 
+  static FloatRoles float_roles() { return {.inputs = 0, .outputs = 0}; }
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };

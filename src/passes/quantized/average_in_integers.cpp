@@ -4,6 +4,7 @@
 #include "ops/integer_product.h"
 #include "ops/pool.h"
 #include "ops/quantize.h"
+#include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"
 #include "passes/quantized/conversions.h"
@@ -26,6 +27,7 @@ bool has_one_divisor(const ops::Pool& pool, const Shape& x) {
 
 void average_in_integers(Graph& graph) {
   const Matcher matcher(graph);
+  const Exactness exactness(graph);
   std::vector<Node> nodes;
   for (const Node& node : graph.nodes) {
     nodes.push_back(node);
@@ -33,6 +35,8 @@ void average_in_integers(Graph& graph) {
     const Node* dequantize = pool != nullptr ? matcher.producer(node.inputs[0]) : nullptr;
     const std::optional<Decoding> x = as_decoding(graph, dequantize);
     if (!x || !has_one_divisor(*pool, graph.type(x->bytes).shape)) continue;
+    // The sums are multiplied by a reciprocal.
+    if (exactness.is_tested(node.outputs[0])) continue;
     const Shape y = graph.type(node.outputs[0]).shape;
     const int64_t taps = pool->kernel.product();
     if (taps > kMaxTaps || y.contains(0)) continue;

@@ -9,6 +9,7 @@
 #include "ops/fused/quantized.h"
 #include "ops/quantize.h"
 #include "ops/reshape.h"
+#include "passes/exactness.h"
 #include "passes/passes.h"
 #include "passes/quantized/conversions.h"
 
@@ -22,9 +23,10 @@ using enum dnn::IntegerProductProblem::Input;
 /// halfway can be dropped.
 class Fusion {
  public:
-  Fusion(Graph& graph, const Uses& uses, Node& product)
+  Fusion(Graph& graph, const Uses& uses, const Exactness& exactness, Node& product)
       : graph_(&graph),
         uses_(&uses),
+        exactness_(&exactness),
         inputs_(product.inputs),
         taken_{&product},
         shape_(graph.type(product.outputs[0]).shape),
@@ -140,11 +142,14 @@ class Fusion {
   /// A bias, or the two halves of a batch normalisation.
   bool take_channel_arithmetic() {
     const auto is_constant = [&](ValueId v) { return is_per_channel(v) && graph_->constant(v); };
-    if (const ValueId term = next_operand(BinaryFunction::add); is_constant(term)) {
+    // Only a first bias leaves the order of the operations as it is.
+    const bool may_regroup = !exactness_->is_tested(result());
+    if (const ValueId term = next_operand(BinaryFunction::add);
+        is_constant(term) && (bias_.empty() || may_regroup)) {
       bias_.resize(channels());
       for (size_t c = 0; const float value : for_each_channel<float>(term)) bias_[c++] += value;
     } else if (const ValueId factor = next_operand(BinaryFunction::mul);
-               is_constant(factor) && !scales_.empty()) {
+               is_constant(factor) && !scales_.empty() && may_regroup) {
       const std::vector<float> factors = for_each_channel<float>(factor);
       for (size_t c = 0; c < scales_.size(); ++c) scales_[c] *= factors[c];
       for (size_t c = 0; c < bias_.size(); ++c) bias_[c] *= factors[c];
@@ -230,6 +235,7 @@ class Fusion {
 
   Graph* graph_;
   const Uses* uses_;
+  const Exactness* exactness_;
   ops::QuantizedProduct op_;
   std::vector<ValueId> inputs_;
   /// Empty if the scale is known only in a run, and if there is no bias.
@@ -244,9 +250,10 @@ class Fusion {
 
 void fuse_integer_epilogues(Graph& graph) {
   const Uses uses(graph);
+  const Exactness exactness(graph);
   for (Node& node : graph.nodes) {
     if (node.op.as<ops::IntegerConv>() || node.op.as<ops::IntegerMatMul>())
-      Fusion(graph, uses, node).apply();
+      Fusion(graph, uses, exactness, node).apply();
   }
 }
 

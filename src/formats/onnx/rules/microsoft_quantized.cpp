@@ -34,7 +34,10 @@ void quantized_binary(NodeReader& n) {
 }
 
 void average_pool(NodeReader& n) {
-  const ops::Pool pool = read_average_pool(n);
+  ops::Pool pool = read_average_pool(n);
+  // Unlike AveragePool, it also counts what a last window has beyond the padding.
+  if (pool.ceil_mode && pool.mode == dnn::PoolMode::average_with_padding)
+    pool.mode = dnn::PoolMode::average_of_window;
   give_quantized(n,
                  in_own_layout(n, dequantized(n, 0), pool.kernel.rank(),
                                [&](Var x) { return n.builder().add(pool, {x}); }),

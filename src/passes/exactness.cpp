@@ -1,0 +1,122 @@
+#include "passes/exactness.h"
+
+#include <algorithm>
+
+#include "ops/elementwise.h"
+#include "passes/weight_kind.h"
+
+namespace wrenlite::passes {
+namespace {
+
+using dnn::BinaryFunction;
+
+bool is_negative_scalar(const Tensor& constant) {
+  return constant && constant.size() == 1 && constant.to_double() < 0;
+}
+
+/// The scrutiny of a node's inputs, given that of its results. For a binary function it also
+/// depends on what the operands are.
+Scrutiny scrutiny_within(const Graph& graph, const Node& node, Scrutiny of_results) {
+  const std::optional<FloatRoles>& roles = node.op.float_roles();
+  if (!roles) return Scrutiny::last_bit;
+  if (roles->flow == Flow::measures) return Scrutiny::none;
+  if (const auto* binary = node.op.as<ops::Binary>()) {
+    const Tensor first = graph.constant(node.input(0));
+    const Tensor second = graph.constant(node.input(1));
+    // x != x finds NaN, which rounding neither makes nor removes.
+    if (is_comparison(binary->function) && node.input(0) == node.input(1)) return Scrutiny::none;
+    if (binary->function == BinaryFunction::div && second) return of_results;
+    const bool subtracts = binary->function == BinaryFunction::sub ||
+                           (binary->function == BinaryFunction::add &&
+                            (is_negative_scalar(first) || is_negative_scalar(second)));
+    if (subtracts && of_results == Scrutiny::domain) return Scrutiny::cancellation;
+  }
+  return std::max(of_results, roles->scrutiny);
+}
+
+bool multiplies(const Node& node) {
+  return node.op.float_roles() && node.op.float_roles()->flow == Flow::multiplies;
+}
+
+}  // namespace
+
+Exactness::Exactness(const Graph& graph) : facts_(graph.values.size()) {
+  find_constants(graph);
+  for (const Port& port : graph.outputs)
+    facts_[port.value].scrutiny = graph.is_read_on ? Scrutiny::last_bit : Scrutiny::returned;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node)
+    spread_scrutiny(graph, *node);
+  for (const Node& node : graph.nodes) spread_inexactness(graph, node);
+}
+
+void Exactness::find_constants(const Graph& graph) {
+  for (ValueId id = 0; id < facts_.size(); ++id) {
+    if (graph.values[id].constant) facts_[id].constant = id;
+  }
+  const auto is_fixed = [&](ValueId id) {
+    return id == kNoValue || facts_[id].constant != kNoValue;
+  };
+  for (const Node& node : graph.nodes) {
+    if (node.input(0) == kNoValue || !std::all_of(node.inputs.begin(), node.inputs.end(), is_fixed))
+      continue;
+    for (const ValueId id : node.outputs) facts_[id].constant = facts_[node.inputs[0]].constant;
+  }
+}
+
+void Exactness::spread_scrutiny(const Graph& graph, const Node& node) {
+  Scrutiny scrutiny = Scrutiny::none;
+  for (const ValueId id : node.outputs) scrutiny = std::max(scrutiny, facts_[id].scrutiny);
+  scrutiny = scrutiny_within(graph, node, scrutiny);
+
+  if (multiplies(node)) {
+    // The weights of a layer that nobody reads closely are not worth a look.
+    std::optional<WeightKind> kind;
+    if (scrutiny == Scrutiny::none) kind = WeightKind::trained;
+    for (const ValueId id : node.inputs) {
+      if (id == kNoValue || kind == WeightKind::trained) continue;
+      const Tensor weights = graph.constant(facts_[id].constant);
+      if (!weights || weights.shape().rank() < 2) continue;
+      // Integer weights come from a quantiser.
+      const WeightKind own = is_float(weights.dtype()) ? weight_kind(weights) : WeightKind::trained;
+      kind = std::max(own, kind.value_or(own));
+    }
+    if (kind == WeightKind::trained) scrutiny = Scrutiny::none;
+    const bool is_tested = scrutiny >= Scrutiny::domain;
+    for (const ValueId id : node.outputs) {
+      facts_[id].is_inexact = kind > WeightKind::whole;
+      facts_[id].needs_direct_sums = is_tested || kind == WeightKind::whole;
+      facts_[id].may_flush_denormals = !is_tested;
+    }
+  }
+  for (const ValueId id : node.inputs) {
+    if (id != kNoValue) facts_[id].scrutiny = std::max(facts_[id].scrutiny, scrutiny);
+  }
+}
+
+void Exactness::spread_inexactness(const Graph& graph, const Node& node) {
+  const std::optional<FloatRoles>& roles = node.op.float_roles();
+  if (!roles || roles->flow == Flow::measures) return;
+  const bool picks = roles->flow == Flow::picks || roles->flow == Flow::looks_up;
+  bool any_inexact = false;
+  bool any_exact = false;
+  bool any_tested = false;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    const ValueId id = node.inputs[i];
+    if (id == kNoValue || (picks && !FloatRoles::has(roles->inputs, i))) continue;
+    const Tensor constant = graph.constant(id);
+    if (!constant) {
+      (facts_[id].is_inexact ? any_inexact : any_exact) = true;
+      any_tested |= is_tested(id);
+    } else if (is_tested(id) && is_float(constant.dtype())) {
+      any_inexact |= weight_kind(constant) == WeightKind::trained;
+    }
+  }
+  for (const ValueId id : node.outputs) {
+    Facts& facts = facts_[id];
+    facts.is_inexact |= any_inexact && !(picks && any_exact);
+    if (!multiplies(node))
+      facts.may_flush_denormals = facts.is_inexact && !any_tested && !is_tested(id);
+  }
+}
+
+}  // namespace wrenlite::passes
