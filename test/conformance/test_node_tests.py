@@ -109,7 +109,11 @@ def test_at_least_97_percent_match_their_stored_outputs():
 def test_onnxruntime_also_saturates():
     (test,) = (test for test in node_tests() if test[0] == "test_qlinearmatmul_3D_int8_float32")
     _, model, inputs, _ = test
-    assert_matches(run_onnxruntime(model, inputs)[0], saturated_product(model, inputs)[0], 0, 0)
+    # Smaller weights keep its sums exact on every processor.
+    inputs = inputs | {"b": inputs["b"] // 2}
+    (expected,) = saturated_product(model, inputs)
+    assert expected.min() == -128 or expected.max() == 127
+    assert_matches(run_onnxruntime(model, inputs)[0], expected, 0, 0)
 
 
 def test_those_that_do_not_fit_the_c_api_are_refused():

@@ -160,8 +160,18 @@ def test_dynamic_quantisation_fuses_its_scale_and_bias(isa, tmp_path):
     g = Qdq("u1", seed=3)
     x = g.r.floats(2, 5, 30)
     g.nodes.append(helper.make_node("DynamicQuantizeLinear", ["x"], ["q", "scale", "zero"]))
-    sums = g.op("MatMulInteger", "q", g.r.full_range("i1", 30, 70), "zero")
-    scaled = g.op("Mul", g.op("Cast", sums, to=1), g.op("Mul", "scale", g.r.floats(70)))
-    model = g.model(x.shape, [g.op("Relu", g.op("Add", g.r.floats(70), scaled))])
-    check_model(model, {"x": x}, {"x": x + 1}, rtol=0, atol=0)
+    weights, scales, bias = g.r.full_range("i1", 30, 70), g.r.floats(70), g.r.floats(70)
+    sums = g.op("MatMulInteger", "q", weights, "zero")
+    scaled = g.op("Mul", g.op("Cast", sums, to=1), g.op("Mul", "scale", scales))
+    model = g.model(x.shape, [g.op("Relu", g.op("Add", bias, scaled))])
+
+    def exact(_, inputs):
+        low, high = np.minimum(inputs["x"].min(), 0), np.maximum(inputs["x"].max(), 0)
+        scale = (high - low) / np.float32(255)
+        zero = np.rint(-low / scale)
+        centred = np.clip(np.rint(inputs["x"] / scale) + zero, 0, 255) - zero
+        products = (centred.astype("i8") @ weights).astype("f4")
+        return [np.maximum(bias + products * (scale * scales), 0)]
+
+    check_model(model, {"x": x}, {"x": x + 1}, oracle=exact, rtol=0, atol=0)
     assert arithmetic_of(model, x, tmp_path)[-1] == PRODUCT

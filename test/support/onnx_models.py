@@ -62,13 +62,38 @@ def run_node(op_type, inputs, **options):
     return run_ours(*single_node(op_type, inputs, **options))
 
 
+# The operators that ONNX Runtime computes with products of bytes, and which input is the weights.
+BYTE_PRODUCTS = {
+    "ConvInteger": 1,
+    "DynamicQuantizeMatMul": 1,
+    "MatMulInteger": 1,
+    "MatMulIntegerToFloat": 1,
+    "QGemm": 3,
+    "QLinearConv": 3,
+    "QLinearMatMul": 3,
+}
+
+
+def require_no_saturation(model, inputs):
+    """On x86 without VNNI, ONNX Runtime adds pairs of uint8 x int8 products in saturating int16.
+
+    So that no test passes on some processors only, weights that could saturate are refused on all.
+    """
+    constants = {tensor.name: tensor for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type in BYTE_PRODUCTS:
+            name = node.input[BYTE_PRODUCTS[node.op_type]]
+            w = numpy_helper.to_array(constants[name]) if name in constants else inputs.get(name)
+            if w is not None and w.dtype == np.int8:
+                assert np.all(np.abs(w.astype(int)) <= 64), f"use numpy for this {node.op_type}"
+
+
 def run_onnxruntime(model, inputs):
+    require_no_saturation(model, inputs)
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    # Without this, its 8-bit products saturate on x86 processors that lack VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, inputs)
 
 
