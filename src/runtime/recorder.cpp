@@ -45,6 +45,8 @@ class AllRecorder final : public Recorder {
     if (!output_.planned && passes > 0) std::memcpy(result, items_, passes * item_bytes_);
   }
 
+  int64_t held_bytes() const override { return buffer_.size(); }
+
  private:
   void start(const dnn::Frame& frame, const TensorType& type) {
     item_ = type;
@@ -98,6 +100,8 @@ class SumRecorder final : public Recorder {
     if (passes == 0) std::memset(output_.open(frame, type), 0, type.bytes());
     if (passes > 1) add_term(frame);
   }
+
+  int64_t held_bytes() const override { return term_ ? term_.type().bytes() : 0; }
 
  private:
   void prepare(const TensorType& type) {

@@ -25,6 +25,8 @@ class Recorder {
   virtual void* place_for(const dnn::Frame& frame, int64_t pass, const TensorType& type) = 0;
   /// Completes the output. `type` is that of the values; without passes, the best guess at it.
   virtual void finish(const dnn::Frame& frame, int64_t passes, const TensorType& type) = 0;
+  /// The memory that it keeps from run to run.
+  virtual int64_t held_bytes() const { return 0; }
 };
 
 std::unique_ptr<Recorder> make_recorder(ops::Record record, const KernelOutput& output,
