@@ -15,6 +15,7 @@ set(WRENLITE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize t
 
 include(build_scripts/cmake/compiler.cmake)
 include(build_scripts/cmake/layer.cmake)
+include(build_scripts/cmake/static_guards.cmake)
 
 if(WRENLITE_WITH_OPENBLAS)
   find_library(WRENLITE_OPENBLAS_LIBRARY openblas REQUIRED)

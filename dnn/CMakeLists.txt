@@ -6,6 +6,11 @@ if(WRENLITE_FUZZ)
 endif()
 
 wrenlite_layer(dnn_core FOLDER core LINKS third_party::fmt Threads::Threads HOT)
+# None of it is hot.
+set_source_files_properties(core/process.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
+add_library(wrenlite_static_guards OBJECT static_guards.cpp)
+target_link_libraries(wrenlite_static_guards PRIVATE wrenlite_dnn_core)
 wrenlite_layer(dnn_reference FOLDER reference USES dnn_core HOT)
 
 wrenlite_layer(dnn_device FOLDER device USES dnn_reference LINKS ${CMAKE_DL_LIBS})

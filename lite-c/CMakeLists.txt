@@ -19,6 +19,7 @@ string(REGEX REPLACE "^-l?" "" thread_library "${CMAKE_THREAD_LIBS_INIT}")
 list(APPEND system_libraries ${thread_library} ${CMAKE_DL_LIBS})
 
 foreach(library lite_shared lite_static)
+  wrenlite_guard_statics(${library})
   target_include_directories(${library} INTERFACE
     "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/lite/include>")
   target_link_libraries(${library} PRIVATE $<BUILD_INTERFACE:Threads::Threads>)

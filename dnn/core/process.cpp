@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <thread>
 #include <utility>
 
 #include "dnn/core/arithmetic.h"
@@ -12,8 +13,10 @@
 namespace wrenlite::platform {
 namespace {
 
-/// The limit that one control group sets, or 0. Version 2 has both numbers in one file.
-int64_t quota_of(const std::string& folder, bool is_version_2) {
+/// The limit that one control group sets, or 0.
+using GroupLimit = int64_t (*)(const std::string& folder, bool is_version_2);
+
+int64_t cores_of(const std::string& folder, bool is_version_2) {
   int64_t quota = 0;
   int64_t period = 0;
   if (is_version_2) {
@@ -25,26 +28,42 @@ int64_t quota_of(const std::string& folder, bool is_version_2) {
   return quota > 0 && period > 0 ? ceil_div(quota, period) : 0;
 }
 
-}  // namespace
+int64_t bytes_of(const std::string& folder, bool is_version_2) {
+  int64_t bytes = 0;
+  std::ifstream(folder + (is_version_2 ? "/memory.max" : "/memory.limit_in_bytes")) >> bytes;
+  return bytes;
+}
 
-int core_quota(const std::string& root) {
+/// The least limit of the process's own control groups and their ancestors, or 0.
+int64_t least_limit(const std::string& root, const std::string& controller, GroupLimit limit_of) {
+  const ForkDelay delay;  // A stream locks the global locale, if the host has set one.
   int64_t least = 0;
   std::ifstream groups(root + "/proc/self/cgroup");
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
                                           std::getline(groups, controllers, ':') &&
                                           std::getline(groups, path);) {
     const bool is_version_2 = controllers.empty();
-    if (!is_version_2 && (',' + controllers + ',').find(",cpu,") == std::string::npos) continue;
+    const bool is_named =
+        (',' + controllers + ',').find(',' + controller + ',') != std::string::npos;
+    if (!is_version_2 && !is_named) continue;
     // Each group above limits this one, and a container sees its own group as the top.
-    const std::string top = root + (is_version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu");
+    const std::string top = root + "/sys/fs/cgroup/" + (is_version_2 ? "" : controller);
     for (path += '/'; path.find('/') != std::string::npos;) {
       path.resize(path.rfind('/'));
-      const int64_t quota = quota_of(top + path, is_version_2);
-      if (quota > 0 && (least == 0 || quota < least)) least = quota;
+      const int64_t limit = limit_of(top + path, is_version_2);
+      if (limit > 0 && (least == 0 || limit < least)) least = limit;
     }
   }
-  return static_cast<int>(least);
+  return least;
 }
+
+}  // namespace
+
+int core_quota(const std::string& root) {
+  return static_cast<int>(least_limit(root, "cpu", cores_of));
+}
+
+int64_t memory_quota(const std::string& root) { return least_limit(root, "memory", bytes_of); }
 
 int usable_cores() {
   const int quota = core_quota();
@@ -55,13 +74,8 @@ struct ForkHandlers {
   static inline std::mutex list_mutex;
   static inline ProcessMutex* first = nullptr;
   static inline std::atomic<int> forks = 0;
-
-  static void install() {
-    [[maybe_unused]] static const int installed = pthread_atfork(lock_all, unlock_all, [] {
-      ++forks;
-      unlock_all();
-    });
-  }
+  /// Rises only under list_mutex.
+  static inline std::atomic<int> delays = 0;
 
   static void unlock_before(const ProcessMutex* end) {
     for (ProcessMutex* each = first; each != end; each = each->next_) each->unlock();
@@ -74,6 +88,11 @@ struct ForkHandlers {
   static void lock_all() {
     while (true) {
       list_mutex.lock();
+      if (delays > 0) {
+        list_mutex.unlock();
+        std::this_thread::sleep_for(std::chrono::microseconds(100));
+        continue;
+      }
       ProcessMutex* busy = first;
       while (busy != nullptr && busy->mutex_.try_lock()) busy = busy->next_;
       if (busy == nullptr) return;
@@ -83,14 +102,26 @@ struct ForkHandlers {
   }
 };
 
-int fork_count() {
-  ForkHandlers::install();
-  return ForkHandlers::forks.load(std::memory_order_relaxed);
+/// On first use would be too late: a fork that has already begun skips handlers that are new. The
+/// priority puts this before the static objects of a host that links the static library.
+[[gnu::constructor(101)]] static void install_fork_handlers() {
+  pthread_atfork(ForkHandlers::lock_all, ForkHandlers::unlock_all, [] {
+    ++ForkHandlers::forks;
+    ForkHandlers::unlock_all();
+  });
 }
+
+int fork_count() { return ForkHandlers::forks.load(std::memory_order_relaxed); }
+
+void ForkDelay::begin() {
+  const std::lock_guard lock(ForkHandlers::list_mutex);
+  ++ForkHandlers::delays;
+}
+
+void ForkDelay::end() { --ForkHandlers::delays; }
 
 void ProcessMutex::lock() {
   if (!is_listed_) {
-    ForkHandlers::install();
     const std::lock_guard lock(ForkHandlers::list_mutex);
     if (!is_listed_) next_ = std::exchange(ForkHandlers::first, this);
     is_listed_ = true;

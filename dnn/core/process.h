@@ -1,10 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <mutex>
 #include <string>
 
-/// The process that hosts the library: its share of the processors, and its forks.
+/// The process that hosts the library: its share of the processors and the memory, and its forks.
 namespace wrenlite::platform {
 
 /// The cores that this thread may run on, or fewer if the container's quota is less.
@@ -13,8 +14,24 @@ int usable_cores();
 /// The process's quota in cores, rounded up, or 0 for none. `root` is where /proc and /sys are.
 int core_quota(const std::string& root = "");
 
+/// The bytes that the process's control groups allow it, or 0 for no limit.
+int64_t memory_quota(const std::string& root = "");
+
 /// Changes in the child of a fork, where the threads that were started before it do not exist.
 int fork_count();
+
+/// fork() waits for the end of each of these, on any thread. They may nest and exclude nothing, so
+/// they suit code that takes locks which are not ours.
+class ForkDelay {
+ public:
+  ForkDelay() { begin(); }
+  ~ForkDelay() { end(); }
+  ForkDelay(const ForkDelay&) = delete;
+  ForkDelay& operator=(const ForkDelay&) = delete;
+
+  static void begin();
+  static void end();
+};
 
 /// For what the whole process shares, and so never destroyed. fork() waits until it is free, or
 /// else the child would inherit it locked by a thread that it lacks.

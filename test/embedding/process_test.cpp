@@ -15,7 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// `files` are named from /sys/fs/cgroup.
-int quota_with(const std::string& groups, std::map<std::string, std::string> files) {
+template <auto read_quota = core_quota>
+int64_t quota_with(const std::string& groups, std::map<std::string, std::string> files) {
   const fs::path root = fs::temp_directory_path() / ("wrenlite-" + std::to_string(getpid()));
   files["../../../proc/self/cgroup"] = groups;
   for (const auto& [name, text] : files) {
@@ -23,7 +24,7 @@ int quota_with(const std::string& groups, std::map<std::string, std::string> fil
     fs::create_directories(path.parent_path());
     std::ofstream(path) << text << '\n';
   }
-  const int quota = core_quota(root);
+  const int64_t quota = read_quota(root);
   fs::remove_all(root);
   return quota;
 }
@@ -45,6 +46,19 @@ TEST_CASE("version 1 of control groups has a quota too") {
   };
   CHECK(with("600") == 6);
   CHECK(with("-1") == 0);
+}
+
+TEST_CASE("the memory quota is the least that the process's groups allow, in either version") {
+  const auto with = quota_with<memory_quota>;
+  CHECK(with("0::/", {{"memory.max", "8589934592"}}) == int64_t{8} << 30);
+  CHECK(with("0::/a/b", {{"a/b/memory.max", "4096"}, {"a/memory.max", "max"}}) == 4096);
+  CHECK(with("0::/a/b", {{"a/b/memory.max", "8192"}, {"a/memory.max", "4096"}}) == 4096);
+  CHECK(with("0::/a", {{"a/memory.max", "max"}, {"other/memory.max", "4096"}}) == 0);
+  CHECK(with("4:memory:/a/b\n3:cpu:/c\n0::/",
+             {{"memory/memory.limit_in_bytes", "9223372036854771712"},
+              {"memory/a/memory.limit_in_bytes", "8192"},
+              {"memory/c/memory.limit_in_bytes", "4096"}}) == 8192);
+  CHECK(with("4:memory:/docker/unseen", {{"memory/memory.limit_in_bytes", "4096"}}) == 4096);
 }
 
 TEST_CASE("a forked child finds the process's mutexes free") {

@@ -30,7 +30,7 @@ def in_new_process(script, *arguments):
     return output_of(sys.executable, "-I", "-S", "-c", start + script, *arguments).strip()
 
 
-def test_opening_the_library_runs_no_code_and_starts_no_thread():
+def test_opening_the_library_constructs_nothing_and_starts_no_thread():
     assert "_GLOBAL__sub_I" not in output_of("nm", abi.LIBRARY)
     script = """
 lite.LITE_make_default_network(ctypes.byref(ctypes.c_void_p()))
