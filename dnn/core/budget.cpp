@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cinttypes>
-#include <cstdio>
 #include <ctime>
 #include <utility>
 
 #include "dnn/core/error.h"
+#include "dnn/core/process.h"
+#include "dnn/core/reclaimer.h"
 
 namespace wrenlite {
 namespace {
@@ -16,6 +16,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 thread_local Budget* current_budget = nullptr;
+thread_local Reclaimer* current_reclaimer = nullptr;
 
 constexpr std::chrono::milliseconds kPollInterval(100);
 
@@ -33,22 +34,19 @@ std::chrono::nanoseconds coarse_time() {
 /// Linux grants more memory than it has, and kills the process that goes on to use it.
 int64_t default_memory_limit() {
   static const int64_t limit = [] {
-    int64_t bytes = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-    for (const char* container_limit :
-         {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-      std::FILE* file = std::fopen(container_limit, "re");
-      if (file == nullptr) continue;
-      if (int64_t allowed = 0; std::fscanf(file, "%" SCNd64, &allowed) == 1) {
-        bytes = std::min(bytes, allowed);
-      }
-      std::fclose(file);
-    }
-    return bytes / 10 * 9;
+    const int64_t installed = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+    const int64_t quota = platform::memory_quota();
+    return (quota > 0 ? std::min(installed, quota) : installed) / 10 * 9;
   }();
   return limit;
 }
 
 }  // namespace
+
+Reclaimer::Scope::Scope(Reclaimer& reclaimer)
+    : current_(current_reclaimer), outer_(std::exchange(current_, &reclaimer)) {}
+
+Reclaimer::Scope::~Scope() { current_ = outer_; }
 
 Budget::Scope::Scope(Budget* budget) : outer_(std::exchange(current_budget, budget)) {}
 
@@ -105,6 +103,8 @@ int64_t Budget::memory_limit() const {
 
 void Budget::charge(int64_t bytes) {
   const int64_t limit = memory_limit();
+  while (bytes > limit - bytes_in_use_ && current_reclaimer && current_reclaimer->reclaim()) {
+  }
   int64_t in_use = bytes_in_use_;
   do {
     if (bytes <= limit - in_use) continue;

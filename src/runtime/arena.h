@@ -10,6 +10,18 @@ namespace wrenlite {
 /// run at the same time can share one.
 class Arena {
  public:
+  /// While it lives, a plan is running in the arena.
+  class Use {
+   public:
+    explicit Use(Arena& arena) : arena_(arena) { arena.is_in_use_ = true; }
+    ~Use() { arena_.is_in_use_ = false; }
+    Use(const Use&) = delete;
+    Use& operator=(const Use&) = delete;
+
+   private:
+    Arena& arena_;
+  };
+
   explicit Arena(std::shared_ptr<Allocator> allocator = nullptr)
       : allocator_(std::move(allocator)) {}
 
@@ -26,11 +38,18 @@ class Arena {
   Arena sibling() const { return Arena(allocator_); }
 
   void release() { memory_ = Buffer(); }
+  /// Whether that freed anything.
+  bool release_if_idle() {
+    if (is_in_use_ || size() == 0) return false;
+    release();
+    return true;
+  }
   int64_t size() const { return memory_.size(); }
 
  private:
   std::shared_ptr<Allocator> allocator_;
   Buffer memory_;
+  bool is_in_use_ = false;
 };
 
 }  // namespace wrenlite

@@ -9,7 +9,6 @@
 #include "graph/builder.h"
 #include "passes/hoist_invariants.h"
 #include "runtime/recorder.h"
-#include "runtime/stage.h"
 
 namespace wrenlite {
 namespace {
@@ -27,9 +26,11 @@ TensorType declared_type(const Port& port) {
 /// leaves all shapes as they were, the following ones only point that plan at their memory.
 class LoopRunner {
  public:
-  LoopRunner(const Loop& loop, const NodeOperands& operands, SessionOptions options,
-             RandomStates& random_states, int depth)
-      : options_(std::move(options)), random_states_(random_states), states_(loop.state_count) {
+  LoopRunner(const Loop& loop, const NodeOperands& operands, const Stage::Run& run, int depth)
+      : options_(run.options),
+        random_states_(run.random_states),
+        share_(run.cache),
+        states_(loop.state_count) {
     // The loop's own operands lie in the session's arena.
     options_.arena = std::make_shared<Arena>(options_.arena->sibling());
     // Among a device's steps, a whole loop is one step on the CPU.
@@ -58,18 +59,25 @@ class LoopRunner {
     }
     types_ = types_without_passes_;
     Plan* steady_plan = nullptr;
+    std::optional<PlanCache::Pin> steady_pin;
+    int64_t used_before_body = 0;
     for (counter_ = 0; goes_on && counter_ < limit; ++counter_) {
       checkpoint();
-      if (counter_ == 0 && prologue_) run_prologue();
+      if (counter_ == 0) {
+        if (prologue_) run_prologue();
+        used_before_body = share_.cache().run_bytes();
+      }
       if (steady_plan != nullptr) {
         repeat_pass(*steady_plan, frame);
       } else {
-        steady_plan = run_pass(frame);
+        share_.cache().rewind_run(used_before_body);
+        if (run_pass(frame)) steady_plan = body_->repeatable_plan(varying_inputs(), steady_pin);
       }
       for (size_t i = 0; i < states_.size(); ++i) inputs_[1 + i].data = outputs_[i];
       if (has_condition_) goes_on = ops::condition_holds({types_.back(), outputs_.back()});
     }
     finish(frame);
+    share_.use(held_bytes());
   }
 
  private:
@@ -87,6 +95,15 @@ class LoopRunner {
   };
 
   size_t varying_inputs() const { return 1 + states_.size(); }
+
+  /// Without the plans of its stages, which count for themselves.
+  int64_t held_bytes() const {
+    int64_t bytes = graph_bytes_ + options_.arena->size();
+    for (const State& state : states_) bytes += state.memory[0].size() + state.memory[1].size();
+    for (const Arena& value : hoisted_) bytes += value.size();
+    for (const auto& recorder : recorders_) bytes += recorder->held_bytes();
+    return bytes;
+  }
 
   /// Returns the body with its constant inputs built in, so that they are folded and packed, and
   /// with the condition as its last output.
@@ -139,12 +156,15 @@ class LoopRunner {
     if (!has_condition_) body.outputs.pop_back();
     if (options_.optimize) {
       Graph prologue = passes::hoist_invariants(body, varying_inputs());
+      graph_bytes_ = share_.cache().bytes_of(prologue);
       hoisted_.resize(prologue.outputs.size());
       if (!hoisted_.empty())
         prologue_.emplace(std::make_shared<const Graph>(std::move(prologue)), depth);
     }
     inputs_.resize(body.inputs.size());
     outputs_.resize(body.outputs.size());
+    graph_bytes_ += share_.cache().bytes_of(body);
+    share_.resize(graph_bytes_);
     body_.emplace(std::make_shared<const Graph>(std::move(body)), depth);
   }
 
@@ -155,19 +175,19 @@ class LoopRunner {
       inputs_[first_hoisted + index] = {type, memory};
       return memory;
     };
-    Stage::Run run{options_, random_states_, place};
+    Stage::Run run{options_, random_states_, share_.cache(), place};
     prologue_->run(std::span(inputs_).first(first_hoisted).subspan(varying_inputs()), run);
   }
 
-  /// Returns the plan if the next pass can use it too.
-  Plan* run_pass(const dnn::Frame& frame) {
+  /// Returns whether the states have kept their types.
+  bool run_pass(const dnn::Frame& frame) {
     const auto place = [&](size_t index, const TensorType& type) {
       types_[index] = type;
       if (index < states_.size()) states_[index].bytes = type.bytes();
       if (has_condition_ && index + 1 == outputs_.size()) ops::verify_condition(type);
       return outputs_[index] = place_output(frame, index);
     };
-    Stage::Run run{options_, random_states_, place};
+    Stage::Run run{options_, random_states_, share_.cache(), place};
     body_->run(inputs_, run);
 
     bool is_steady = true;
@@ -177,7 +197,7 @@ class LoopRunner {
       is_steady = is_steady && state == types_[i];
       state = types_[i];
     }
-    return is_steady ? body_->repeatable_plan(varying_inputs()) : nullptr;
+    return is_steady;
   }
 
   void repeat_pass(Plan& plan, const dnn::Frame& frame) {
@@ -207,6 +227,8 @@ class LoopRunner {
 
   SessionOptions options_;
   RandomStates& random_states_;
+  PlanCache::Share share_;
+  int64_t graph_bytes_ = 0;
   bool has_limit_ = false;
   std::optional<TensorType> first_condition_;
   /// False if the body's condition always holds; the body then has no output for it.
@@ -231,11 +253,11 @@ class LoopRunner {
 
 }  // namespace
 
-dnn::Kernel bind_loop(const Loop& loop, const NodeOperands& operands, const SessionOptions& options,
-                      RandomStates& random_states, int depth) {
+dnn::Kernel bind_loop(const Loop& loop, const NodeOperands& operands, const Stage::Run& run,
+                      int depth) {
   // Scan is the only other operator that becomes a loop.
   if constexpr (!is_selected("operator", "Scan")) require_selected<"operator", "Loop">();
-  const auto runner = std::make_shared<LoopRunner>(loop, operands, options, random_states, depth);
+  const auto runner = std::make_shared<LoopRunner>(loop, operands, run, depth);
   return {[runner](const dnn::Frame& frame) { runner->run(frame); }, "loop"};
 }
 

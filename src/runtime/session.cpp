@@ -1,21 +1,15 @@
 #include "runtime/session.h"
 
-#include "dnn/core/budget.h"
 #include "dnn/core/platform.h"
 #include "runtime/device_options.h"
 #include "runtime/stage.h"
 
 namespace wrenlite {
-namespace {
-
-/// What the plans hold then, such as a loop's results so far, would leave the next run no room.
-bool met_memory_limit() { return Budget::current() && Budget::current()->ran_out_of_memory(); }
-
-}  // namespace
 
 Session::Session(std::shared_ptr<const Graph> graph, SessionOptions options)
     : options_(std::move(options)),
       random_states_(std::make_unique<RandomStates>()),
+      cache_(std::make_unique<PlanCache>(*graph, *options_.arena)),
       first_stage_(std::make_unique<Stage>(std::move(graph))) {
   require(options_.kernels != nullptr, "a session needs a kernel table");
 }
@@ -35,7 +29,7 @@ std::vector<std::optional<TensorType>> Session::infer_outputs(
 void Session::prepare(std::span<const TensorView> inputs) try {
   const platform::FloatMode float_mode;
   const auto no_outputs = [](size_t, const TensorType&) -> void* { return nullptr; };
-  first_stage_->prepare(inputs, {options_, *random_states_, no_outputs});
+  first_stage_->prepare(inputs, {options_, *random_states_, *cache_, no_outputs});
 } catch (const Error&) {
   if (met_memory_limit()) release_memory();
   throw;
@@ -44,9 +38,13 @@ void Session::prepare(std::span<const TensorView> inputs) try {
 void Session::run(std::span<const TensorView> inputs, OutputMemory outputs,
                   StepObserver* observer) try {
   const platform::FloatMode float_mode;
-  Stage::Run run{options_, *random_states_, outputs, observer};
+  const Reclaimer::Scope reclaiming(*cache_);
+  cache_->rewind_run(0);
+  Stage::Run run{options_, *random_states_, *cache_, outputs, observer};
   first_stage_->run(inputs, run);
+  cache_->trim();
 } catch (const Error&) {
+  // The plans that were in use, with a loop's results so far, would leave the next run no room.
   if (met_memory_limit()) release_memory();
   throw;
 }
@@ -61,8 +59,11 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) {
   return outputs;
 }
 
+Reclaimer& Session::reclaimer() { return *cache_; }
+
 void Session::release_memory() {
   first_stage_->forget_plans();
+  cache_->forget_runs();
   options_.arena->release();
   if (!options_.device) return;
   options_.device->arena->release();

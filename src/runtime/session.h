@@ -11,7 +11,9 @@
 
 namespace wrenlite {
 
+class PlanCache;
 class RandomStates;
+class Reclaimer;
 class Stage;
 
 /// Runs a graph, planning again whenever its inputs change shape. Any number of sessions can share
@@ -39,10 +41,13 @@ class Session {
 
   /// Frees the plans and the arena. The next run makes them again.
   void release_memory();
+  /// Evicts plans. run() puts it in force; around prepare() and its inputs, the caller does.
+  Reclaimer& reclaimer();
 
  private:
   SessionOptions options_;
   std::unique_ptr<RandomStates> random_states_;
+  std::unique_ptr<PlanCache> cache_;
   std::unique_ptr<Stage> first_stage_;
 };
 

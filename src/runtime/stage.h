@@ -6,9 +6,13 @@
 #include "graph/specialize.h"
 #include "runtime/options.h"
 #include "runtime/plan.h"
+#include "runtime/plan_cache.h"
 #include "runtime/random_states.h"
 
 namespace wrenlite {
+
+/// Whether the thread's Budget has refused memory in this load or run.
+bool met_memory_limit();
 
 /// As specialize(), but it first checks the inputs against what the graph declares.
 Specialization specialize_checked(const Graph& graph, std::span<const TensorView> inputs,
@@ -21,6 +25,7 @@ class Stage {
   struct Run {
     const SessionOptions& options;
     RandomStates& random_states;
+    PlanCache& cache;
     OutputMemory outputs;
     StepObserver* observer = nullptr;
     Plan::Numbering numbering;
@@ -35,8 +40,9 @@ class Stage {
   void run(std::span<const TensorView> inputs, Run& run);
 
   /// The plan of the last run, if it covers the whole graph and holds whatever the elements of the
-  /// first `varying` inputs are. It is valid until the next call of run().
-  Plan* repeatable_plan(size_t varying) const;
+  /// first `varying` inputs are. `pin` then keeps it from being evicted, and must end before the
+  /// next call of run().
+  Plan* repeatable_plan(size_t varying, std::optional<PlanCache::Pin>& pin);
 
  private:
   struct Entry;
@@ -45,7 +51,7 @@ class Stage {
   /// The inputs as planning may see them: without the elements of those on a device.
   std::span<const TensorView> readable(std::span<const TensorView> inputs,
                                        const DeviceOptions& device);
-  Entry make_entry(std::span<const TensorView> inputs, const Run& run);
+  void add_entry(std::span<const TensorView> inputs, const Run& run);
 
   std::shared_ptr<const Graph> graph_;
   int depth_;
@@ -54,7 +60,7 @@ class Stage {
   /// The most recently used comes first.
   std::list<Entry> entries_;
   /// Made for the second plan, so that a model of fixed shapes pays nothing for it.
-  std::unique_ptr<InferenceCache> inference_cache_;
+  std::shared_ptr<InferenceCache> inference_cache_;
   std::vector<TensorView> readable_inputs_;
 };
 

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from onnx import TensorProto, helper
 from support import abi, packing
-from support.lite import LiteError, Network
+from support.lite import LiteError, Network, Tensor
 from support.onnx_models import parse
+from support.process import MB, allocated_bytes
 from support.tiny_models import DENSE, SUM_AND_DIFFERENCE, dense
 
 LOOP = """loop (int64 passes, float[N] x) => (float[] y, float[] all) {
@@ -136,6 +137,34 @@ def test_a_loop_that_grows_meets_the_memory_limit_and_gives_its_memory_back(body
     # This needs more than half of the limit.
     y, _ = network.run({"passes": np.int64(1), "x": np.ones(200_000, np.float32)})
     assert abs(y).min() == 1
+
+
+def test_cached_plans_make_room_for_the_copy_of_a_strided_input():
+    network = limited(NEGATING, mebibytes=8)
+    # The loops of these plans hold 7 MB.
+    for size in range(290_000, 290_003):
+        network.run({"passes": np.int64(2), "x": np.ones(size, np.float32)})
+    whole = Tensor.of(np.arange(600_000, dtype=np.float32))
+    bounds = [(ctypes.c_size_t * 1)(bound) for bound in (0, 600_000, 2)]
+    evens = Tensor(abi.get("tensor_slice", ctypes.c_void_p, whole.handle, *bounds, 1))
+    x = network.input("x")
+    abi.call("tensor_share_memory_with", x.handle, evens.handle)
+    np.testing.assert_array_equal(network.run({})[0], np.arange(0, 600_000, 2))
+
+
+@pytest.mark.parametrize("mebibytes", [0, 8])
+def test_memory_stays_flat_while_data_takes_ever_new_branches(shared, mebibytes):
+    path = shared / "faults/memory/stage_growth/model.onnx"
+    network = limited(mebibytes=mebibytes)
+    network.load(path)
+    inputs = np.random.default_rng(0).standard_normal((400, 1, 16, 16, 16), np.float32)
+    for x in inputs[:200]:
+        network.run({"x": x})
+    settled = allocated_bytes()
+    for x in inputs[200:]:
+        (y,) = network.run({"x": x})
+    assert allocated_bytes() - settled < MB
+    np.testing.assert_array_equal(y, Network(path).run({"x": x})[0])
 
 
 def test_weights_count_against_the_memory_limit_until_they_go():
