@@ -4,6 +4,7 @@
 #include <set>
 
 #include "dnn/core/process.h"
+#include "dnn/core/reclaimer.h"
 #include "dnn/cpu/isa.h"
 
 namespace wrenlite {
@@ -93,9 +94,10 @@ void LoadedModel::set_policy(dnn::AlgorithmPolicy policy) {
 }
 
 void LoadedModel::prepare() {
-  const std::span<const TensorView> inputs = ports_.hold_inputs();
   const std::lock_guard turn(memory_->mutex);
-  session_->prepare(inputs);
+  // Both planning and the copies of strided inputs may need the memory of cached plans.
+  const Reclaimer::Scope reclaiming(session_->reclaimer());
+  session_->prepare(ports_.hold_inputs());
 }
 
 void LoadedModel::run(StepObserver* observer) {
