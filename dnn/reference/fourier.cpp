@@ -39,6 +39,18 @@ class Transform {
   int64_t scratch_bytes() const { return chirp_.empty() ? 0 : size_ * sizeof(Complex); }
 
   void run(const Complex* x, Complex* y, Complex* work) const {
+    transform(x, y, work);
+    // Plain sums keep the first and middle bins of a real signal real. The signs of their zeros put
+    // them on the two sides of the branch cut of the phase: see formats/spectrum_phase.h.
+    std::array<Complex, 2> sums;
+    for (int64_t k = 0; k < length_; ++k) sums[k % 2] += x[k];
+    y[0] = sums[0] + sums[1];
+    if (length_ % 2 == 0)
+      y[length_ / 2] = {(sums[0] - sums[1]).real(), -(sums[1] - sums[0]).imag()};
+  }
+
+ private:
+  void transform(const Complex* x, Complex* y, Complex* work) const {
     if (chirp_.empty()) {
       std::copy_n(x, length_, y);
       return halve(y);
@@ -49,15 +61,8 @@ class Transform {
     for (int64_t k = 0; k < size_; ++k) work[k] = std::conj(work[k] * filter_[k]);
     halve(work);
     for (int64_t k = 0; k < length_; ++k) y[k] = std::conj(work[k]) * chirp_[k];
-
-    // Plain sums keep the first and middle bins of a real signal real, and so their phases exact.
-    std::array<Complex, 2> sums;
-    for (int64_t k = 0; k < length_; ++k) sums[k % 2] += x[k];
-    y[0] = sums[0] + sums[1];
-    if (length_ % 2 == 0) y[length_ / 2] = sums[0] - sums[1];
   }
 
- private:
   void halve(Complex* x) const {
     for (int64_t i = 1, reversed = 0; i < size_; ++i) {
       int64_t bit = size_ / 2;

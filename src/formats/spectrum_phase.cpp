@@ -84,10 +84,14 @@ void restore_spectrum_phases(Graph& graph) {
   std::vector<Node> nodes;
   for (Node node : graph.nodes) {
     if (const Node* test = finder.sign_test(node)) {
-      // A node of its own, because the comparison may have other readers.
+      // Nodes of its own, because the comparison may have other readers. 1 / +0 is above 0.
+      const ValueId reciprocal = graph.add_value({});
       node.inputs[0] = graph.add_value({});
-      nodes.push_back(
-          {ops::Binary{BinaryFunction::less_equal}, test->inputs, {node.inputs[0]}, test->name});
+      nodes.push_back({ops::Unary{{dnn::UnaryFunction::reciprocal}},
+                       {test->input(1)},
+                       {reciprocal},
+                       test->name});
+      nodes.push_back({test->op, {test->input(0), reciprocal}, {node.inputs[0]}, test->name});
     }
     nodes.push_back(std::move(node));
   }

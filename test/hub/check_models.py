@@ -1,5 +1,7 @@
 """Published models against ONNX Runtime. Only build_scripts/test_hub.sh runs these."""
 
+import os
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -109,3 +111,16 @@ def test_piper():
     for length in [12, 41]:
         inputs = {"input": tokens((1, length), 14, 38), "input_lengths": np.array([length])}
         pair.check(inputs | {"scales": without_noise}, tolerance=1e-3)
+
+
+def test_kokoro_is_as_loud_as_in_onnxruntime():
+    """The phases of its quiet bins are rounding noise, so samples cannot be compared."""
+    voice = os.environ.get("KOKORO_VOICE")
+    if not voice:
+        pytest.skip("KOKORO_VOICE must name one of Kokoro's voice files, such as af_heart.bin")
+    pair = Pair(hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx"))
+    hello_world = np.array([[0, 50, 83, 54, 156, 57, 135, 16, 65, 156, 87, 158, 54, 46, 4, 0]])
+    style = np.fromfile(voice, np.float32).reshape(-1, 1, 256)[hello_world.size - 2]
+    inputs = {"input_ids": hello_world, "style": style, "speed": np.float32([1])}
+    (ours,), (theirs,) = pair.ours.run(inputs), pair.theirs.run(None, inputs)
+    assert np.linalg.norm(ours) == pytest.approx(np.linalg.norm(theirs), rel=0.03)
