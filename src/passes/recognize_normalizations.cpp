@@ -119,16 +119,33 @@ class Recognizer {
   Matcher matcher_;
 };
 
+/// Returns whether it left a formula because the model could tell, and replaced another.
+bool recognize_once(Graph& graph) {
+  const Recognizer recognizer(graph);
+  const Exactness exactness(graph);
+  bool has_left = false;
+  bool has_replaced = false;
+  for (Node& node : graph.nodes) {
+    if (!node.op.as<ops::Binary>() || graph.type(node.outputs[0]).dtype != DType::f32) continue;
+    std::optional<Node> found = recognizer.match(node);
+    if (!found) continue;
+    if (exactness.must_be_exact(node.outputs[0])) {
+      has_left = true;
+    } else {
+      node = std::move(*found);
+      has_replaced = true;
+    }
+  }
+  return has_left && has_replaced;
+}
+
 }  // namespace
 
 void recognize_normalizations(Graph& graph) {
-  const Recognizer recognizer(graph);
-  const Exactness exactness(graph);
-  for (Node& node : graph.nodes) {
-    if (!node.op.as<ops::Binary>() || graph.type(node.outputs[0]).dtype != DType::f32) continue;
-    if (exactness.must_be_exact(node.outputs[0])) continue;
-    if (std::optional<Node> found = recognizer.match(node)) node = std::move(*found);
-  }
+  if (!recognize_once(graph)) return;
+  // What could tell may have been the divisor of a later formula, which is now gone.
+  graph.remove_dead_code();
+  recognize_once(graph);
 }
 
 }  // namespace wrenlite::passes

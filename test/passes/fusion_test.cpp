@@ -127,7 +127,7 @@ TEST_CASE("queries, keys and values are one product") {
 TEST_CASE("trained layers keep their shortcuts before a comparison, a divisor or a cast") {
   Model m({1, 32, 24, 24});
   const auto layer = [&](Var x) {
-    const Var y = m.add(ops::Conv{}, {x, m.weights({32, 32, 3, 3})}) / 3.0;
+    const Var y = m.add(ops::Conv{}, {x, m.weights({32, 32, 3, 3})}) / m.weights({32, 1, 1});
     return y / unary(UnaryFunction::sqrt, reduce(Reduction::mean, y * y, {-1}) + 1e-5);
   };
   REQUIRE(m.steps_for(cast(layer(layer(m.x())), DType::i32)) ==
