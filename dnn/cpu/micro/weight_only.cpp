@@ -11,10 +11,10 @@ constexpr hn::RebindToSigned<Tag> kIntTag;
 using Words = hn::Vec<decltype(kWordTag)>;
 
 constexpr int64_t kStrip = CodedMatrix::kStrip;
-// The vectors of columns that share each broadcast of the row.
-constexpr int kVectors = 4;
+// The vectors of columns that share each broadcast of the row. More would spill registers.
+constexpr int kVectors = kRegisters == 32 ? 4 : 2;
 // In words of a strip, each a cache line.
-constexpr int64_t kPrefetchDistance = 16;
+constexpr int64_t kPrefetchDistance = 32;
 
 template <int Bits>
 constexpr int kCodes = 32 / Bits;
@@ -24,7 +24,6 @@ HWY_INLINE Vec to_floats(Words words) { return hn::ConvertTo(kTag, hn::BitCast(k
 // A code becomes a float with no conversion: it is masked where it lies in half a word, under the
 // exponent that gives its lowest bit the value 1. That float is the code plus a power of two, which
 // is subtracted along with the zero point.
-constexpr uint32_t kExponentBits = 0x7f800000;
 constexpr uint32_t power_bits(int shift) { return (127U + 23 - shift) << 23; }
 constexpr float power_under(int shift) { return static_cast<float>(1 << (23 - shift)); }
 
@@ -50,8 +49,11 @@ template <int Bits, bool HasRealZeroPoints>
 HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int64_t column,
                                    float* results) {
   constexpr int kPlaces = kCodes<Bits> / 2;
-  // Two sums per vector hide the latency of a multiply-add, where there are registers for them.
-  constexpr int kChains = kRegisters == 32 ? 2 : 1;
+  // Two sums per vector hide the latency of a multiply-add.
+  constexpr int kChains = 2;
+  // The compiler would distribute a known constant over the masks, at an operation for each code.
+  const volatile uint32_t exponent_bits = 0x7f800000;
+  const Words any_exponent = hn::Set(kWordTag, exponent_bits);
   const uint32_t* codes[kVectors];
   int64_t entries[kVectors];
   Vec totals[kVectors];
@@ -86,8 +88,7 @@ HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int6
             __builtin_prefetch(from + kPrefetchDistance * kStrip);
           if constexpr (kShift == 0) {
             const Words whole = hn::LoadU(kWordTag, from);
-            halves[v.value] =
-                (kCode == 0 ? whole : hn::ShiftRight<16>(whole)) | hn::Set(kWordTag, kExponentBits);
+            halves[v.value] = (kCode == 0 ? whole : hn::ShiftRight<16>(whole)) | any_exponent;
           }
           Vec weight = hn::BitCast(kTag, halves[v.value] & mask) - offsets[kShift / Bits][v.value];
           if constexpr (HasRealZeroPoints) weight -= zero_points[v.value];
@@ -97,8 +98,7 @@ HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int6
       });
     } while (++word < end);
     unrolled<kVectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
-      Vec sum = sums[0][v.value];
-      if constexpr (kChains == 2) sum += sums[1][v.value];
+      const Vec sum = sums[0][v.value] + sums[1][v.value];
       const Vec scale = hn::LoadU(kTag, b.scales + entries[v.value] + block * kStrip);
       totals[v.value] = hn::MulAdd(sum, scale, totals[v.value]);
     });
