@@ -22,8 +22,8 @@ constexpr int64_t kMinTilesPerBlock = 24;
 // Keeps the points' planes from falling into the same cache sets.
 constexpr int64_t kPlaneSkew = 16;
 // A tile's energy over a pixel's: 36 if all pixels are alike. At this limit, an outlier adds errors
-// of some 2e-5 of their usual size to the outputs that do not read it.
-constexpr float kMaxEnergyRatio = 1 << 15;
+// of up to 1e-4 of their usual size to the outputs that do not read it.
+constexpr float kMaxEnergyRatio = 1 << 11;
 
 bool is_even(const WinogradEnergy& energy) {
   return std::isfinite(energy.total) && energy.total <= kMaxEnergyRatio * energy.least_middle_pixel;
