@@ -66,6 +66,16 @@ void drop_file_pages(const void* data, size_t bytes) {
           MADV_DONTNEED);
 }
 
+void* reserve_pages(size_t bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (memory == MAP_FAILED) return nullptr;
+#ifdef MADV_NOHUGEPAGE
+  madvise(memory, bytes, MADV_NOHUGEPAGE);
+#endif
+  return memory;
+}
+
 bool swap_files([[maybe_unused]] const char* first, [[maybe_unused]] const char* second) {
 #if defined(__GLIBC__) && defined(RENAME_EXCHANGE)
   return renameat2(AT_FDCWD, first, AT_FDCWD, second, RENAME_EXCHANGE) == 0;

@@ -12,6 +12,10 @@ namespace wrenlite::platform {
 /// Memory to release with std::free, or null. Large blocks get huge pages where those are granted.
 void* allocate(size_t bytes, size_t alignment);
 
+/// Zeros that take memory only in the pages that are written. Release them with munmap. Null if
+/// there is no room for their addresses.
+void* reserve_pages(size_t bytes);
+
 /// Takes the whole pages of this part of a mapped file out of the process's memory. They come back
 /// when they are read.
 void drop_file_pages(const void* data, size_t bytes);
