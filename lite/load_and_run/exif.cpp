@@ -21,22 +21,43 @@ uint32_t integer_at(std::string_view bytes, size_t offset, size_t size, bool is_
   return value;
 }
 
-/// EXIF data is a small TIFF file in one of the segments that come before the pixels.
-std::string_view find_tiff(std::string_view jpeg) {
-  constexpr std::string_view kExif = "Exif\0\0"sv;
-  constexpr char kApplication1 = '\xe1';
-  constexpr char kStartOfScan = '\xda';
-  if (!jpeg.starts_with("\xff\xd8")) return {};
-  for (size_t at = 2;
-       at + 4 <= jpeg.size() && jpeg[at] == '\xff' && jpeg[at + 1] != kStartOfScan;) {
-    const size_t length = std::max(integer_at(jpeg, at + 2, 2, true), 2U);
-    const std::string_view segment = jpeg.substr(at + 4, length - 2);
-    if (jpeg[at + 1] == kApplication1 && segment.starts_with(kExif)) {
-      return segment.substr(kExif.size());
-    }
-    at += 2 + length;
+constexpr std::string_view kExif = "Exif\0\0"sv;
+
+/// It is in one of the segments that come before the pixels.
+std::string_view tiff_in_jpeg(std::string_view jpeg) {
+  constexpr uint8_t kApplication1 = 0xe1;
+  constexpr uint8_t kStartOfScan = 0xda;
+  for (size_t at = 2;;) {
+    // A marker may follow any number of fill bytes, and decoders also pass over stray ones.
+    at = jpeg.find_first_not_of('\xff', jpeg.find('\xff', at));
+    if (at >= jpeg.size() - 2 || static_cast<uint8_t>(jpeg[at]) == kStartOfScan) return {};
+    const auto marker = static_cast<uint8_t>(jpeg[at++]);
+    const bool has_no_segment = marker <= 0x01 || (marker >= 0xd0 && marker <= 0xd9);
+    if (has_no_segment) continue;
+    const size_t length = std::max(integer_at(jpeg, at, 2, true), 2U);
+    const std::string_view segment = jpeg.substr(at + 2, length - 2);
+    if (marker == kApplication1 && segment.starts_with(kExif)) return segment.substr(kExif.size());
+    at += length;
+  }
+}
+
+/// It is in the chunk eXIf, before or after the pixels. Some writers keep JPEG's prefix there.
+std::string_view tiff_in_png(std::string_view png) {
+  constexpr size_t kSignatureBytes = 8;
+  constexpr size_t kFrameBytes = 12;  // a chunk's length, type and CRC
+  for (size_t at = kSignatureBytes; at + kFrameBytes <= png.size();) {
+    const std::string_view data = png.substr(at + 8, integer_at(png, at, 4, true));
+    if (png.substr(at + 4, 4) == "eXIf")
+      return data.substr(data.starts_with(kExif) ? kExif.size() : 0);
+    at += kFrameBytes + data.size();
   }
   return {};
+}
+
+/// EXIF data is a small TIFF file.
+std::string_view find_tiff(std::string_view file) {
+  if (file.starts_with("\xff\xd8")) return tiff_in_jpeg(file);
+  return file.starts_with("\x89PNG") ? tiff_in_png(file) : std::string_view();
 }
 
 uint32_t find_orientation(std::string_view tiff) {

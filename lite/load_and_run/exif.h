@@ -6,7 +6,7 @@
 
 namespace wrenlite::tool {
 
-/// Turns and mirrors the pixels of a JPEG file as its EXIF data asks, as picture viewers do.
+/// Turns and mirrors the pixels of a JPEG or PNG file as its EXIF data asks, as picture viewers do.
 Pixels upright(Pixels stored, std::string_view file);
 
 }  // namespace wrenlite::tool

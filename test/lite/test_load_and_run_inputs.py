@@ -139,14 +139,35 @@ def test_jpeg_to_grey(tool, tmp_path):
     np.testing.assert_allclose(y[0], Image.open(tmp_path / "a.jpg").convert("L"), atol=1)
 
 
+def with_fill_bytes(jpeg):
+    return jpeg[:2] + b"\xff" + jpeg[2:].replace(b"\xff\xe1", b"\xff\xff\xff\xe1", 1)
+
+
+def with_exif_after_the_pixels(png):
+    start = png.index(b"eXIf") - 4
+    end = start + 12 + int.from_bytes(png[start : start + 4], "big")
+    return png[:start] + png[end:-12] + png[start:end] + png[-12:]
+
+
+PHOTOS = {
+    "jpeg": ("JPEG", bytes),
+    "jpeg with fill bytes": ("JPEG", with_fill_bytes),
+    "png": ("PNG", bytes),
+    "png with late exif": ("PNG", with_exif_after_the_pixels),
+}
+
+
 @pytest.mark.parametrize("orientation", range(10))
-def test_a_photo_is_turned_as_its_exif_data_says(tool, tmp_path, orientation):
+@pytest.mark.parametrize("kind", PHOTOS)
+def test_a_photo_is_turned_as_its_exif_data_says(tool, tmp_path, kind, orientation):
     exif = Image.Exif()
     exif.endian = "<>"[orientation % 2]
     exif.update({0x010F: "a maker", 0x0112: orientation})
-    Image.fromarray(RGB[..., 0]).save(tmp_path / "a.jpg", exif=exif)
-    y = tool.output(identity("uint8[1, 1, H, W]"), "--input", "a.jpg")
-    expected = np.array(ImageOps.exif_transpose(Image.open(tmp_path / "a.jpg")))
+    encoding, rewrite = PHOTOS[kind]
+    Image.fromarray(RGB[..., 0]).save(tmp_path / "plain", encoding, exif=exif)
+    (tmp_path / "photo").write_bytes(rewrite((tmp_path / "plain").read_bytes()))
+    y = tool.output(identity("uint8[1, 1, H, W]"), "--input", "photo")
+    expected = np.array(ImageOps.exif_transpose(Image.open(tmp_path / "plain")))
     np.testing.assert_allclose(y[0, 0], expected, atol=1)
 
 
