@@ -19,6 +19,7 @@ target_sources(test_dnn PRIVATE dnn/kernel_check.cpp dnn/random_window.cpp)
 target_sources(test_passes PRIVATE passes/random_graph.cpp)
 target_sources(test_gradients PRIVATE gradients/finite_differences.cpp)
 target_sources(test_wren PRIVATE wren/samples.cpp)
+target_sources(test_graph_api PRIVATE ../src/wrenlite/graph.cpp)
 set_source_files_properties(wren/operators_test.cpp onnx_import/operator_table_test.cpp
   PROPERTIES COMPILE_DEFINITIONS
   "WRENLITE_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";WRENLITE_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
