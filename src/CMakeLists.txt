@@ -4,6 +4,8 @@ wrenlite_layer(passes FOLDER passes USES ops)
 wrenlite_layer(runtime FOLDER runtime USES passes dnn_device HOT)
 wrenlite_layer(formats FOLDER formats USES ops
                LINKS third_party::flatbuffers third_party::protozero third_party::xxhash)
+# Every byte of a .wren file goes through it, and -Os halves its speed.
+set_source_files_properties(formats/checksum.cpp PROPERTIES COMPILE_OPTIONS -O2)
 wrenlite_flatbuffers_schema(wrenlite_formats formats/mge/mge_graph.fbs)
 wrenlite_flatbuffers_schema(wrenlite_formats formats/mge/mge_params.fbs)
 wrenlite_flatbuffers_schema(wrenlite_formats formats/wren/wren.fbs)

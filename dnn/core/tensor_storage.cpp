@@ -29,6 +29,9 @@ TensorStorage::TensorStorage(SharedBytes elements, Source source)
       bytes_(elements.size),
       borrowed_(std::move(elements.data)) {}
 
+TensorStorage::TensorStorage(int64_t bytes, LateRead read)
+    : in_use_(nullptr), source_(Source::owned), bytes_(bytes), late_read_(std::move(read)) {}
+
 void* TensorStorage::data() {
   if (void* known = in_use_.load(std::memory_order_acquire)) return known;
   const std::lock_guard lock(mutex_);
@@ -38,9 +41,12 @@ void* TensorStorage::data() {
 void* TensorStorage::elements() {
   if (source_ != Source::owned) return const_cast<void*>(borrowed_.get());
   if (buffer_.data() == nullptr) {
-    const Form& form = find_reversible(packed_)->second;
     Buffer restored(bytes_);
-    form.unpack(form.bytes.data.get(), restored.data());
+    if (const auto form = find_reversible(packed_); form != packed_.end()) {
+      form->second.unpack(form->second.bytes.data.get(), restored.data());
+    } else {
+      late_read_({restored.data(), static_cast<size_t>(bytes_)});
+    }
     buffer_ = std::move(restored);
   }
   return buffer_.data();
@@ -63,6 +69,8 @@ std::shared_ptr<const void> TensorStorage::packed(const Packing& packing) {
   const std::lock_guard lock(mutex_);
   const auto known = packed_.find(packing.key);
   if (known != packed_.end() && known->second.bytes.size == packing.bytes) {
+    // A form that came from a file has no inverse until a kernel asks for it.
+    if (!known->second.unpack) known->second.unpack = packing.unpack;
     return known->second.bytes.data;
   }
   const auto buffer = std::make_shared<const Buffer>(Recycling::take(packing.bytes));

@@ -41,9 +41,12 @@ struct Packing {
 class TensorStorage {
  public:
   enum class Source : uint8_t { owned, borrowed, mapped_file };
+  using LateRead = std::function<void(std::span<std::byte> elements)>;
 
   explicit TensorStorage(Buffer elements);
   TensorStorage(SharedBytes elements, Source source);
+  /// Elements that are not in memory until they are needed, and cannot be unpacked from a form.
+  TensorStorage(int64_t bytes, LateRead read);
 
   void* data();
   /// The bytes that may be written.
@@ -80,6 +83,7 @@ class TensorStorage {
   int64_t bytes_;
   Buffer buffer_;
   std::shared_ptr<const void> borrowed_;
+  LateRead late_read_;
 
   /// Recursive, because what derived() makes is made from data().
   std::recursive_mutex mutex_;

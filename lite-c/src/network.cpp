@@ -4,6 +4,7 @@
 #include "lite-c/src/convert.h"
 #include "lite-c/src/guard.h"
 #include "lite-c/src/handles.h"
+#include "lite-c/wrenlite_c.h"
 
 using namespace wrenlite::c;
 
@@ -77,6 +78,14 @@ int LITE_load_model_from_path(LiteNetwork network, const char* path) {
 
 int LITE_load_model_from_mem(LiteNetwork network, void* model, size_t size) {
   return guard([&] { network_of(network)->load_model(model, size); });
+}
+
+int wrenlite_load_mapped(LiteNetwork network, const char* path) {
+  return guard([&] { network_of(network)->load_mapped_model(not_null(path, "the path")); });
+}
+
+int wrenlite_load_borrowed(LiteNetwork network, const void* model, size_t size) {
+  return guard([&] { network_of(network)->load_borrowed_model(model, size); });
 }
 
 int LITE_shared_weight_with_network(LiteNetwork network, LiteNetwork source) {

@@ -9,6 +9,7 @@
 #include "lite-c/wrenlite_c.h"
 #include "lite/src/layout.h"
 #include "lite/src/network_core.h"
+#include "lite/src/prepack.h"
 
 using namespace wrenlite;
 using namespace wrenlite::c;
@@ -23,6 +24,19 @@ TensorView view_of(const WrenliteArray& array, const Port& input) {
   require(array.data != nullptr || bytes == 0, "its memory is null");
   if (input.declared.shape == Shape() && type.shape == Shape{1}) type.shape = {};
   return {type, array.data};
+}
+
+std::vector<TensorView> views_of(const WrenliteArray* inputs, size_t count, const Graph& graph) {
+  require(count == graph.inputs.size(), "the model has {} inputs, not {}", graph.inputs.size(),
+          count);
+  std::vector<TensorView> views;
+  views.reserve(count);
+  for (const WrenliteArray& array : array_of(inputs, count, "the array of inputs")) {
+    const Port& input = graph.inputs[views.size()];
+    views.push_back(with_context([&] { return fmt::format("input '{}'", input.name); },
+                                 [&] { return view_of(array, input); }));
+  }
+  return views;
 }
 
 /// The outputs of one run. They count against the network's memory until they are handed over.
@@ -74,13 +88,7 @@ int wrenlite_run(LiteNetwork network, const WrenliteArray* inputs, size_t input_
             graph.outputs.size(), input_count, output_count);
     const std::span destination = array_of(outputs, output_count, "the array of outputs");
 
-    std::vector<TensorView> views;
-    views.reserve(input_count);
-    for (const WrenliteArray& array : array_of(inputs, input_count, "the array of inputs")) {
-      const Port& input = graph.inputs[views.size()];
-      views.push_back(with_context([&] { return fmt::format("input '{}'", input.name); },
-                                   [&] { return view_of(array, input); }));
-    }
+    const std::vector<TensorView> views = views_of(inputs, input_count, graph);
     Results results(output_count, core.budget());
     core.run_on(
         views, [&](size_t index, const TensorType& type) { return results.allocate(index, type); });
@@ -89,3 +97,14 @@ int wrenlite_run(LiteNetwork network, const WrenliteArray* inputs, size_t input_
 }
 
 void wrenlite_free(void* data) { std::free(data); }
+
+int wrenlite_save_prepacked_for(LiteNetwork network, const char* path, const char* instruction_sets,
+                                const WrenliteArray* inputs, size_t input_count) {
+  return guard([&] {
+    const std::shared_ptr<lite::Network> owner = network_of(network);
+    NetworkCore& core = NetworkCore::of(owner);
+    const std::vector<TensorView> views = views_of(inputs, input_count, *core.model().graph());
+    save_prepacked(core, not_null(path, "the path"),
+                   not_null(instruction_sets, "the list of instruction sets"), views);
+  });
+}

@@ -36,7 +36,7 @@ constexpr Group kGroups[] = {
     {"Quantising", "quantize=FILE calibration=DIR keep_float=NAMES", ""},
     {"Dumps", "",
      "io_dump=FILE io_dump_stdout io_dump_stderr bin_io_dump=DIR bin_out_dump=DIR verbose"},
-    {"Loading", "", "cipher=NAME has_compression"},
+    {"Loading", "", "cipher=NAME has_compression map_model"},
     {"Saving", "model_dump=FILE",
      "prepack_for=ISA,ISA layout_transform_dump=FILE dump_fitting_model=FILE "
      "packed_model_dump=FILE "

@@ -39,17 +39,19 @@ void make_checks_lenient(Graph& graph) {
   }
 }
 
-Graph open_with_cases(const std::string& path, Settings& settings,
+Graph open_with_cases(const Options& options, Settings& settings,
                       std::vector<NamedTensors>& cases) {
-  const formats::MappedFile file(path);
-  if (!formats::mge::has_test_cases(file.bytes())) return open_model(path, settings);
-  const auto open = [&] {
+  const auto open = [&](Bytes bytes, const formats::ImportOptions& source) {
+    if (!formats::mge::has_test_cases(bytes)) return open_model(bytes, source, settings);
+    source.fetch(bytes);
     formats::mge::TestFile parts = formats::mge::split_test_file(
-        file.bytes(), {.compressed_weights = settings.config.has_compression});
+        bytes, {.compressed_weights = settings.config.has_compression});
     cases = std::move(parts.cases);
-    return open_model(parts.model, settings);
+    return open_model(parts.model, source, settings);
   };
-  return with_context([&] { return fmt::format("cannot load '{}'", path); }, open);
+  using formats::FileAccess;
+  return formats::import_file(options.model, options.map_model ? FileAccess::map : FileAccess::read,
+                              {}, open);
 }
 
 void pin_this_thread(int core) {
@@ -65,7 +67,7 @@ void pin_this_thread(int core) {
 Graph import_graph(const Options& options) {
   Settings settings{.config = options.config};
   std::vector<NamedTensors> cases;
-  Graph graph = open_with_cases(options.model, settings, cases);
+  Graph graph = open_with_cases(options, settings, cases);
   if (!options.failed_checks_stop) make_checks_lenient(graph);
   return graph;
 }
@@ -80,7 +82,7 @@ OpenNetwork open_network(const Options& options) {
                           ? LITE_ALGO_PROFILE
                           : lite::operator|(LITE_ALGO_PROFILE, LITE_ALGO_HEURISTIC));
   NetworkCore::of(result.network).load([&](Settings& settings) {
-    Graph graph = open_with_cases(options.model, settings, result.cases);
+    Graph graph = open_with_cases(options, settings, result.cases);
     if (!options.failed_checks_stop) make_checks_lenient(graph);
     result.info = describe_model(graph);
     if (options.verify || options.needs_plan()) result.nodes = std::make_unique<ModelNodes>(graph);

@@ -39,6 +39,8 @@ DEFINE_string(fast_run_algo_policy, "", "a cache of such choices, to which --fas
 DEFINE_bool(cuda, false, "run on a GPU");
 DEFINE_string(precision, "float32", "multiply in bfloat16 (CPU), or in tf32 or float16 (GPU)");
 DEFINE_bool(has_compression, false, "the weights of the .mge file are compressed");
+DEFINE_bool(map_model, false,
+            "map the model's file, which must then not change, and skip its checksum");
 DEFINE_string(cipher, "", "the cipher of an encrypted model, such as AES_default");
 
 DEFINE_bool(model_info, false,
@@ -179,6 +181,7 @@ void read_execution(Options& options) {
       .has_compression = FLAGS_has_compression,
       .device_type = FLAGS_cuda ? LITE_CUDA : LITE_CPU,
       .bare_model_cryption_name = FLAGS_cipher.empty() ? FLAGS_pack_model_cryption : FLAGS_cipher};
+  options.map_model = FLAGS_map_model;
 }
 
 void read_checks(Options& options) {

@@ -25,6 +25,7 @@ struct SeedOptions {
 struct Options {
   std::string model;
   lite::Config config;
+  bool map_model = false;
   bool model_info = false;
   bool json = false;
   bool failed_checks_stop = true;

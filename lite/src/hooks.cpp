@@ -66,9 +66,9 @@ Registry<lite::ParseInfoFunc>& known_parsers() {
   return *registry;
 }
 
-bool means_plain(const std::string& cipher) { return cipher.empty() || cipher == "NONE"; }
-
 }  // namespace
+
+bool means_plain(const std::string& cipher) { return cipher.empty() || cipher == "NONE"; }
 
 Plaintext::Plaintext(Bytes stored, const std::string& cipher)
     : stored_(stored), was_encrypted_(!means_plain(cipher)) {

@@ -9,6 +9,8 @@
 
 namespace wrenlite {
 
+bool means_plain(const std::string& cipher);
+
 /// Decrypted bytes. With the cipher "NONE" or "" they are the stored ones, and are not copied.
 class Plaintext {
  public:

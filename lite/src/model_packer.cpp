@@ -12,8 +12,8 @@ namespace {
 using wrenlite::as_bytes;
 
 std::vector<uint8_t> read_file(const std::string& path) {
-  const wrenlite::formats::MappedFile file(path);
-  const std::string_view contents = wrenlite::as_text(file.bytes());
+  const std::vector<std::byte> file = wrenlite::formats::read_file(path);
+  const std::string_view contents = wrenlite::as_text(file);
   return {contents.begin(), contents.end()};
 }
 

@@ -11,6 +11,7 @@ namespace {
 using wrenlite::NetworkCore;
 using wrenlite::require;
 using wrenlite::Settings;
+using wrenlite::formats::FileAccess;
 using Port = wrenlite::Ports::Port;
 
 // The ids that MegEngine reports for the caller's own thread.
@@ -47,6 +48,17 @@ std::vector<std::string> names(const std::vector<Port>& ports) {
   return result;
 }
 
+void load_memory(NetworkCore& core, const void* model, size_t size,
+                 const wrenlite::formats::ImportOptions& options) {
+  require(model != nullptr || size == 0, "the model's memory is null");
+  const wrenlite::Bytes bytes(static_cast<const std::byte*>(model), size);
+  core.load([&](Settings& settings) { return open_model(bytes, options, settings); });
+}
+
+void load_file(NetworkCore& core, const std::string& path, FileAccess access) {
+  core.load([&](Settings& settings) { return open_model(path, access, settings); });
+}
+
 }  // namespace
 
 Network::Network(const Config& config, const NetworkIO& io)
@@ -74,14 +86,17 @@ Network& Network::set_stream_id(int stream_id) {
   return *this;
 }
 
-void Network::load_model(const void* model, size_t size) {
-  require(model != nullptr || size == 0, "the model's memory is null");
-  const wrenlite::Bytes bytes(static_cast<const std::byte*>(model), size);
-  core_->load([&](Settings& settings) { return open_model(bytes, settings); });
+void Network::load_model(const void* model, size_t size) { load_memory(*core_, model, size, {}); }
+
+void Network::load_model(const std::string& path) { load_file(*core_, path, FileAccess::read); }
+
+void Network::load_borrowed_model(const void* model, size_t size) {
+  // The caller is the owner, so this pointer owns nothing.
+  load_memory(*core_, model, size, {.owner = {std::shared_ptr<void>(), model}});
 }
 
-void Network::load_model(const std::string& path) {
-  core_->load([&](Settings& settings) { return open_model(path, settings); });
+void Network::load_mapped_model(const std::string& path) {
+  load_file(*core_, path, FileAccess::map);
 }
 
 std::shared_ptr<Tensor> Network::get_io_tensor(const std::string& name, LiteTensorPhase phase) {

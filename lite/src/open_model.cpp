@@ -1,7 +1,8 @@
 #include "lite/src/open_model.h"
 
 #include "dnn/core/selection.h"
-#include "formats/import.h"
+#include "dnn/cpu/isa.h"
+#include "dnn/cpu/prepacking.h"
 #include "lite/src/hooks.h"
 #include "lite/src/packed_model.h"
 #include "lite/src/persistent_cache.h"
@@ -51,11 +52,18 @@ void apply_info(const PackedModel& packed, Settings& settings) {
   }
 }
 
-Graph open(Bytes bytes, formats::ImportOptions options, Settings& settings) {
+bool suits_this_processor(std::string_view key) {
+  return dnn::cpu::is_packed_for(key, dnn::cpu_kernels().name());
+}
+
+}  // namespace
+
+Graph open_model(Bytes bytes, formats::ImportOptions options, Settings& settings) {
   require(!bytes.empty(), "the model is empty");
   std::string cipher = settings.config.bare_model_cryption_name;
   if (is_packed(bytes)) {
     require_selected<"feature", "packed_models">();
+    if (options.file != nullptr) fetch_all_but_the_model(*options.file, bytes);
     const PackedModel packed = read_packed(bytes);
     if (!packed.info.empty()) {
       with_context([] { return "the packed model's info"; }, [&] { apply_info(packed, settings); });
@@ -66,8 +74,10 @@ Graph open(Bytes bytes, formats::ImportOptions options, Settings& settings) {
     bytes = packed.model;
     cipher = packed.header.model_decryption_method;
   }
+  if (!means_plain(cipher)) options.fetch(bytes);
   const Plaintext model(bytes, cipher);
   options.compressed_weights = settings.config.has_compression;
+  if (!settings.on_gpu()) options.wants_packed = suits_this_processor;
   const auto import = [&] { return formats::import_model(model.bytes(), options); };
   if (!model.was_encrypted()) return import();
   options.owner = nullptr;
@@ -75,17 +85,11 @@ Graph open(Bytes bytes, formats::ImportOptions options, Settings& settings) {
       [&] { return fmt::format("after decrypting with {} (is the key right?)", cipher); }, import);
 }
 
-}  // namespace
-
-Graph open_model(Bytes bytes, Settings& settings) { return open(bytes, {}, settings); }
-
-Graph open_model(const std::string& path, Settings& settings) {
-  const auto file = std::make_shared<const formats::MappedFile>(path);
-  return with_context([&] { return fmt::format("cannot load '{}'", path); },
-                      [&] {
-                        return open(file->bytes(),
-                                    {.path = path, .owner = file, .mapping = file.get()}, settings);
-                      });
+Graph open_model(const std::string& path, formats::FileAccess access, Settings& settings) {
+  return formats::import_file(path, access, {},
+                              [&](Bytes bytes, const formats::ImportOptions& options) {
+                                return open_model(bytes, options, settings);
+                              });
 }
 
 }  // namespace wrenlite

@@ -1,6 +1,7 @@
 #include "lite/src/packed_model.h"
 
 #include "dnn/core/error.h"
+#include "formats/flat_skim.h"
 #include "packed_model_generated.h"
 
 namespace wrenlite {
@@ -42,6 +43,13 @@ PackedModel find_parts(const uint8_t* buffer, Bytes file) {
 }  // namespace
 
 bool is_packed(Bytes file) { return as_text(file).starts_with(kTag); }
+
+void fetch_all_but_the_model(formats::ModelFile& source, Bytes file) {
+  constexpr formats::FlatLink kToPayload[] = {{pack::Root::VT_MODELS, true},
+                                              {pack::Model::VT_PAYLOAD, false}};
+  source.fetch_around(file, formats::find_byte_vectors(source, file.subspan(kTag.size()),
+                                                       kToPayload, pack::Payload::VT_DATA));
+}
 
 PackedModel read_packed(Bytes file) {
   file = file.subspan(kTag.size());

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "formats/model_file.h"
 #include "lite/pack_model.h"
 #include "lite/src/files.h"
 
@@ -18,6 +19,8 @@ struct PackedModel {
 };
 
 bool is_packed(Bytes file);
+/// Fetches what read_packed() looks at, and all parts but the model.
+void fetch_all_but_the_model(formats::ModelFile& source, Bytes file);
 /// The parts point into `file`.
 PackedModel read_packed(Bytes file);
 std::vector<uint8_t> write_packed(const PackedModel& parts);

@@ -58,7 +58,7 @@ Categories parse(Bytes file) try {
 }
 
 Categories read_categories(const std::string& path) {
-  return has_contents(path) ? parse(formats::MappedFile(path).bytes()) : Categories();
+  return has_contents(path) ? parse(formats::read_file(path)) : Categories();
 }
 
 /// With the choices of the process in place of any older ones for the same problems.

@@ -19,10 +19,11 @@ std::vector<std::string_view> split_at_commas(std::string_view list) {
   return items;
 }
 
-void run_once(LoadedModel& model, const dnn::Kernels& kernels, bool optimize) {
+void run_once(LoadedModel& model, std::span<const TensorView> inputs, const dnn::Kernels& kernels,
+              bool optimize) {
   std::vector<Tensor> outputs(model.graph()->outputs.size());
   Session(model.graph(), {.kernels = &kernels, .optimize = optimize})
-      .run(model.ports().hold_inputs(), [&](size_t index, const TensorType& type) {
+      .run(inputs, [&](size_t index, const TensorType& type) {
         return (outputs[index] = Tensor(type)).data();
       });
 }
@@ -30,7 +31,8 @@ void run_once(LoadedModel& model, const dnn::Kernels& kernels, bool optimize) {
 }  // namespace
 
 void save_prepacked(NetworkCore& network, const std::string& path,
-                    std::string_view instruction_sets) {
+                    std::string_view instruction_sets,
+                    std::optional<std::span<const TensorView>> inputs) {
   require_selected<"feature", "saving">();
   LoadedModel& model = network.model();
   network.require_no_queued_run();
@@ -41,7 +43,8 @@ void save_prepacked(NetworkCore& network, const std::string& path,
   const std::vector<std::string_view> names = split_at_commas(instruction_sets);
   for (const std::string_view name : names) {
     const auto other = dnn::cpu::kernels_that_pack_for(name);
-    run_once(model, name == own.name() ? own : *other, settings.optimize());
+    run_once(model, inputs ? *inputs : model.ports().hold_inputs(),
+             name == own.name() ? own : *other, settings.optimize());
   }
   formats::wren::save(*model.graph(), path, [&](std::string_view key) {
     return std::any_of(names.begin(), names.end(),

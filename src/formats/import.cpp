@@ -1,8 +1,10 @@
 #include "formats/import.h"
 
 #include <algorithm>
+#include <cstring>
 #include <string_view>
 
+#include "dnn/core/platform.h"
 #include "dnn/core/selection.h"
 #include "formats/mge/import.h"
 #include "formats/onnx/import.h"
@@ -13,6 +15,11 @@ namespace wrenlite::formats {
 namespace {
 
 using namespace std::string_view_literals;
+
+/// Enough to tell any format.
+constexpr size_t kHeadBytes = size_t{16} << 10;
+
+Bytes head_of(Bytes bytes) { return bytes.first(std::min(bytes.size(), kHeadBytes)); }
 
 /// Files that users take for models, by how they start.
 struct ForeignFormat {
@@ -61,6 +68,8 @@ std::string_view explain_foreign_file(std::string_view file) {
 
 Graph import_by_format(Bytes bytes, const ImportOptions& options) {
   require(!bytes.empty(), "the model is empty");
+  const Bytes head = head_of(bytes);
+  options.fetch(head);
   if (wren::recognizes(bytes)) {
     require_selected<"format", "wren">();
     return wren::import_model(bytes, options);
@@ -71,7 +80,7 @@ Graph import_by_format(Bytes bytes, const ImportOptions& options) {
     return mge::import_model(bytes, options);
   }
   const std::string_view explanation =
-      explain_foreign_file({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+      explain_foreign_file({reinterpret_cast<const char*>(head.data()), head.size()});
   require(explanation.empty(), "this file is {}", explanation);
   if (onnx::recognizes(bytes)) {
     require_selected<"format", "onnx">();
@@ -84,7 +93,17 @@ Graph import_by_format(Bytes bytes, const ImportOptions& options) {
 
 }  // namespace
 
+void ImportOptions::fetch(Bytes part) const {
+  if (file != nullptr) file->fetch(part);
+}
+
+void ImportOptions::copy(Bytes part, void* to) const {
+  if (file != nullptr) return file->copy(part, static_cast<std::byte*>(to));
+  if (!part.empty()) std::memcpy(to, part.data(), part.size());
+}
+
 Graph import_model(Bytes bytes, const ImportOptions& options) {
+  const platform::FloatMode float_mode(platform::Denormals::kept);
   Graph graph = import_by_format(bytes, options);
   require(std::ssize(graph.inputs) <= kMaxPorts && std::ssize(graph.outputs) <= kMaxPorts,
           "the model has {} inputs and {} outputs, and the limit is {} of each",
@@ -92,13 +111,30 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   return graph;
 }
 
-Graph load_model(const std::filesystem::path& path, ImportOptions options) {
-  const auto file = std::make_shared<const MappedFile>(path);
+Graph import_file(const std::string& path, FileAccess access, ImportOptions options,
+                  FunctionRef<Graph(Bytes, const ImportOptions&)> import) {
+  ModelFile file(path, access);
   options.path = path;
-  options.owner = file;
-  options.mapping = file.get();
-  return with_context([&] { return fmt::format("cannot load '{}'", path.string()); },
-                      [&] { return import_model(file->bytes(), options); });
+  options.owner = file.mapping();
+  options.file = &file;
+  Graph graph;
+  try {
+    file.fetch(head_of(file.bytes()));
+    graph = import(file.bytes(), options);
+  } catch (const Error& error) {
+    // A file that is being written looks damaged, and that is the better explanation.
+    file.input()->require_unchanged();
+    fail("cannot load '{}': {}", path, error.what());
+  }
+  file.input()->require_unchanged();
+  return graph;
+}
+
+Graph load_model(const std::filesystem::path& path, const ImportOptions& options,
+                 FileAccess access) {
+  return import_file(path, access, options, [](Bytes bytes, const ImportOptions& with_file) {
+    return import_model(bytes, with_file);
+  });
 }
 
 }  // namespace wrenlite::formats

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 
-def wrenlite():
+def wrenlite(mapped=False):
     from support import abi
     from support.lite import Network
 
@@ -21,7 +21,7 @@ def wrenlite():
     def start(path, inputs):
         network = Network()
         network.call("set_cpu_inplace_mode")
-        network.load(path)
+        (network.load_mapped if mapped else network.load)(path)
         return network, network.run(inputs)
 
     return start
@@ -46,7 +46,8 @@ def megabytes(field):
 
 
 def main(engine, model, inputs_file, outputs_file):
-    start = {"wrenlite": wrenlite, "onnxruntime": onnxruntime}[engine]()
+    engines = {"wrenlite": wrenlite, "mapped": lambda: wrenlite(True), "onnxruntime": onnxruntime}
+    start = engines[engine]()
     inputs = dict(np.load(inputs_file))
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     held = megabytes("VmRSS")

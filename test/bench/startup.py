@@ -17,6 +17,7 @@ from support.isa import runnable_isas
 from support.lite import Network
 
 PERCENTILE = 25
+WAYS = ["ONNX Runtime", "ONNX", ".wren", "Prepacked", "Prepacked, mapped"]
 
 
 def start(engine, path, folder):
@@ -28,16 +29,18 @@ def start(engine, path, folder):
 
 
 def measure(model, rounds, folder):
-    """The times and peaks of ONNX Runtime, ONNX and prepacked .wren; and the arena's ratios."""
+    """The times and peaks of each of the WAYS, and the arena's ratios."""
     np.savez(folder / "inputs.npz", **model.inputs)
     network = Network(model.path)
     network.run(model.inputs)
-    network.save_prepacked(folder / "model.wren", runnable_isas()[-1])
+    network.call("dump_layout_transform_model", folder / "plain.wren")
+    network.save_prepacked(folder / "prepacked.wren", runnable_isas()[-1])
     arena = arena_ratios(network, folder)
     network.destroy()
 
     ways = [("onnxruntime", model.path), ("wrenlite", model.path)]
-    ways += [("wrenlite", folder / "model.wren")]
+    ways += [("wrenlite", folder / "plain.wren"), ("wrenlite", folder / "prepacked.wren")]
+    ways += [("mapped", folder / "prepacked.wren")]
     # The first round brings the files into the page cache.
     starts = [[start(*way, folder) for way in ways] for _ in range(rounds + 1)]
     for _, _, outputs in starts[0][1:]:
@@ -49,27 +52,34 @@ def measure(model, rounds, folder):
     return times, np.median(figures[..., 1], axis=0), arena
 
 
+def print_table(title, rows, **more_columns):
+    print_row(title, *WAYS, *more_columns)
+    print_row("---", *["---:"] * (len(WAYS) + len(more_columns)))
+    for name, figures in rows.items():
+        more = (column[name] for column in more_columns.values())
+        print_row(name, *(f"{figure:.1f}" for figure in figures), *more)
+    ratios = np.array([figures / figures[0] for figures in rows.values()])
+    means = (f"{statistics.geometric_mean(column):.2f}" for column in ratios.T)
+    print_row("Geometric mean of ratios", *means, *[""] * len(more_columns))
+
+
 def main():
     parser = argparse.ArgumentParser(prog="bench_startup.sh", description=__doc__)
     parser.add_argument("models", nargs="*", default=list(models.SUITE))
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
 
-    ways = ["ONNX Runtime", "From ONNX", "Prepacked"]
-    print_row("Model", *(f"{way}, {unit}" for unit in ("ms", "MB") for way in ways), "Arena")
-    print_row("---", *["---:"] * 7)
-    ratios = []
+    results = {}
     for name in options.models:
         with tempfile.TemporaryDirectory(dir=models.FOLDER.parent) as folder:
-            times, peaks, arena = measure(models.load(name), options.rounds, Path(folder))
-        ratios.append([*times / times[0], *peaks / peaks[0]])
-        print_row(
-            name,
-            *(f"{figure:.1f}" for figure in (*times, *peaks)),
-            "{:.2f} ({:.2f})".format(*arena),
-        )
-    means = map(statistics.geometric_mean, zip(*ratios, strict=True))
-    print_row("Geometric mean of ratios", *(f"{mean:.2f}" for mean in means), "")
+            results[name] = measure(models.load(name), options.rounds, Path(folder))
+    print_table("Time, ms", {name: times for name, (times, _, _) in results.items()})
+    print()
+    print_table(
+        "Peak memory, MB",
+        {name: peaks for name, (_, peaks, _) in results.items()},
+        Arena={name: "{:.2f} ({:.2f})".format(*arena) for name, (_, _, arena) in results.items()},
+    )
 
 
 if __name__ == "__main__":

@@ -47,23 +47,16 @@ def test_packed_weights_replace_their_originals():
 
 
 @pytest.mark.parametrize("suffix", ["onnx", "wren"])
-def test_a_file_is_not_in_memory_beside_its_packed_weights(tmp_path, suffix):
+def test_a_mapped_file_is_not_in_memory_beside_its_packed_weights(tmp_path, suffix):
     model, inputs = large_model("float32")
     (tmp_path / "model.onnx").write_bytes(model)
     first = Network(model)
     first.run(inputs)
     first.call("dump_layout_transform_model", tmp_path / "model.wren")
     before = resident_bytes("RssFile") + resident_bytes("RssShmem")
-    network = Network(tmp_path / f"model.{suffix}")
+    network = Network().load_mapped(tmp_path / f"model.{suffix}")
     network.run(inputs)
     assert resident_bytes("RssFile") + resident_bytes("RssShmem") - before < 4 * MB
-
-
-def test_an_onnx_file_may_be_written_over_once_it_is_loaded(tmp_path):
-    (tmp_path / "model.onnx").write_bytes(CNN)
-    network = Network(tmp_path / "model.onnx")
-    (tmp_path / "model.onnx").write_bytes(b"")
-    assert_right(network, CNN, picture(32, 32))
 
 
 def test_released_weights_come_back_exactly(tmp_path, isa):

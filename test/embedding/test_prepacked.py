@@ -8,7 +8,7 @@ import pytest
 from support.isa import runnable_isas
 from support.lite import LiteError, Network
 from support.networks import CNN, expected_outputs, picture
-from support.prepacked import ALL_ISAS, forms_in, prepack, without_plain_weights
+from support.prepacked import ALL_ISAS, forms_in, prepack, without_checksums, without_plain_weights
 from support.tool import Tool
 
 INPUTS = picture(40, 40)
@@ -16,14 +16,17 @@ INPUTS = picture(40, 40)
 
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
-    return prepack(CNN, INPUTS, ALL_ISAS, tmp_path_factory.mktemp("prepacked") / "model.wren")
+    path = tmp_path_factory.mktemp("prepacked") / "model.wren"
+    return without_checksums(prepack(CNN, INPUTS, ALL_ISAS, path))
 
 
-@pytest.fixture
-def load(tmp_path):
+@pytest.fixture(params=["read", "mapped"])
+def load(tmp_path, request):
     def from_a_file(contents):
         (tmp_path / "model.wren").unlink(missing_ok=True)
         (tmp_path / "model.wren").write_bytes(contents)
+        if request.param == "mapped":
+            return Network().load_mapped(tmp_path / "model.wren")
         return Network(tmp_path / "model.wren")
 
     return from_a_file
@@ -52,7 +55,8 @@ def test_it_runs_on_other_instruction_sets_and_shapes(tmp_path, load, isa):
     others = ",".join(name for name in ALL_ISAS.split(",") if name != isa)
     file = prepack(CNN, INPUTS, others, tmp_path / "others.wren")
     assert {form.key.split()[0] for form in forms_in(file)} == set(others.split(","))
-    assert_right(load(with_garbage_forms(file)))
+    assert_right(load(file))
+    assert_right(load(with_garbage_forms(without_checksums(file))))
     assert_right(load(prepack(CNN, INPUTS, ALL_ISAS, tmp_path / "all.wren")), picture(2, 3))
 
 

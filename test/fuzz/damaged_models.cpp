@@ -11,6 +11,7 @@
 #include "lite/src/files.h"
 #include "test/fuzz/dice.h"
 #include "test/fuzz/exercise.h"
+#include "test/support/wren_versions.h"
 
 namespace wrenlite::fuzz {
 namespace {
@@ -19,6 +20,7 @@ constexpr int kFirstOutcomeStatus = 100;
 
 std::string damaged(const char* path, Dice& dice) {
   std::string bytes(as_text(formats::MappedFile(path).bytes()));
+  if (!dice.one_in(10)) test::remove_checksums(std::as_writable_bytes(std::span(bytes)));
   if (dice.one_in(5)) return bytes.substr(0, dice.below(std::ssize(bytes)));
   do {
     // The middle of a large file is mostly weights.

@@ -9,6 +9,7 @@
 #include "test/fuzz/exercise.h"
 #include "test/fuzz/mutators.h"
 #include "test/fuzz/temporary_folder.h"
+#include "test/support/wren_versions.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
 
@@ -55,7 +56,9 @@ std::string mutate_model(std::string_view model, std::string_view donor, Dice& d
     } catch (const std::exception&) {
     }
   }
-  return mutate_bytes(std::string(model));
+  std::string bytes(model);
+  if (!dice.one_in(10)) test::remove_checksums(std::as_writable_bytes(std::span(bytes)));
+  return mutate_bytes(std::move(bytes));
 }
 
 size_t mutate_into(uint8_t* target, size_t capacity, std::string_view model, std::string_view donor,

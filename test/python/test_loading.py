@@ -7,11 +7,17 @@ import re
 import shutil
 import subprocess
 from ctypes import sizeof
+from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from support.abi import ROOT
+from support.networks import CNN, picture
+from support.onnx_folder import read_tensors
+from support.onnx_models import parse
+from support.prepacked import forms_in
+from support.shared_data import MODELS, QUANTIZED
 from support.tiny_models import DENSE, dense, model
 
 import wrenlite
@@ -161,3 +167,71 @@ def test_a_profile_shows_whether_steps_were_fused(tmp_path, optimize):
     assert_is_dense(network)
     steps = json.loads((tmp_path / "profile.json").read_text())["graph_exec"]["operator"]
     assert len(steps) == (1 if optimize else 2)
+
+
+def test_a_saved_model_is_used_in_place_only_on_request(tmp_path):
+    path = tmp_path / "model.wren"
+    wrenlite.load(DENSE).save(path)
+    copied = wrenlite.load(path)
+    assert str(path) not in Path("/proc/self/maps").read_text()
+    mapped = wrenlite.load(path, copy=False)
+    assert str(path) in Path("/proc/self/maps").read_text()
+    for network in (copied, mapped, pickle.loads(pickle.dumps(mapped))):
+        assert_is_dense(network)
+
+
+def test_borrowed_bytes_are_held_until_the_last_clone_is_closed(tmp_path):
+    wrenlite.load(DENSE).save(tmp_path / "model.wren")
+    memory = bytearray((tmp_path / "model.wren").read_bytes())
+    with wrenlite.load(memory, copy=False) as network:
+        clone = network.clone()
+    with pytest.raises(BufferError):
+        memory.clear()
+    assert_is_dense(clone)
+    clone.close()
+    memory.clear()
+
+
+def test_packing_takes_shapes_or_those_of_the_last_run(tmp_path):
+    def keys(network, **keywords):
+        network.save(tmp_path / "model.wren", prepack="neon", **keywords)
+        return [form.key for form in forms_in((tmp_path / "model.wren").read_bytes())]
+
+    network = wrenlite.load(CNN)
+    network.run(picture(64, 64))
+    with pytest.raises(wrenlite.Error):
+        network.run({"x": np.zeros((1, 3, 0, 0), np.float32)})
+    for_large = keys(network)
+    assert for_large == keys(wrenlite.load(CNN), shapes={"x": (1, 3, 64, 64)})
+    assert for_large != keys(wrenlite.load(CNN))
+    with pytest.raises(wrenlite.InputError, match="there is no input 'z'"):
+        keys(network, shapes={"z": (1,)})
+    with pytest.raises(wrenlite.InputError, match="must have the shape"):
+        keys(network, shapes={"x": (1, 4, 64, 64)})
+    with pytest.raises(ValueError, match="only used with prepack"):
+        network.save(tmp_path / "model.wren", shapes={})
+
+
+def test_packing_gives_a_small_input_its_last_values(tmp_path):
+    text = "m (float[N] x, int64[2] shape) => (float[A, B] y) { y = Reshape(x, shape) }"
+    network = wrenlite.load(parse(text).SerializeToString())
+    with pytest.raises(wrenlite.Error, match="give shapes, or run the network first"):
+        network.save(tmp_path / "model.wren", prepack="baseline")
+    network.run({"x": X.ravel(), "shape": [3, 2]})
+    network.save(tmp_path / "model.wren", prepack="baseline")
+
+
+@pytest.mark.parametrize("name", [*MODELS, *QUANTIZED])
+def test_the_published_models_can_be_prepacked(tmp_path, shared, name):
+    folder = shared / "models/onnx" / name
+    network = wrenlite.load(folder / "model.onnx")
+    arrays = read_tensors(folder / "test_data_set_0", "input")
+    inputs = {port.name: array for port, array in zip(network.inputs, arrays, strict=True)}
+    shapes = {name: array.shape for name, array in inputs.items()}
+    if name == "silero_vad":  # The value of its sampling rate chooses a branch.
+        network.run(inputs)
+    network.save(tmp_path / "given", prepack="avx2,neon", shapes=shapes)
+    expected = network.run(inputs)
+    network.save(tmp_path / "last", prepack="avx2,neon")
+    for path in (tmp_path / "given", tmp_path / "last"):
+        np.testing.assert_equal(wrenlite.load(path).run(inputs), expected)

@@ -1,6 +1,7 @@
 """The files that the library writes are replaced whole, or not at all."""
 
 import contextlib
+import os
 import resource
 
 import numpy as np
@@ -60,3 +61,14 @@ def test_a_full_disk_during_a_run_leaves_the_profile_of_the_run_before(tmp_path)
         assert opened_before.read() == old
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
     assert (tmp_path / "file").read_bytes() != old
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_file_keeps_its_owner(tmp_path, kind):
+    network = Network(DENSE)
+    WRITERS[kind](network, tmp_path)
+    (path,) = tmp_path.iterdir()
+    os.chown(path, 1234, 5678)
+    WRITERS[kind](network, tmp_path)
+    assert (path.stat().st_uid, path.stat().st_gid) == (1234, 5678)

@@ -127,9 +127,19 @@ class Network:
             self.call("load_model_from_path", model)
         seeds.offer(model)
 
+    def load_mapped(self, path):
+        self._call_ours("load_mapped", os.fsencode(path))
+        return self
+
+    def load_borrowed(self, array):
+        self._call_ours("load_borrowed", c_void_p(array.ctypes.data), c_size_t(array.nbytes))
+        return self
+
     def save_prepacked(self, path, instruction_sets):
-        arguments = c_void_p(self.handle), os.fsencode(path), instruction_sets.encode()
-        if abi.library().wrenlite_save_prepacked(*arguments) != 0:
+        self._call_ours("save_prepacked", os.fsencode(path), instruction_sets.encode())
+
+    def _call_ours(self, name, *arguments):
+        if getattr(abi.library(), f"wrenlite_{name}")(c_void_p(self.handle), *arguments) != 0:
             raise LiteError(abi.library().LITE_get_last_error().decode())
 
     def _names(self, function):

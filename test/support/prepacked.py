@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from support.lite import Network
 
 ALL_ISAS = "baseline,avx2,avx512,neon"
-HEADER_BYTES = 32
 
 
 @dataclass
@@ -27,8 +26,19 @@ def prepack(model, inputs, instruction_sets, path):
     return path.read_bytes()
 
 
+def header_bytes(file):
+    return 32 if file[8] == 1 else 48
+
+
+def without_checksums(file):
+    """The same model as a file of version 1, in which a test can change things unnoticed."""
+    structure_bytes, file_bytes = struct.unpack_from("<QQ", file, 16)
+    header = file[:8] + struct.pack("<QQQ", 1, structure_bytes + 16, file_bytes)
+    return header + file[48 : 48 + structure_bytes] + bytes(16) + file[48 + structure_bytes :]
+
+
 def weights_start(file):
-    return (HEADER_BYTES + struct.unpack_from("<Q", file, 16)[0] + 63) // 64 * 64
+    return (header_bytes(file) + struct.unpack_from("<Q", file, 16)[0] + 63) // 64 * 64
 
 
 def forms_in(file):
@@ -53,7 +63,7 @@ def forms_in(file):
             text, weights_start(file) + number("Q", offset), number("Q", size), offset, size
         )
 
-    tensors = tables(field(follow(HEADER_BYTES), 1))
+    tensors = tables(field(follow(header_bytes(file)), 1))
     return [read(form) for tensor in tensors for form in tables(field(tensor, 3))]
 
 

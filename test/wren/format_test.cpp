@@ -1,5 +1,4 @@
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include <catch2/catch.hpp>
 #include <csignal>
@@ -13,6 +12,8 @@
 #include "ops/if.h"
 #include "test/support/graphs.h"
 #include "test/support/random.h"
+#include "test/support/wren_versions.h"
+#include "test/wren/folder.h"
 #include "test/wren/tape.h"
 
 namespace wrenlite::formats::wren {
@@ -22,14 +23,6 @@ namespace fs = std::filesystem;
 using Catch::Contains;
 using namespace test;
 using File = std::vector<std::byte>;
-
-struct Folder {
-  Folder() { fs::create_directory(path); }
-  ~Folder() { fs::remove_all(path); }
-  auto size() const { return std::distance(fs::directory_iterator(path), {}); }
-
-  fs::path path = fs::temp_directory_path() / fmt::format("wrenlite-test-{}", getpid());
-};
 
 /// y = the sum over three passes of relu(x * weights).
 Graph small_model(float weight = 2) {
@@ -48,6 +41,12 @@ Graph small_model(float weight = 2) {
 
 Floats run(Graph graph) {
   return floats(session_of(std::move(graph)).run({Tensor::of<float>({1, 2}, {1, -1})})[0]);
+}
+
+File without_checksums(const Graph& graph) {
+  File file = to_bytes(graph);
+  remove_checksums(file);
+  return file;
 }
 
 Header& header_of(File& file) { return *reinterpret_cast<Header*>(file.data()); }
@@ -104,7 +103,7 @@ TEST_CASE("weights may lie beyond 4 GB") {
   Builder b;
   b.output("large", b.constant(Tensor::of({kSmall}, std::vector<uint8_t>(kSmall))));
   b.output("last", b.constant(Tensor::of<float>({2}, {3, 4})));
-  File file = to_bytes(b.finish());
+  File file = without_checksums(b.finish());
   const auto as_text = [](const int64_t& word) {
     return std::string_view(reinterpret_cast<const char*>(&word), sizeof word);
   };
@@ -118,7 +117,7 @@ TEST_CASE("weights may lie beyond 4 GB") {
       .seekp(kLarge, std::ios::cur)
       .write(reinterpret_cast<char*>(&file[file.size() - kAlignment]), kAlignment);
 
-  const Graph graph = load_model(folder.path / "large.wren");
+  const Graph graph = load_model(folder.path / "large.wren", {}, FileAccess::map);
 
   CHECK(graph.constant(graph.outputs[0].value).shape() == Shape{kLarge});
   CHECK(floats(graph.constant(graph.outputs[1].value)) == Floats{3, 4});
@@ -130,7 +129,7 @@ TEST_CASE("saving over a loaded model keeps that model, a link to it and its per
   save(small_model(2), path);
   fs::permissions(path, fs::perms::owner_read | fs::perms::owner_write);
   fs::create_symlink(path, folder.path / "link");
-  const Graph loaded = load_model(path);
+  const Graph loaded = load_model(path, {}, FileAccess::map);
 
   save(small_model(5), folder.path / "link");
 
@@ -138,6 +137,21 @@ TEST_CASE("saving over a loaded model keeps that model, a link to it and its per
   CHECK(run(load_model(path)) == Floats{15, 0});
   CHECK(fs::status(path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
   CHECK(folder.size() == 2);
+}
+
+TEST_CASE("saving follows links to a file that is not there yet") {
+  const Folder folder;
+  fs::create_directory(folder.path / "inner");
+  fs::create_symlink("inner/second", folder.path / "first");
+  fs::create_symlink("../model.wren", folder.path / "inner/second");
+  fs::create_symlink("loop", folder.path / "loop");
+
+  save(small_model(5), folder.path / "first");
+
+  CHECK(fs::is_symlink(folder.path / "first"));
+  CHECK(run(load_model(folder.path / "model.wren")) == Floats{15, 0});
+  CHECK_THROWS_WITH(save(small_model(), folder.path / "loop"), Contains("symbolic links"));
+  CHECK(fs::is_symlink(folder.path / "loop"));
 }
 
 TEST_CASE("a save that fails leaves the old file whole") {
@@ -166,11 +180,11 @@ TEST_CASE("a save that fails leaves the old file whole") {
 }
 
 TEST_CASE("what only a newer version knows is refused as such") {
-  File file = to_bytes(small_model());
+  File file = without_checksums(small_model());
   std::string cause;
   SECTION("a version") {
-    header_of(file).version = 2;
-    cause = "format version 2";
+    header_of(file).version = 3;
+    cause = "format version 3";
   }
   SECTION("an operator") {
     replace_text(file, "Unary", "Unarz");
@@ -246,12 +260,41 @@ TEST_CASE("subgraphs nest up to the limit") {
   CHECK_THROWS_WITH(nested(kMaxNesting + 1), Contains("nest more than 100 deep"));
 }
 
-TEST_CASE("a file that is cut short is refused, and a damaged one is refused or can be planned") {
-  const File file = to_bytes(small_model());
+TEST_CASE("a file that is cut short is refused") {
+  const File file = GENERATE(to_bytes(small_model()), without_checksums(small_model()));
   for (size_t size = kMagic.size(); size < file.size(); size += 7) {
     CHECK_THROWS_WITH(import_model(Bytes(file).first(size)), Contains("cut short"));
   }
+}
 
+TEST_CASE("no flipped bit and no run of zeros goes unnoticed") {
+  const File file = to_bytes(small_model());
+  const auto require_refused = [&](const File& damaged) {
+    if (damaged != file) REQUIRE_THROWS_AS(import_model(damaged), Error);
+  };
+  for (size_t at = 0; at < file.size(); ++at) {
+    INFO("at byte " << at);
+    for (int bit = 0; bit < 8; ++bit) {
+      File damaged = file;
+      damaged[at] ^= std::byte(1 << bit);
+      require_refused(damaged);
+    }
+    for (const size_t zeros : {8, 16, 64, 10000}) {
+      File damaged = file;
+      std::memset(&damaged[at], 0, std::min(zeros, file.size() - at));
+      require_refused(damaged);
+    }
+  }
+
+  File downgraded = file;
+  header_of(downgraded).version = 1;
+  require_refused(downgraded);
+  header_of(downgraded).weights_checksum = header_of(downgraded).structure_checksum = 0;
+  require_refused(downgraded);
+}
+
+TEST_CASE("a damaged file without checksums is refused or can be planned") {
+  const File file = without_checksums(small_model());
   int refused = 0;
   const auto structure_end = static_cast<int64_t>(file.size() - 2 * kAlignment);
   for_random_cases(3000, [&](Random& random) {

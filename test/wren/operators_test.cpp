@@ -76,9 +76,11 @@ TEST_CASE("every operator gives the same outputs after it is saved and loaded") 
   CHECK((to_bytes(loaded) == file));
 }
 
-TEST_CASE("the files of version 1 give the outputs that they gave when it was frozen") {
-  const Graph expected = load_model(kRoot / "test/wren/version_1/outputs.wren");
-  const std::vector<Tensor> outputs = run(load_model(kRoot / "test/wren/version_1/operators.wren"));
+TEST_CASE("the files of each version give the outputs that they gave when it was frozen") {
+  const auto folder = kRoot / "test/wren" / GENERATE("version_1", "version_2");
+  const FileAccess access = GENERATE(FileAccess::read, FileAccess::map);
+  const Graph expected = load_model(folder / "outputs.wren");
+  const std::vector<Tensor> outputs = run(load_model(folder / "operators.wren", {}, access));
 
   REQUIRE(outputs.size() == expected.outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) {

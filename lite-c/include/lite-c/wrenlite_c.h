@@ -21,6 +21,17 @@ typedef enum {
 /* Before loading, which then fails if the device has no such arithmetic. */
 LITE_API int wrenlite_set_precision(LiteNetwork network, WrenlitePrecision precision);
 
+/* Loading without a copy (docs/embedding.md). The weights of a .wren model are used where they lie,
+   and their checksum is not checked. Other formats are copied as usual.
+
+   The caller promises that the bytes stay as they are until this network, and each that shares its
+   weights, is destroyed or loaded again. Else results can change, and the process can crash. */
+
+/* Maps the file, which may then be replaced by renaming but not written to. */
+LITE_API int wrenlite_load_mapped(LiteNetwork network, const char* path);
+/* Memory that is not aligned to 8 bytes is copied, and prepacked weights need 64. */
+LITE_API int wrenlite_load_borrowed(LiteNetwork network, const void* model, size_t size);
+
 /* After loading: writes a .wren file whose weights are also packed for these instruction sets, such
    as "avx2,neon", so that it starts faster on them (docs/embedding.md). It runs the model on the
    present inputs once for each. */
@@ -99,6 +110,11 @@ LITE_API int wrenlite_run(LiteNetwork network, const WrenliteArray* inputs, size
                           WrenliteArray* outputs, size_t output_count);
 /* Any thread may call it, before or after the network is destroyed. Null is ignored. */
 LITE_API void wrenlite_free(void* data);
+
+/* As wrenlite_save_prepacked, but on inputs that are given as to wrenlite_run. */
+LITE_API int wrenlite_save_prepacked_for(LiteNetwork network, const char* path,
+                                         const char* instruction_sets, const WrenliteArray* inputs,
+                                         size_t input_count);
 
 #ifdef __cplusplus
 }

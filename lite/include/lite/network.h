@@ -114,6 +114,10 @@ class LITE_API Network {
   /// The format is told from the bytes, which are not needed once this returns.
   void load_model(const void* model, size_t size);
   void load_model(const std::string& path);
+  /// These use a .wren model where it lies, which the caller must then keep unchanged. They are
+  /// wrenlite_load_borrowed and wrenlite_load_mapped of lite-c/wrenlite_c.h.
+  void load_borrowed_model(const void* model, size_t size);
+  void load_mapped_model(const std::string& path);
 
   // After loading.
   std::shared_ptr<Tensor> get_io_tensor(const std::string& name, LiteTensorPhase phase = LITE_IO);

@@ -164,9 +164,9 @@ std::optional<Graph> import_leniently(const Options& options, ObstacleList& obst
   }
   std::optional<Graph> graph;
   try {
-    const formats::MappedFile file(options.model);
-    if (onnx::recognizes(file.bytes())) {
-      graph = import_onnx_leniently(file.bytes(), options.model, obstacles);
+    const std::vector<std::byte> file = formats::read_file(options.model);
+    if (onnx::recognizes(file)) {
+      graph = import_onnx_leniently(file, options.model, obstacles);
     }
   } catch (const Error&) {
     obstacles = {};  // The file is damaged or too large, which the refusal says.

@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "formats/flat_skim.h"
 #include "formats/mge/bytes.h"
 #include "graph/limits.h"
 #include "mge_graph_generated.h"
@@ -19,7 +20,7 @@ struct Sections {
   Bytes flatbuffer;
 };
 
-Sections find_sections(Bytes rest) {
+Sections find_sections(Bytes rest, ModelFile* file = nullptr) {
   require(starts_with_graph(rest), "expected a MegEngine graph, but found other data");
   Sections sections;
   if (is_v1(rest)) {
@@ -28,9 +29,14 @@ Sections find_sections(Bytes rest) {
     const auto size = take_scalar<uint64_t>(rest);
     sections.values = take(rest, size);
   }
+  if (file != nullptr) file->fetch(rest.first(std::min(rest.size(), sizeof(uint32_t))));
   Bytes prefix = rest;
   sections.flatbuffer = take(rest, sizeof(uint32_t) + uint64_t{take_scalar<uint32_t>(prefix)});
   return sections;
+}
+
+bool is_aligned(Bytes flatbuffer) {
+  return reinterpret_cast<uintptr_t>(flatbuffer.data()) % alignof(uint64_t) == 0;
 }
 
 template <class T>
@@ -95,7 +101,7 @@ class Reader {
   const Root& verified_root(const char* identifier) {
     require(flatbuffer_.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "a .mge graph must be under 2 GiB");
     const auto* data = reinterpret_cast<const uint8_t*>(flatbuffer_.data());
-    if (reinterpret_cast<uintptr_t>(data) % alignof(uint64_t) != 0) {
+    if (!is_aligned(flatbuffer_)) {
       graph_.aligned_copy = Buffer(std::ssize(flatbuffer_));
       std::memcpy(graph_.aligned_copy.data(), data, flatbuffer_.size());
       data = graph_.aligned_copy.as<uint8_t>();
@@ -181,6 +187,16 @@ bool starts_with_graph(Bytes bytes) {
 Bytes first_graph(Bytes bytes) {
   const Bytes last = find_sections(bytes).flatbuffer;
   return {bytes.data(), last.data() + last.size()};
+}
+
+void fetch_structure(ModelFile& file, Bytes bytes) {
+  const Bytes flatbuffer = find_sections(bytes, &file).flatbuffer;
+  // One that is not aligned is copied whole.
+  if (is_v1(bytes) || !is_aligned(flatbuffer)) return file.fetch(flatbuffer);
+  constexpr FlatLink kToTensors[] = {{fb::GraphV2::VT_OPERATORS, true},
+                                     {fb::OperatorV2::VT_TENSORS, true}};
+  file.fetch_around(flatbuffer, find_byte_vectors(file, flatbuffer.subspan(sizeof(uint32_t)),
+                                                  kToTensors, fb::TensorV2::VT_DATA));
 }
 
 StoredGraph read_graph(Bytes bytes) {

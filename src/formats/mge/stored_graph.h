@@ -58,5 +58,7 @@ bool starts_with_graph(Bytes bytes);
 Bytes first_graph(Bytes bytes);
 /// Verifies and reads the graph that `bytes` start with.
 StoredGraph read_graph(Bytes bytes);
+/// Fetches that graph, but for the values of its tensors, which read_value() has copied.
+void fetch_structure(ModelFile& file, Bytes bytes);
 
 }  // namespace wrenlite::formats::mge

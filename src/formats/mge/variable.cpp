@@ -79,11 +79,13 @@ ElementType product_type(const ElementType& a, const ElementType& b) {
   return {DType::i32, Quantization{a.quantization->scale * b.quantization->scale}};
 }
 
-Tensor read_value(const StoredTensor& tensor, bool compressed) {
+Tensor read_value(const StoredTensor& tensor, const ImportOptions& options) {
+  const bool compressed = options.compressed_weights;
   const TensorType type{element_type(tensor.type).dtype,
                         tensor.shape.rank() > 0 ? tensor.shape : Shape{0}};
   Bytes data = tensor.data;
   if (compressed && !data.empty()) {
+    options.fetch(data);
     const auto step_bytes = take_scalar<uint8_t>(data);
 
     if (step_bytes == 1) return decompress<uint8_t>(type, data);
@@ -93,7 +95,8 @@ Tensor read_value(const StoredTensor& tensor, bool compressed) {
   require(data.size() == type.bytes(), "a tensor of {} needs {} bytes, but has {}{}", type,
           type.bytes(), data.size(),
           compressed ? "" : "; if the weights were compressed, set has_compression");
-  Tensor value = Tensor::copy_of({type, data.data()});
+  Tensor value(type);
+  options.copy(data, value.data());
   if (type.dtype == DType::boolean) {
     for (uint8_t& byte : std::span(static_cast<uint8_t*>(value.data()), data.size())) {
       byte = byte != 0 ? 1 : 0;

@@ -36,7 +36,7 @@ ElementType element_type(const fb::ElementType* stored);
 ElementType product_type(const ElementType& a, const ElementType& b);
 
 /// A copy of the tensor's value. For `compressed`, see ImportOptions.
-Tensor read_value(const StoredTensor& tensor, bool compressed);
+Tensor read_value(const StoredTensor& tensor, const ImportOptions& options);
 
 /// The numbers that a variable stands for: float32 if it is quantised, else the variable itself.
 Var real_values(const Variable& x);

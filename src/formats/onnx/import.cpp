@@ -1,6 +1,8 @@
 #include "formats/onnx/import.h"
 
+#include "formats/onnx/external_data.h"
 #include "formats/onnx/scope.h"
+#include "formats/onnx/skim.h"
 #include "formats/onnx/survey.h"
 #include "formats/onnx/tensors.h"
 
@@ -13,11 +15,15 @@ bool recognizes(Bytes bytes) {
 }
 
 Graph import_model(Bytes bytes, const ImportOptions& options) {
+  if (options.file != nullptr) fetch_structure(*options.file, bytes);
   const proto::Model model = proto::parse_model(bytes);
   survey(model);
 
   Builder builder;
-  const Environment environment{model, options, model.opsets};
+  ExternalData external_data;
+  ImportOptions recording = options;
+  recording.external_data = &external_data;
+  const Environment environment{model, recording, model.opsets};
   Scope scope(environment, builder);
   for (const proto::ValueInfo& input : model.graph.inputs) {
     scope.define(input.name, builder.input(std::string(input.name), declaration("input", input)));
@@ -31,6 +37,7 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
     require(results[i].tensor && !results[i].shapes, "output '{}' is not a tensor", output.name);
     builder.output(std::string(output.name), results[i].tensor, declared);
   }
+  external_data.require_unchanged();
   Graph graph = builder.finish();
   for (const auto& [key, text] : model.metadata) graph.metadata.emplace_back(key, text);
   return graph;

@@ -1,22 +1,17 @@
 #include "formats/onnx/tensors.h"
 
-#include <algorithm>
-#include <charconv>
-#include <cstring>
-#include <fstream>
+#include <array>
+#include <bit>
+
+#include "formats/onnx/external_data.h"
 
 namespace wrenlite::formats::onnx {
 namespace {
 
-namespace fs = std::filesystem;
-
 static_assert(std::endian::native == std::endian::little, "ONNX stores little-endian elements");
 
-// How much of a mapped file is in memory beside the copy that is being made of it.
-constexpr size_t kCopiedAtOnce = size_t{2} << 20;
-
 Tensor load_embedded(const proto::Tensor& stored, const TensorType& type,
-                     const MappedFile* mapping) {
+                     const ImportOptions& options) {
   const size_t width = element_bytes(type.dtype);
   const auto for_each_chunk = [&](FunctionRef<void(const void*, size_t)> visit) {
     stored.for_each_chunk([&](std::string_view chunk) { visit(chunk.data(), chunk.size()); },
@@ -30,67 +25,18 @@ Tensor load_embedded(const proto::Tensor& stored, const TensorType& type,
   Tensor tensor(type);
   auto* next = static_cast<std::byte*>(tensor.data());
   for_each_chunk([&](const void* data, size_t size) {
-    for (Bytes rest(static_cast<const std::byte*>(data), size); !rest.empty();) {
-      const Bytes piece = rest.first(std::min(rest.size(), kCopiedAtOnce));
-      next = std::copy(piece.begin(), piece.end(), next);
-      if (mapping != nullptr) mapping->drop_pages(piece);
-      rest = rest.subspan(piece.size());
-    }
+    options.copy({static_cast<const std::byte*>(data), size}, next);
+    next += size;
   });
   return tensor;
 }
 
-bool is_inside(const fs::path& file, const fs::path& folder) {
-  return std::mismatch(folder.begin(), folder.end(), file.begin(), file.end()).first ==
-         folder.end();
-}
-
-/// After links are followed, the file must lie in the model's folder, or in that of the file which
-/// the model itself links to. The latter is how a Hugging Face cache stores them.
-fs::path locate(std::string_view location, const fs::path& model) {
-  const fs::path relative(location);
-  require(relative.is_relative() && std::count(relative.begin(), relative.end(), "..") == 0,
-          "the external data '{}' is outside the model's folder", location);
-  try {
-    const fs::path folder = fs::canonical(fs::absolute(model).parent_path());
-    fs::path file = fs::canonical(folder / relative);
-    require(is_inside(file, folder) || is_inside(file, fs::canonical(model).parent_path()),
-            "the external data '{}' links to a file outside the model's folder", location);
-    require(fs::is_regular_file(file), "the external data '{}' is not a file", location);
-    return file;
-  } catch (const fs::filesystem_error& error) {
-    fail("cannot open the external data '{}': {}", location, error.code().message());
-  }
-}
-
 Tensor load_external(const proto::Tensor& stored, const TensorType& type,
                      const ImportOptions& options) {
-  const auto entry = [&](std::string_view key) {
-    const auto found = stored.external_data.find(key);
-    return found == stored.external_data.end() ? std::string_view() : found->second;
-  };
-  const auto number = [&](std::string_view key, int64_t value) {
-    const std::string_view text = entry(key);
-    const char* end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, value);
-    require(text.empty() || (parsed.ec == std::errc() && parsed.ptr == end && value >= 0),
-            "the {} of its external data is '{}'", key, text);
-    return value;
-  };
-  const std::string_view location = entry("location");
-  require(options.path.has_value(),
-          "its elements are in the file '{}', so the model must be loaded from a path", location);
-  const int64_t offset = number("offset", 0);
-  const int64_t length = number("length", type.bytes());
-  require(length == type.bytes(), "it holds {} bytes, but {} needs {}", length, type, type.bytes());
-
-  std::ifstream file(locate(location, options.path.value()), std::ios::binary | std::ios::ate);
-  require(file.good(), "cannot open the external data '{}'", location);
-  require(offset <= static_cast<int64_t>(file.tellg()) - length,
-          "the external data '{}' is truncated", location);
-  Tensor tensor(type);
-  file.seekg(offset).read(static_cast<char*>(tensor.data()), length);
-  require(file.good(), "cannot read the external data '{}'", location);
+  ExternalData own;
+  Tensor tensor =
+      (options.external_data != nullptr ? *options.external_data : own).load(stored, type, options);
+  own.require_unchanged();
   return tensor;
 }
 
@@ -141,7 +87,7 @@ Tensor load_tensor(const proto::Tensor& stored, const ImportOptions& options) {
   return with_context(name, [&] {
     const TensorType type{element_type(stored.data_type), Shape(stored.dims)};
     Tensor tensor = stored.is_external ? load_external(stored, type, options)
-                                       : load_embedded(stored, type, options.mapping);
+                                       : load_embedded(stored, type, options);
     if (type.dtype == DType::boolean) {
       for (uint8_t& byte : std::span(static_cast<uint8_t*>(tensor.data()), tensor.size())) {
         byte = byte != 0 ? 1 : 0;

@@ -3,19 +3,14 @@
 #include <algorithm>
 #include <cstring>
 
-#include "dnn/core/arithmetic.h"
-#include "dnn/core/tensor_storage.h"
 #include "formats/wren/archive.h"
 #include "formats/wren/header.h"
+#include "formats/wren/weights.h"
 #include "graph/limits.h"
 #include "wren_generated.h"
 
 namespace wrenlite::formats::wren {
 namespace {
-
-void require_sound(bool condition, std::string_view fault) {
-  require(condition, "the .wren file is damaged: {}", fault);
-}
 
 Header read_header(Bytes bytes) {
   Header header;
@@ -27,10 +22,9 @@ Header read_header(Bytes bytes) {
           header.version, kVersion);
   require(header.file_bytes <= bytes.size(), "the .wren file is cut short: it has {} of {} bytes",
           bytes.size(), header.file_bytes);
-  require_sound(
-      header.version > 0 && header.structure_bytes < FLATBUFFERS_MAX_BUFFER_SIZE &&
-          round_up(sizeof header + header.structure_bytes, kAlignment) <= header.file_bytes,
-      "its header makes no sense");
+  require_sound(header.version > 0 && header.structure_bytes < FLATBUFFERS_MAX_BUFFER_SIZE &&
+                    header.weights_start() <= header.file_bytes,
+                "its header makes no sense");
   return header;
 }
 
@@ -61,47 +55,19 @@ class Reader final : public Archive {
   Reader(const schema::Model& model, size_t structure_bytes)
       : model_(model), allowance_(structure_bytes) {}
 
-  void read_tensors(Bytes weights, const ImportOptions& options) {
-    const bool is_mapped = options.mapping != nullptr && options.mapping->contains(weights);
-    const auto stays = [&](int64_t alignment) {
-      return options.owner && reinterpret_cast<uintptr_t>(weights.data()) % alignment == 0;
-    };
-    const auto share = [&](Bytes part) {
-      return SharedBytes{{options.owner, part.data()}, std::ssize(part)};
-    };
-    uint64_t end = 0;
-    const auto next_part = [&](uint64_t offset, uint64_t bytes) {
-      require_sound(offset >= end && offset <= weights.size() && offset % kAlignment == 0 &&
-                        bytes <= weights.size() - offset,
-                    "a tensor is out of place");
-      end = offset + bytes;
-      return weights.subspan(offset, bytes);
-    };
-
-    for (const schema::Tensor* stored : *model_.tensors()) {
-      const TensorType type{dtype(stored->dtype()), Dims(copy(*stored->shape()))};
-      const Bytes data = next_part(stored->offset(), type.bytes());
-      require_sound(
-          type.dtype != DType::boolean ||
-              std::all_of(data.begin(), data.end(), [](auto b) { return b <= std::byte{1}; }),
-          "a bool is neither 0 nor 1");
-      using Source = TensorStorage::Source;
-      const Source source = is_mapped ? Source::mapped_file : Source::borrowed;
-      tensors_.push_back(stays(sizeof(int64_t))
-                             ? Tensor(type, std::make_shared<TensorStorage>(share(data), source))
-                             : Tensor::copy_of({type, data.data()}));
-    }
-
-    // Copying these would cost as much as packing, so they are used where they lie or not at all.
-    for (size_t i = 0; i < tensors_.size(); ++i) {
-      const auto* forms = model_.tensors()->Get(i)->prepacked();
-      for (size_t f = 0; forms != nullptr && f < forms->size(); ++f) {
-        const schema::Prepacked& form = *forms->Get(f);
-        const Bytes data = next_part(form.offset(), form.bytes());
-        const std::string key = label(form.key());
-        if (stays(kBufferAlignment)) tensors_[i].storage()->add_packed(key, share(data));
+  void read_tensors(Bytes file, const Header& header, const ImportOptions& options) {
+    std::vector<StoredTensor> tensors(model_.tensors()->size());
+    std::vector<StoredForm> forms;
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      const schema::Tensor& stored = *model_.tensors()->Get(i);
+      tensors[i] = {{dtype(stored.dtype()), Dims(copy(*stored.shape()))}, stored.offset()};
+      if (stored.prepacked() == nullptr) continue;
+      for (const schema::Prepacked* form : *stored.prepacked()) {
+        spend(sizeof(flatbuffers::uoffset_t));
+        forms.push_back({i, label(form->key()), form->offset(), form->bytes()});
       }
     }
+    tensors_ = read_weights(file, header, tensors, forms, options);
   }
 
   Graph read_graphs() {
@@ -256,16 +222,20 @@ bool recognizes(Bytes bytes) {
 Graph import_model(Bytes bytes, const ImportOptions& options) {
   const Header header = read_header(bytes);
   // A copy, because FlatBuffers must be aligned and must not change once verified.
-  const Buffer structure(header.structure_bytes);
-  std::memcpy(structure.data(), bytes.data() + sizeof header, structure.size());
-  flatbuffers::Verifier verifier(structure.as<uint8_t>(), structure.size(), /*max_depth=*/8,
-                                 /*max_tables=*/structure.size() / sizeof(flatbuffers::uoffset_t));
+  const Buffer padded(static_cast<int64_t>(header.weights_start() - header.size()));
+  const Bytes copied(padded.data(), padded.size());
+  options.copy(bytes.subspan(header.size(), copied.size()), padded.data());
+  const size_t size = header.structure_bytes;
+  require_sound(
+      !header.has_checksums() || header.structure_checksum ==
+                                     header.checksum_with(copied.first(size), copied.subspan(size)),
+      "its structure does not match its checksum");
+  flatbuffers::Verifier verifier(padded.as<uint8_t>(), size, /*max_depth=*/8,
+                                 /*max_tables=*/size / sizeof(flatbuffers::uoffset_t));
   require_sound(schema::VerifyModelBuffer(verifier), "its structure is not valid");
 
-  Reader reader(*schema::GetModel(structure.data()), structure.size());
-  reader.read_tensors(bytes.first(header.file_bytes)
-                          .subspan(round_up(sizeof header + structure.size(), kAlignment)),
-                      options);
+  Reader reader(*schema::GetModel(padded.data()), size);
+  reader.read_tensors(bytes.first(header.file_bytes), header, options);
   return reader.read_graphs();
 }
 

@@ -30,8 +30,11 @@ class Writer final : public Archive {
 
     append({reinterpret_cast<const std::byte*>(&header_), sizeof header_});
     append_padded(flat_.GetBufferPointer(), flat_.GetSize());
+    const Bytes structure = parts_[1];
+    const Bytes padding = parts_[2];
     for (const Tensor& tensor : tensors_) append_padded(tensor.data(), tensor.type().bytes());
     for (const SharedBytes& form : prepacked_) append_padded(form.data.get(), form.size);
+    header_.structure_checksum = header_.checksum_with(structure, padding);
   }
 
   std::span<const Bytes> parts() const { return parts_; }
@@ -54,6 +57,8 @@ class Writer final : public Archive {
 
   void append(Bytes part) {
     parts_.push_back(part);
+    if (header_.file_bytes >= header_.weights_start())
+      header_.weights_checksum += checksum(part, header_.file_bytes);
     header_.file_bytes += part.size();
   }
 

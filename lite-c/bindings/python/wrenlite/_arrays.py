@@ -1,6 +1,7 @@
 """Lends numpy arrays to a run, and adopts its results. Both are on the path of every call."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +10,36 @@ from . import _abi
 from ._dtypes import code_of, dtype_of
 from ._errors import InputError
 from ._ports import Port
+
+# An input of up to this many values may be a rate, a scale or a flag, and so decide what is run.
+_MOST_STEERING_VALUES = _abi.MAX_RANK
+
+
+class Outline(NamedTuple):
+    """What a plan can depend on in an input, without the memory of the array."""
+
+    dtype: np.dtype[Any]
+    shape: tuple[int, ...]
+    values: bytes | None = None
+
+    @classmethod
+    def declared_by(cls, port: Port) -> "Outline":
+        shape = tuple(extent if isinstance(extent, int) else 1 for extent in port.shape or ())
+        return cls(np.dtype(np.float32) if port.dtype is None else port.dtype, shape)
+
+    def with_shape(self, shape: Sequence[int]) -> "Outline":
+        return self if tuple(shape) == self.shape else Outline(self.dtype, tuple(shape))
+
+    def stand_in(self) -> NDArray[Any]:
+        if self.values is None:
+            return np.zeros(self.shape, self.dtype)
+        return np.frombuffer(self.values, self.dtype).reshape(self.shape)
+
+
+def outline_of(array: NDArray[Any]) -> tuple[np.dtype[Any], tuple[int, ...], bytes | None]:
+    """The fields of an Outline. Each run makes these, and a plain tuple is quicker."""
+    may_steer = array.size <= _MOST_STEERING_VALUES
+    return array.dtype, array.shape, array.tobytes() if may_steer else None
 
 
 class InputSlot:

@@ -3,7 +3,7 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from ctypes import c_size_t, c_void_p
 from pathlib import Path
 from types import MappingProxyType
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
 from ._abi import library
-from ._arrays import InputSlot, adopt
+from ._arrays import InputSlot, Outline, adopt, outline_of
 from ._errors import Error, InputError
 from ._ports import Port, port_from
 from ._settings import Precision, Settings, set_timeout
@@ -34,8 +34,12 @@ class _Declared(NamedTuple):
 class Network:
     """A loaded model, from load(). Threads may share it, and then take turns to run."""
 
-    def __init__(self, settings: Settings, load_into: Callable[[c_void_p], int]) -> None:
+    def __init__(
+        self, settings: Settings, load_into: Callable[[c_void_p], int], borrowed: object = None
+    ) -> None:
         self._settings = settings
+        # The memory that the weights may lie in.
+        self._borrowed = borrowed
         self._lock = threading.Lock()
         self._handle = handle = settings.make_network()
         self._destroy = weakref.finalize(self, library.LITE_destroy_network, handle)
@@ -57,6 +61,7 @@ class Network:
             for port, struct in zip(self.inputs, inputs, strict=True)
         ]
         self._output_slots = list(zip((port.name for port in self.outputs), outputs, strict=True))
+        self._last_inputs: list[Any] = []
 
     @property
     def inputs(self) -> tuple[Port, ...]:
@@ -90,6 +95,7 @@ class Network:
                     set_timeout(self._handle, timeout)
                 if library.wrenlite_run(*self._arguments) != 0:
                     raise self._signals.failure()
+                self._last_inputs = list(map(outline_of, lent))
                 del lent
                 return {name: adopt(struct) for name, struct in self._output_slots}
             finally:
@@ -108,17 +114,44 @@ class Network:
             return Network(
                 self._settings,
                 lambda handle: library.LITE_shared_weight_with_network(handle, self._handle),
+                self._borrowed,
             )
 
-    def save(self, path: str | os.PathLike[str], *, prepack: str = "") -> None:
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        prepack: str = "",
+        shapes: Mapping[str, Sequence[int]] | None = None,
+    ) -> None:
         """Writes the optimised model as a .wren file.
 
-        It starts faster on the instruction sets that `prepack` names, such as "avx2,neon".
+        It starts faster on the instruction sets that `prepack` names, such as "avx2,neon", for
+        inputs of these `shapes`. An input that is not named has the shape that it had in the last
+        run or, before any, its declared shape with 1 for each open extent. If values
+        choose the model's path, as a sampling rate may, run it first.
         """
-        if prepack:
-            self._call(library.wrenlite_save_prepacked, _abi.encode_path(path), prepack.encode())
-        else:
+        if not prepack:
+            if shapes is not None:
+                raise ValueError("shapes are only used with prepack")
             self._call(library.LITE_dump_layout_transform_model, _abi.encode_path(path))
+            return
+        inputs = (_abi.WrenliteArray * len(self.inputs))()
+        lent = [
+            InputSlot(port, struct, self._settings.check_shapes).lend(array)
+            for port, struct, array in zip(
+                self.inputs, inputs, self._stand_ins(shapes or {}), strict=True
+            )
+        ]
+        arguments = _abi.encode_path(path), prepack.encode(), inputs, len(inputs)
+        try:
+            self._call(library.wrenlite_save_prepacked_for, *arguments)
+        except Error as error:
+            if type(error) is not Error or self._last_inputs:
+                raise
+            tried = {port.name: array.shape for port, array in zip(self.inputs, lent, strict=True)}
+            advice = f"packing ran on zeros of {tried}: give shapes, or run the network first"
+            raise Error(f"{error} ({advice})") from None
 
     def profile_to(self, path: str | os.PathLike[str]) -> None:
         """Makes each later run write the time of each of its steps to this JSON file."""
@@ -128,6 +161,7 @@ class Network:
         """Frees the network now, and not when it is collected. Its results stay valid."""
         with self._lock:
             self._destroy()
+            self._borrowed = None
 
     def __enter__(self) -> "Network":
         return self
@@ -146,12 +180,25 @@ class Network:
         inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
         return f"<wrenlite.Network {inputs} -> {outputs} on {self._settings.device}>"
 
-    def _call(self, function: Any, *arguments: bytes) -> None:
+    def _call(self, function: Any, *arguments: object) -> None:
         with self._lock:
             self._require_open()
             self._signals.before_call()
             if function(self._handle, *arguments) != 0:
                 raise self._signals.failure()
+
+    def _stand_ins(self, shapes: Mapping[str, Sequence[int]]) -> list[NDArray[Any]]:
+        """Inputs that lead to the same plans as the last run's, or as those of these shapes."""
+        if unknown := [name for name in shapes if name not in self._input_names]:
+            expected = [port.name for port in self.inputs]
+            raise InputError(f"there is no input {unknown[0]!r}: the model takes {expected}")
+        last = [Outline(*fields) for fields in self._last_inputs]
+        return [
+            outline.with_shape(shapes.get(port.name, outline.shape)).stand_in()
+            for port, outline in zip(
+                self.inputs, last or map(Outline.declared_by, self.inputs), strict=True
+            )
+        ]
 
     def _require_open(self) -> None:
         if not self._destroy.alive:
@@ -177,6 +224,7 @@ def load(
     check_shapes: bool = True,
     timeout: float | None = None,
     memory_limit: int | None = None,
+    copy: bool = True,
 ) -> Network:
     """Opens an ONNX, .mge or .wren model, from a path or from its bytes.
 
@@ -188,20 +236,30 @@ def load(
         check_shapes: False tries inputs whose shapes are not the ones that the model declares.
         timeout: The seconds that the load, and each run, may take.
         memory_limit: The bytes that the network may allocate.
+        copy: False uses a .wren model where it lies, by mapping the file or borrowing the bytes,
+            and skips its checksum. It must then stay unchanged while the network or a clone lives.
     """
     settings = Settings(threads, device, precision, optimize, check_shapes, timeout, memory_limit)
-    return Network(settings, lambda handle: _load_model(handle, model))
+    return _open(model, settings, copy)
 
 
 def _unpickle(model: bytes, settings: Settings) -> Network:
-    return Network(settings, lambda handle: _load_model(handle, model))
+    return _open(model, settings, copy=True)
 
 
-def _load_model(handle: c_void_p, model: Model) -> int:
+def _open(model: Model, settings: Settings, copy: bool) -> Network:
     if isinstance(model, str | os.PathLike):
-        return int(library.LITE_load_model_from_path(handle, _abi.encode_path(model)))
+        from_path = library.LITE_load_model_from_path if copy else library.wrenlite_load_mapped
+        path = _abi.encode_path(model)
+        return Network(settings, lambda handle: from_path(handle, path))
+    from_memory = library.LITE_load_model_from_mem if copy else library.wrenlite_load_borrowed
+    # While this array lives, its source cannot be freed, resized or closed.
     memory = np.frombuffer(model, np.uint8)
-    return int(library.LITE_load_model_from_mem(handle, memory.ctypes.data, memory.size))
+    return Network(
+        settings,
+        lambda handle: from_memory(handle, memory.ctypes.data, memory.size),
+        None if copy else memory,
+    )
 
 
 def _read_declarations(handle: c_void_p) -> _Declared:

@@ -20,8 +20,7 @@ void graph_input(Lowering& op) {
 void constants(Lowering& op) {
   require(!op.stored().tensors.empty(), "its value is missing");
   for (const StoredTensor& tensor : op.stored().tensors) {
-    const Tensor value = read_value(tensor, op.options().compressed_weights);
-    if (op.options().mapping != nullptr) op.options().mapping->drop_pages(tensor.data);
+    const Tensor value = read_value(tensor, op.options());
     op.emit({op.builder().constant(value), element_type(tensor.type)});
   }
 }

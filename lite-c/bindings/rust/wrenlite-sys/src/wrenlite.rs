@@ -45,6 +45,9 @@ pub struct WrenliteArray {
 
 unsafe extern "C" {
     pub fn wrenlite_set_precision(network: LiteNetwork, precision: WrenlitePrecision) -> c_int;
+    pub fn wrenlite_load_mapped(network: LiteNetwork, path: *const c_char) -> c_int;
+    pub fn wrenlite_load_borrowed(network: LiteNetwork, model: *const c_void, size: usize)
+    -> c_int;
     pub fn wrenlite_save_prepacked(
         network: LiteNetwork,
         path: *const c_char,
@@ -81,4 +84,11 @@ unsafe extern "C" {
         output_count: usize,
     ) -> c_int;
     pub fn wrenlite_free(data: *mut c_void);
+    pub fn wrenlite_save_prepacked_for(
+        network: LiteNetwork,
+        path: *const c_char,
+        instruction_sets: *const c_char,
+        inputs: *const WrenliteArray,
+        input_count: usize,
+    ) -> c_int;
 }

@@ -98,4 +98,19 @@ impl Builder {
     pub fn load_bytes(self, model: &[u8]) -> Result<Network> {
         Network::open(self, Source::Bytes(model))
     }
+
+    /// Uses a `.wren` model where it lies, as from `include_bytes!`, and skips the checksum of its
+    /// weights. Bytes that are not aligned to 8 are copied, and prepacked weights need 64.
+    pub fn load_static(self, model: &'static [u8]) -> Result<Network> {
+        Network::open(self, Source::Static(model))
+    }
+
+    /// Maps a `.wren` file instead of reading it, and skips the checksum of its weights.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may write to the file or cut it short while the network or a clone of it lives.
+    pub unsafe fn load_mapped(self, path: impl AsRef<Path>) -> Result<Network> {
+        Network::open(self, Source::Mapped(path.as_ref()))
+    }
 }

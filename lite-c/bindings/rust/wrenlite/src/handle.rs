@@ -20,7 +20,10 @@ type Lister<T> = unsafe extern "C" fn(sys::LiteNetwork, *mut usize, *mut T) -> c
 /// Where a network's model comes from.
 pub(crate) enum Source<'a> {
     Path(&'a Path),
+    /// The caller vouches that the file will not change.
+    Mapped(&'a Path),
     Bytes(&'a [u8]),
+    Static(&'static [u8]),
     Weights(&'a Handle),
 }
 
@@ -64,6 +67,10 @@ impl Handle {
                 Source::Path(path) => sys::LITE_load_model_from_path(raw, c_text(path)?.as_ptr()),
                 Source::Bytes(model) => {
                     sys::LITE_load_model_from_mem(raw, model.as_ptr() as _, model.len())
+                }
+                Source::Mapped(path) => sys::wrenlite_load_mapped(raw, c_text(path)?.as_ptr()),
+                Source::Static(model) => {
+                    sys::wrenlite_load_borrowed(raw, model.as_ptr().cast(), model.len())
                 }
                 Source::Weights(other) => {
                     let _turn = lock(&other.turn);
@@ -128,11 +135,26 @@ impl Handle {
         check(unsafe { sys::LITE_dump_layout_transform_model(self.raw, c_text(path)?.as_ptr()) })
     }
 
-    pub(crate) fn save_prepacked(&self, path: &Path, instruction_sets: &str) -> Result<()> {
+    /// Without inputs, it packs for the declared shapes.
+    pub(crate) fn save_prepacked(
+        &self,
+        path: &Path,
+        instruction_sets: &str,
+        inputs: Option<&[TensorView]>,
+    ) -> Result<()> {
         let (path, sets) = (c_text(path)?, c_text(instruction_sets)?);
+        let (path, sets) = (path.as_ptr(), sets.as_ptr());
+        let inputs: Option<Vec<_>> = inputs.map(|views| views.iter().map(|v| v.to_c()).collect());
         let _turn = lock(&self.turn);
-        // SAFETY: both strings outlast the call.
-        check(unsafe { sys::wrenlite_save_prepacked(self.raw, path.as_ptr(), sets.as_ptr()) })
+        // SAFETY: both strings and the views outlast the call.
+        check(unsafe {
+            match &inputs {
+                Some(all) => {
+                    sys::wrenlite_save_prepacked_for(self.raw, path, sets, all.as_ptr(), all.len())
+                }
+                None => sys::wrenlite_save_prepacked(self.raw, path, sets),
+            }
+        })
     }
 
     pub(crate) fn set_timeout(&self, timeout: Option<Duration>) -> Result<()> {

@@ -182,8 +182,15 @@ impl Network {
     }
 
     /// The same, for a faster start on these instruction sets, such as `["avx2", "neon"]`.
+    /// It suits the inputs that [`input_mut`](Self::input_mut) has set or, unless all are set, the
+    /// declared shapes with 1 for each open extent.
     pub fn save_prepacked(&self, path: impl AsRef<Path>, instruction_sets: &[&str]) -> Result<()> {
-        self.model.handle.save_prepacked(path.as_ref(), &instruction_sets.join(","))
+        let views = inputs::gather(self.inputs(), &self.buffers, &[]).ok();
+        self.model.handle.save_prepacked(
+            path.as_ref(),
+            &instruction_sets.join(","),
+            views.as_deref(),
+        )
     }
 
     pub(crate) fn timeout(&self) -> Option<Duration> {

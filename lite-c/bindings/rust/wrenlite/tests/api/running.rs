@@ -150,3 +150,26 @@ fn a_saved_model_and_a_clone_run_without_the_original() {
         assert_eq!(only_float(negate(&mut network, 5.0, 1).run()), -5.0);
     }
 }
+
+#[test]
+fn a_model_can_be_mapped_or_borrowed() {
+    let path = env::temp_dir().join(format!("wrenlite-mapped-{}.wren", process::id()));
+    let mut original = load(&negations());
+    negate(&mut original, 1.0, 2).save_prepacked(&path, &["baseline"]).unwrap();
+    let kept = Network::builder().load_static(fs::read(&path).unwrap().leak()).unwrap();
+    // SAFETY: only this test knows the file, and it does not write to it again.
+    let mapped = unsafe { Network::builder().load_mapped(&path) }.unwrap();
+    for mut network in [kept, mapped] {
+        assert_eq!(only_float(negate(&mut network, 5.0, 1).run()), -5.0);
+    }
+    fs::remove_file(path).unwrap();
+}
+
+#[test]
+fn packing_runs_on_the_inputs_that_are_set() {
+    let mut network = load(&binary("Add", FLOAT, &["n"]));
+    network.input_mut::<f32>("a", &[2]).unwrap();
+    network.input_mut::<f32>("b", &[3]).unwrap();
+    let path = env::temp_dir().join(format!("wrenlite-unwritten-{}.wren", process::id()));
+    assert!(message(network.save_prepacked(&path, &["baseline"])).contains("broadcast"));
+}
