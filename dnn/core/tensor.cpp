@@ -38,7 +38,7 @@ Tensor Tensor::borrow(const TensorView& view, std::shared_ptr<const void> owner)
                                                      TensorStorage::Source::borrowed)};
 }
 
-void* Tensor::data() const { return storage_->data(); }
+void* Tensor::data() const { return storage_->pin(); }
 
 std::vector<int64_t> Tensor::to_ints() const {
   require(!is_float(dtype()), "expected integers, got {}", dtype());

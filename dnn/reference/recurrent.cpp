@@ -3,7 +3,7 @@
 #include "dnn/core/budget.h"
 
 #include <algorithm>
-#include "dnn/core/shared_constant.h"
+#include "dnn/core/tensor_storage.h"
 
 namespace wrenlite::dnn {
 namespace {
@@ -88,7 +88,7 @@ class Layer {
   Kernel bind_product(const Kernels& kernels, int threads, int64_t first, int64_t count) const {
     Tensor weights = p_.constant_weights;
     if (weights && count < width_) {
-      weights = share_constant(Tensor::copy_of(
+      weights = TensorStorage::share(Tensor::copy_of(
           {{DType::f32, {count, p_.hidden}}, &weights.elements<float>()[first * p_.hidden]}));
     }
     return kernels.matmul({.a = Layout::dense({DType::f32, {p_.batch, p_.hidden}}),

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dnn/core/shared_constant.h"
+#include "dnn/core/tensor_storage.h"
 #include "graph/evaluate.h"
 #include "graph/inference_cache.h"
 #include "graph/limits.h"
@@ -15,7 +15,7 @@ constexpr int64_t kFoldingAllowance = int64_t{4} << 20;
 constexpr int64_t kFoldingGrowth = 8;
 
 bool could_be_weights(const Tensor& tensor) {
-  return tensor && tensor.type().bytes() >= kLeastSharedBytes / kFoldingGrowth;
+  return tensor && tensor.type().bytes() >= TensorStorage::kLeastSharedBytes / kFoldingGrowth;
 }
 
 /// Unwinds an operator that asked for a value which only a run can give.
@@ -143,7 +143,7 @@ class Specializer final : public InferringBuilder {
       const auto compute = [&] {
         std::vector<Tensor> results = evaluate(node.op, inputs, context.outputs(), kernels_);
         if (is_planning_ && std::any_of(inputs.begin(), inputs.end(), could_be_weights)) {
-          for (Tensor& result : results) result = share_constant(std::move(result));
+          for (Tensor& result : results) result = TensorStorage::share(std::move(result));
         }
         return results;
       };

@@ -4,7 +4,6 @@
 #include <chrono>
 
 #include "dnn/core/budget.h"
-#include "dnn/core/recycling.h"
 #include "dnn/core/tensor_storage.h"
 #include "runtime/arena_poison.h"
 #include "runtime/memory_planner.h"
@@ -41,7 +40,7 @@ Plan::Plan(Graph graph, Binder bind)
 }
 
 void Plan::bind_kernels(Binder bind) {
-  const Recycling recycling;
+  const TensorStorage::Recycling recycling;
   for (size_t index = 0; index < graph_.nodes.size(); ++index) {
     const Node& node = graph_.nodes[index];
     NodeOperands operands = layouts_.operands(graph_, node);
