@@ -33,17 +33,6 @@ if(WRENLITE_WITH_OPENBLAS)
     INCLUDE_DIRECTORIES ${WRENLITE_OPENBLAS_INCLUDE_DIR})
 endif()
 
-file(GLOB_RECURSE packing_sources CONFIGURE_DEPENDS cpu/*.cpp cpu/*.h)
-set(revision ${CMAKE_CURRENT_BINARY_DIR}/packing_revision.cpp)
-set(revision_writer ${PROJECT_SOURCE_DIR}/build_scripts/cmake/packing_revision.cmake)
-add_custom_command(
-  OUTPUT ${revision}
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/cpu -DOUTPUT=${revision}
-          -P ${revision_writer}
-  DEPENDS ${packing_sources} ${revision_writer}
-  VERBATIM)
-target_sources(wrenlite_dnn_cpu PRIVATE ${revision})
-
 # Compiles the inner loops for one instruction set. They are optimised in every build type, because
 # they rely on inlining to keep their instructions out of shared code (see cpu/micro/vector.h).
 function(add_inner_loops target isa sources)

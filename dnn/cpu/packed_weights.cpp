@@ -35,9 +35,9 @@ std::shared_ptr<const void> pack_constant(const Tensor& constant, const std::str
                          constant.type().bytes() >= kLeastBytesToRelease &&
                          constant.size() < std::numeric_limits<Word>::max();
   const auto form = constant.storage()->packed(
-      {key + ' ' + kPackingRevision, bytes, pack,
+      {key + kLayoutVersion, bytes, pack,
        is_undone ? inverse_of(pack, constant.size(), bytes) : Packing::Convert()});
-  // It keeps the constant alive, so that share_constant() can find that again.
+  // It keeps the constant alive, so that TensorStorage::share() can find that again.
   return {constant.storage(), form.get()};
 }
 

@@ -66,8 +66,9 @@ class BasicPackedWeights {
 
 using PackedWeights = BasicPackedWeights<float, float>;
 
-/// A digest of the sources in dnn/cpu, which the build computes. It ends every key, so that weights
-/// which another version of the code has packed into a file are never taken for this one's.
-extern const char* const kPackingRevision;
+/// Ends every key. Raise it when the bytes that are packed under any existing key change, so that
+/// the forms in older files are ignored. test/embedding/test_packed_layouts.py notices such
+/// changes.
+inline constexpr char kLayoutVersion[] = " layout-1";
 
 }  // namespace wrenlite::dnn::cpu

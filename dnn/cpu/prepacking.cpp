@@ -58,7 +58,7 @@ std::shared_ptr<const Kernels> kernels_that_pack_for(std::string_view isa) {
 }
 
 bool is_packed_for(std::string_view key, std::string_view isa) {
-  return key.substr(0, key.find(' ')) == isa && key.ends_with(kPackingRevision);
+  return key.substr(0, key.find(' ')) == isa && key.ends_with(kLayoutVersion);
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -1,4 +1,4 @@
-"""A .wren file can carry packed weights, which are used only by the code that made them."""
+"""A .wren file can carry packed weights, which are used only by code that has their layout."""
 
 import re
 import struct
@@ -64,11 +64,13 @@ def test_it_runs_from_memory(file):
     assert_right(Network(file))
 
 
-def test_weights_that_another_revision_packed_are_ignored(file, load):
-    (revision,) = {form.key.split()[-1] for form in forms_in(file)}
-    assert re.fullmatch("[0-9a-f]{16}", revision)
+def test_weights_that_another_layout_version_packed_are_ignored(file, load):
+    (version,) = {form.key.split()[-1] for form in forms_in(file)}
+    assert re.fullmatch("layout-[1-9][0-9]*", version)
     assert np.isnan(load(with_garbage_forms(file)).run(INPUTS)[0]).all()
-    assert_right(load(with_garbage_forms(file).replace(revision.encode(), b"0" * 16)))
+    assert_right(
+        load(with_garbage_forms(file).replace(version.encode(), version[:-1].encode() + b"?"))
+    )
 
 
 def test_forms_of_the_wrong_size_are_ignored(file, load):
