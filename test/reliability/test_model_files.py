@@ -133,6 +133,39 @@ def test_a_change_during_the_load_gives_no_mixture(tmp_path, kind, truncates):
     assert result(Network(tmp_path / "1/model"), side) in allowed
 
 
+@pytest.mark.parametrize("kind", ["onnx", "constants", "packed", "mge 1", "mge 2"])
+def test_a_damaged_structure_is_read_from_a_file_as_from_memory(tmp_path, kind):
+    def outcome(model):
+        with suppress(LiteError):
+            return Network(model).run(inputs(64))[0].tobytes()
+
+    path = write(kind, tmp_path, 1, 64)
+    file = path.read_bytes()
+    structure = np.ones(len(file), bool)
+    for matrix in weights(1, 64):
+        structure[file.index(matrix.tobytes()) :][: matrix.nbytes] = False
+    random = np.random.default_rng(0)
+    outcomes = set()
+    for at in random.choice(np.flatnonzero(structure), 200):
+        damaged = file[:at] + bytes([file[at] ^ 1 << random.integers(8)]) + file[at + 1 :]
+        path.write_bytes(damaged)
+        outcomes.add(from_memory := outcome(damaged))
+        assert outcome(path) == from_memory, at
+    assert None in outcomes
+    assert len(outcomes) > 1
+
+
+def test_compressed_weights_are_read_from_a_file(tmp_path):
+    values = np.arange(20_000, dtype=np.float32)
+    graph = Graph()
+    operands = [graph.input("x", values), graph.constant(values, b"\0" + values.tobytes())]
+    output = graph.add("Elemwise", operands, ("Elemwise", {"mode": "ADD"}))
+    for model in (graph.v1(output), graph.v2(output)):
+        (tmp_path / "model").write_bytes(model)
+        (y,) = Network(tmp_path / "model", has_compression=True).run({"x": values})
+        np.testing.assert_array_equal(y, 2 * values)
+
+
 def test_weights_left_in_a_prepacked_file_are_the_old_ones_or_an_error(tmp_path):
     # Winograd's forms cannot be unpacked, and a small picture needs another form.
     large, small = picture(64, 64), picture(2, 2)

@@ -94,6 +94,9 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   require(!has_test_cases(bytes),
           "this .mge file holds test cases beside its model (mgbtest0): run it with load_and_run, "
           "or dump it again without input_data");
+  // Compressed values are decoded where they lie. Fetching them later could change tables that
+  // overlap them, after those have been verified.
+  if (options.compressed_weights) options.fetch(bytes);
   if (options.file != nullptr) fetch_structure(*options.file, bytes);
   const StoredGraph stored = read_graph(bytes);
   Graph graph = Importer(stored, options).run();

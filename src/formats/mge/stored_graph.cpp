@@ -48,6 +48,20 @@ Bytes bytes_of(const flatbuffers::Vector<uint8_t>* vector) {
   return vector != nullptr ? std::as_bytes(std::span(vector->data(), vector->size())) : Bytes();
 }
 
+/// A damaged offset can lead into values that are not fetched. The verifier takes their zeros for a
+/// table with every field at its default, but a real vtable is never empty.
+void require_real(const void* table) {
+  if (table == nullptr) return;
+  const uint8_t* vtable = static_cast<const flatbuffers::Table*>(table)->GetVTable();
+  require(flatbuffers::ReadScalar<flatbuffers::voffset_t>(vtable) != 0,
+          "the .mge file is damaged: its graph fails verification");
+}
+
+const fb::ElementType* real_type(const fb::ElementType* type) {
+  require_real(type);
+  return type;
+}
+
 class Reader {
  public:
   explicit Reader(const Sections& sections)
@@ -142,7 +156,10 @@ class Reader {
                       .name = text(from.name()),
                       .param_tag = from.param_type(),
                       .param = from.param(),
-                      .output_type = from.output_type()};
+                      .output_type = real_type(from.output_type())};
+    // The verifier has not looked at a parameter whose tag it does not know.
+    if (*fb::EnumNameParam(op.param_tag) != 0 && op.param_tag != fb::Param::NONE)
+      require_real(op.param);
     spend(size_of(from.inputs()));
     if (from.inputs()) op.inputs.assign(from.inputs()->begin(), from.inputs()->end());
     for (size_t i = 0; i < size_of(from.tensors()); ++i) {
@@ -151,7 +168,8 @@ class Reader {
       for (size_t axis = 0; axis < size_of(tensor.shape()); ++axis) {
         shape.push_back(tensor.shape()->Get(axis));
       }
-      op.tensors.push_back({text(tensor.name()), shape, tensor.type(), value_of(tensor)});
+      op.tensors.push_back(
+          {text(tensor.name()), shape, real_type(tensor.type()), value_of(tensor)});
     }
     if (size_of(from.blobs()) > 0) op.first_blob = as_text(bytes_of(from.blobs()->Get(0)->data()));
     return graph_.operators.emplace_back(std::move(op));

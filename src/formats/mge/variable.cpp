@@ -85,7 +85,6 @@ Tensor read_value(const StoredTensor& tensor, const ImportOptions& options) {
                         tensor.shape.rank() > 0 ? tensor.shape : Shape{0}};
   Bytes data = tensor.data;
   if (compressed && !data.empty()) {
-    options.fetch(data);
     const auto step_bytes = take_scalar<uint8_t>(data);
 
     if (step_bytes == 1) return decompress<uint8_t>(type, data);
