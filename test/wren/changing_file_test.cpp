@@ -1,5 +1,9 @@
 // Changes a file at a known moment of its load. test/reliability/test_model_files.py races with it.
 
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <catch2/catch.hpp>
 #include <fstream>
 
@@ -59,6 +63,31 @@ TEST_CASE("a file that is written to during its load is refused") {
   };
 
   CHECK_THROWS_WITH(load(), Contains("changed while it was in use"));
+}
+
+TEST_CASE("a write within the tick of the one before is noticed, though it leaves no new stamp") {
+  const Folder folder;
+  const fs::path path = folder.path / "file";
+  std::array<std::byte, 64> contents{};
+  write_in_place(path, contents);
+  const int descriptor = open(path.c_str(), O_RDWR);
+  // Writing to a page that is already dirty stands in for a kernel with coarse timestamps.
+  auto* mapped = static_cast<uint8_t*>(mmap(nullptr, 1, PROT_WRITE, MAP_SHARED, descriptor, 0));
+  close(descriptor);
+  const auto read_while_changing = [&] {
+    // On a busy machine, the tick may be over before the file is opened.
+    for (int attempt = 0; attempt < 100; ++attempt) {
+      *mapped = 1;
+      fs::last_write_time(path, fs::file_time_type::clock::now());
+      InputFile file(path);
+      file.read(0, contents);
+      *mapped = 2;
+      file.require_unchanged();
+    }
+  };
+
+  CHECK_THROWS_WITH(read_while_changing(), Contains("changed while it was in use"));
+  munmap(mapped, 1);
 }
 
 TEST_CASE("a file that is replaced by renaming during its load gives the old model") {
