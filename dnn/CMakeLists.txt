@@ -6,9 +6,6 @@ if(WRENLITE_FUZZ)
 endif()
 
 wrenlite_layer(dnn_core FOLDER core LINKS third_party::fmt Threads::Threads HOT)
-# None of it is hot.
-set_source_files_properties(core/process.cpp
-                            PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 add_library(wrenlite_static_guards OBJECT static_guards.cpp)
 target_link_libraries(wrenlite_static_guards PRIVATE wrenlite_dnn_core)
 wrenlite_layer(dnn_reference FOLDER reference USES dnn_core HOT)
@@ -38,16 +35,11 @@ if(WRENLITE_WITH_OPENBLAS)
     INCLUDE_DIRECTORIES ${WRENLITE_OPENBLAS_INCLUDE_DIR})
 endif()
 
-file(GLOB_RECURSE packing_sources CONFIGURE_DEPENDS cpu/*.cpp cpu/*.h)
-set(revision ${CMAKE_CURRENT_BINARY_DIR}/packing_revision.cpp)
-set(revision_writer ${PROJECT_SOURCE_DIR}/build_scripts/cmake/packing_revision.cmake)
-add_custom_command(
-  OUTPUT ${revision}
-  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}/cpu -DOUTPUT=${revision}
-          -P ${revision_writer}
-  DEPENDS ${packing_sources} ${revision_writer}
-  VERBATIM)
-target_sources(wrenlite_dnn_cpu PRIVATE ${revision})
+# These files of the hot layers have no loop that a run waits for, so they are built to be small.
+set_source_files_properties(
+  core/process.cpp core/tensor_storage.cpp cpu/algorithm_cache.cpp cpu/choose_conv.cpp
+  cpu/prepacking.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 
 # Compiles the inner loops for one instruction set. They are optimised in every build type, because
 # they rely on inlining to keep their instructions out of shared code (see cpu/micro/vector.h).

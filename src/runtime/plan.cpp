@@ -4,7 +4,6 @@
 #include <chrono>
 
 #include "dnn/core/budget.h"
-#include "dnn/core/recycling.h"
 #include "dnn/core/tensor_storage.h"
 #include "ops/view.h"
 #include "runtime/arena_poison.h"
@@ -60,7 +59,7 @@ Plan::Plan(Graph graph, Binder bind) : graph_(std::move(graph)) {
 }
 
 void Plan::bind_kernels(Binder bind, const passes::Exactness& exactness) {
-  const Recycling recycling;
+  const TensorStorage::Recycling recycling;
   DenormalSwitch mode;
   auto denormals = platform::Denormals::kept;
   for (size_t index = 0; index < graph_.nodes.size(); ++index) {

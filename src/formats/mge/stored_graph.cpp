@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "formats/flat_skim.h"
 #include "formats/mge/bytes.h"
 #include "graph/limits.h"
 #include "mge_graph_generated.h"
@@ -19,7 +20,7 @@ struct Sections {
   Bytes flatbuffer;
 };
 
-Sections find_sections(Bytes rest) {
+Sections find_sections(Bytes rest, ModelFile* file = nullptr) {
   require(starts_with_graph(rest), "expected a MegEngine graph, but found other data");
   Sections sections;
   if (is_v1(rest)) {
@@ -28,9 +29,14 @@ Sections find_sections(Bytes rest) {
     const auto size = take_scalar<uint64_t>(rest);
     sections.values = take(rest, size);
   }
+  if (file != nullptr) file->fetch(rest.first(std::min(rest.size(), sizeof(uint32_t))));
   Bytes prefix = rest;
   sections.flatbuffer = take(rest, sizeof(uint32_t) + uint64_t{take_scalar<uint32_t>(prefix)});
   return sections;
+}
+
+bool is_aligned(Bytes flatbuffer) {
+  return reinterpret_cast<uintptr_t>(flatbuffer.data()) % alignof(uint64_t) == 0;
 }
 
 template <class T>
@@ -40,6 +46,20 @@ size_t size_of(const flatbuffers::Vector<T>* vector) {
 
 Bytes bytes_of(const flatbuffers::Vector<uint8_t>* vector) {
   return vector != nullptr ? std::as_bytes(std::span(vector->data(), vector->size())) : Bytes();
+}
+
+/// A damaged offset can lead into values that are not fetched. The verifier takes their zeros for a
+/// table with every field at its default, but a real vtable is never empty.
+void require_real(const void* table) {
+  if (table == nullptr) return;
+  const uint8_t* vtable = static_cast<const flatbuffers::Table*>(table)->GetVTable();
+  require(flatbuffers::ReadScalar<flatbuffers::voffset_t>(vtable) != 0,
+          "the .mge file is damaged: its graph fails verification");
+}
+
+const fb::ElementType* real_type(const fb::ElementType* type) {
+  require_real(type);
+  return type;
 }
 
 class Reader {
@@ -95,7 +115,7 @@ class Reader {
   const Root& verified_root(const char* identifier) {
     require(flatbuffer_.size() < FLATBUFFERS_MAX_BUFFER_SIZE, "a .mge graph must be under 2 GiB");
     const auto* data = reinterpret_cast<const uint8_t*>(flatbuffer_.data());
-    if (reinterpret_cast<uintptr_t>(data) % alignof(uint64_t) != 0) {
+    if (!is_aligned(flatbuffer_)) {
       graph_.aligned_copy = Buffer(std::ssize(flatbuffer_));
       std::memcpy(graph_.aligned_copy.data(), data, flatbuffer_.size());
       data = graph_.aligned_copy.as<uint8_t>();
@@ -136,7 +156,10 @@ class Reader {
                       .name = text(from.name()),
                       .param_tag = from.param_type(),
                       .param = from.param(),
-                      .output_type = from.output_type()};
+                      .output_type = real_type(from.output_type())};
+    // The verifier has not looked at a parameter whose tag it does not know.
+    if (*fb::EnumNameParam(op.param_tag) != 0 && op.param_tag != fb::Param::NONE)
+      require_real(op.param);
     spend(size_of(from.inputs()));
     if (from.inputs()) op.inputs.assign(from.inputs()->begin(), from.inputs()->end());
     for (size_t i = 0; i < size_of(from.tensors()); ++i) {
@@ -145,7 +168,8 @@ class Reader {
       for (size_t axis = 0; axis < size_of(tensor.shape()); ++axis) {
         shape.push_back(tensor.shape()->Get(axis));
       }
-      op.tensors.push_back({text(tensor.name()), shape, tensor.type(), value_of(tensor)});
+      op.tensors.push_back(
+          {text(tensor.name()), shape, real_type(tensor.type()), value_of(tensor)});
     }
     if (size_of(from.blobs()) > 0) op.first_blob = as_text(bytes_of(from.blobs()->Get(0)->data()));
     return graph_.operators.emplace_back(std::move(op));
@@ -181,6 +205,16 @@ bool starts_with_graph(Bytes bytes) {
 Bytes first_graph(Bytes bytes) {
   const Bytes last = find_sections(bytes).flatbuffer;
   return {bytes.data(), last.data() + last.size()};
+}
+
+void fetch_structure(ModelFile& file, Bytes bytes) {
+  const Bytes flatbuffer = find_sections(bytes, &file).flatbuffer;
+  // One that is not aligned is copied whole.
+  if (is_v1(bytes) || !is_aligned(flatbuffer)) return file.fetch(flatbuffer);
+  constexpr FlatLink kToTensors[] = {{fb::GraphV2::VT_OPERATORS, true},
+                                     {fb::OperatorV2::VT_TENSORS, true}};
+  file.fetch_around(flatbuffer, find_byte_vectors(file, flatbuffer.subspan(sizeof(uint32_t)),
+                                                  kToTensors, fb::TensorV2::VT_DATA));
 }
 
 StoredGraph read_graph(Bytes bytes) {
