@@ -99,7 +99,6 @@ Tensor TensorStorage::share(Tensor made) {
   bool is_equal = false;
   known->read(
       [&](const void* other) { is_equal = std::memcmp(other, elements.data(), bytes) == 0; });
-  known->release();
   return is_equal ? Tensor(made.type(), known) : made;
 }
 
@@ -132,7 +131,9 @@ void* TensorStorage::elements() {
 
 void TensorStorage::read(FunctionRef<void(const void*)> reader) {
   const std::lock_guard lock(mutex_);
+  const bool was_released = source_ == Source::owned && buffer_.data() == nullptr;
   reader(elements());
+  if (was_released && pinned_ == nullptr) buffer_ = Buffer();
 }
 
 std::shared_ptr<const Buffer> TensorStorage::derived(const std::string& key,

@@ -77,7 +77,7 @@ class TensorStorage {
 
   /// The elements, restored if need be. The pointer may be kept, so release() then does nothing.
   void* pin();
-  /// Shows the elements to `reader`, without pinning them.
+  /// Shows the elements to `reader`, and leaves them released if they were.
   void read(FunctionRef<void(const void* elements)> reader);
   /// The bytes that may be written.
   int64_t capacity() const { return is_sealed_ ? 0 : buffer_.size(); }

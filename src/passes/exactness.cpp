@@ -69,15 +69,17 @@ void Exactness::spread_scrutiny(const Graph& graph, const Node& node) {
   scrutiny = scrutiny_within(graph, node, scrutiny);
 
   if (multiplies(node)) {
-    // The weights of a layer that nobody reads closely are not worth a look.
+    // Looking at weights can mean reading them from a file, so it is done only where it matters.
     std::optional<WeightKind> kind;
     if (scrutiny == Scrutiny::none) kind = WeightKind::trained;
     for (const ValueId id : node.inputs) {
       if (id == kNoValue || kind == WeightKind::trained) continue;
       const Tensor weights = graph.constant(facts_[id].constant);
       if (!weights || weights.shape().rank() < 2) continue;
-      // Integer weights come from a quantiser.
-      const WeightKind own = is_float(weights.dtype()) ? weight_kind(weights) : WeightKind::trained;
+      // Integer weights come from a quantiser. No shortcut for a matrix shows to the caller.
+      const bool is_worth_a_look = is_float(weights.dtype()) &&
+                                   (weights.shape().rank() > 2 || scrutiny >= Scrutiny::domain);
+      const WeightKind own = is_worth_a_look ? weight_kind(weights) : WeightKind::trained;
       kind = std::max(own, kind.value_or(own));
     }
     if (kind == WeightKind::trained) scrutiny = Scrutiny::none;
