@@ -3,7 +3,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(wrenlite_tool OBJECT ${sources})
 target_link_libraries(wrenlite_tool PUBLIC wrenlite_engine third_party::gflags wrenlite_stb
-                      INTERFACE $<TARGET_OBJECTS:wrenlite_stb>)
+                      wrenlite_quantize
+                      INTERFACE $<TARGET_OBJECTS:wrenlite_stb> $<TARGET_OBJECTS:wrenlite_quantize>)
 set_source_files_properties(profile/peak.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 
 # The report's files become one string: @page.css@ in page.html stands for that file, and so on.

@@ -33,7 +33,7 @@ constexpr Group kGroups[] = {
      "fast_run_algo_policy=FILE"},
     {"Profiling", "layers trace=FILE report=FILE json",
      "max_layers=N profile=FILE profile_host=FILE get_static_mem_info=DIR"},
-    {"Quantising", "quantize=FILE calibration=DIR keep_float=NAMES", ""},
+    {"Quantising", "quantize=FILE calibration=DIR keep_float=NAMES", "max_error=PERCENT"},
     {"Dumps", "",
      "io_dump=FILE io_dump_stdout io_dump_stderr bin_io_dump=DIR bin_out_dump=DIR verbose"},
     {"Loading", "", "cipher=NAME has_compression"},

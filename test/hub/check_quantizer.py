@@ -1,10 +1,11 @@
-"""--quantize against ONNX Runtime's quantiser. Only build_scripts/test_hub.sh runs this.
+"""--quantize on pretrained classifiers. Only build_scripts/test_hub.sh runs this.
 
 The photographs are those of scikit-image, and of Debian's lomiri-wallpapers-16.04 and
 mate-backgrounds. Every third is for calibration, and the others are for judging.
 """
 
 import importlib.util
+import re
 from pathlib import Path
 
 import numpy as np
@@ -79,26 +80,49 @@ def quantize_by_onnxruntime(model, samples, path):
     )
 
 
-@pytest.mark.parametrize("name", ["resnet50.a1_in1k", "resnet18.a1_in1k"])
-def test_the_top_class_survives_as_often_as_with_onnx_runtime(name, tmp_path):
-    model, paths = pretrained(name), photographs()
-    calibration = crops(paths[::3], CALIBRATION_CROPS)
-    judging = crops([path for path in paths if path not in paths[::3]], JUDGING_CROPS)
-    exact = scores_by_onnxruntime(model, judging)
+class Trial:
+    """One network, quantised with the default flags, and crops that calibration did not see."""
 
-    def agreement(label, scores):
+    def __init__(self, name, folder):
+        self.model, paths = pretrained(name), photographs()
+        self.calibration = crops(paths[::3], CALIBRATION_CROPS)
+        self.judging = crops([path for path in paths if path not in paths[::3]], JUDGING_CROPS)
+        self.exact = scores_by_onnxruntime(self.model, self.judging)
+
+        (folder / "samples").mkdir()
+        for index, sample in enumerate(self.calibration):
+            np.save(folder / f"samples/{index}.npy", sample["data"])
+        flags = ["--quantize=ours.wren", "--calibration=samples"]
+        self.report = Tool(folder).run(self.model, *flags).stdout
+        print(self.report)
+        self.size = (folder / "ours.wren").stat().st_size / self.model.stat().st_size
+        network = Network(folder / "ours.wren")
+        scores = np.concatenate([network.run(sample)[0] for sample in self.judging])
+        self.same_top_class = self.agreement("Wrenlite", scores)
+
+    def agreement(self, label, scores):
+        exact = self.exact
         share = 100 * np.mean(scores.argmax(1) == exact.argmax(1))
         centred = exact - exact.mean(1, keepdims=True)
         error = 100 * np.linalg.norm(scores - exact) / np.linalg.norm(centred)
         print(f"{label}: same top class in {share:.1f}% of {len(exact)}, error {error:.1f}%")
         return share
 
-    (tmp_path / "samples").mkdir()
-    for index, sample in enumerate(calibration):
-        np.save(tmp_path / f"samples/{index}.npy", sample["data"])
-    print(Tool(tmp_path).run(model, "--quantize=ours.wren", "--calibration=samples").stdout)
-    network = Network(tmp_path / "ours.wren")
-    ours = agreement("Wrenlite", np.concatenate([network.run(sample)[0] for sample in judging]))
-    quantize_by_onnxruntime(model, calibration, tmp_path / "theirs.onnx")
-    theirs = agreement("ONNX Runtime", scores_by_onnxruntime(tmp_path / "theirs.onnx", judging))
-    assert ours >= theirs - 1
+
+@pytest.mark.parametrize(
+    "name", ["mobilenetv3_small_100", "mobilenetv3_large_100.ra_in1k", "efficientnet_b0.ra_in1k"]
+)
+def test_the_top_class_survives_in_networks_that_are_hard_to_quantise(name, tmp_path):
+    trial = Trial(name, tmp_path)
+    assert trial.same_top_class >= 85
+    assert trial.size < 0.4
+
+
+@pytest.mark.parametrize("name", ["resnet50.a1_in1k", "resnet18.a1_in1k"])
+def test_the_top_class_survives_as_often_as_with_onnx_runtime(name, tmp_path):
+    trial, path = Trial(name, tmp_path), tmp_path / "theirs.onnx"
+    quantize_by_onnxruntime(trial.model, trial.calibration, path)
+    theirs = trial.agreement("ONNX Runtime", scores_by_onnxruntime(path, trial.judging))
+    assert trial.same_top_class >= theirs - 1
+    in_int8, layers = map(int, re.search(r"(\d+) of (\d+) layers in int8", trial.report).groups())
+    assert in_int8 >= 0.85 * layers

@@ -123,11 +123,146 @@ def test_the_worst_layer_is_named_and_can_stay_in_float(tool):
     model = with_a_huge_feature("Conv", [16, 1])
     tool.add(Random(1).floats(4, 500, 16, 1))
     inputs = {"x": Random(2).floats(50, 16, 1)}
-    assert re.search(r"lose most.*\n +[\d.]+% +middle\n", tool.quantize(model))
+    assert re.search(r"lose most.*\n +[\d.]+% +middle\n", tool.quantize(model, "--max_error=1e4"))
     assert tool.error(model, inputs) > 0.3
     for names, count in [("middle", 2), ("mid*;y", 1)]:
         assert f"{count} of 3 layers" in tool.quantize(model, f"--keep_float={names}")
         assert tool.error(model, inputs) < 0.03
+
+
+def test_the_layer_that_does_the_damage_is_found_and_keeps_small_weights(tool):
+    random = Random()
+    weights = random.floats(8, 64, 64, 1) / 8
+    weights[3, 0] *= 300
+    weights[4, :, 0] = 0
+    layers = "  ".join(f"v{i + 1} = Conv(v{i}, w{i})" for i in range(8))
+    model = with_weights(
+        f"g (float[1, 64, L] v0) => (float[1, 64, L] v8) {{ {layers} }}",
+        **{f"w{i}": w for i, w in enumerate(weights)},
+    )
+    tool.add(random.floats(6, 1, 64, 200))
+    inputs = {"v0": random.floats(1, 64, 200)}
+    assert "8 of 8 layers" in tool.quantize(model, "--max_error=1e4")
+    assert tool.error(model, inputs) > 0.3
+    report = tool.quantize(model)
+    assert "7 of 8 layers" in report
+    assert "suffer otherwise:\n  v5 (weights stored in int8)\n" in report
+    assert tool.error(model, inputs) < 0.05
+    assert tool.result.stat().st_size < 0.4 * model.ByteSize()
+
+
+def cancelling_weights(random, inputs, outputs):
+    """For inputs whose second half repeats the first. Rounding loses what the halves differ by."""
+    large = 300 * random.floats(inputs // 2, outputs)
+    return np.concatenate([large, random.floats(inputs // 2, outputs) - large])
+
+
+def test_weights_that_do_not_bear_rounding_stay_in_float32(tool):
+    random = Random()
+    model = with_weights(
+        """g (float[N, 8] x) => (float[N, 64] y) {
+        twice = Concat<axis = 1>(x, x)  frail = MatMul(twice, a)  y = MatMul(frail, b) }""",
+        a=cancelling_weights(random, 16, 16),
+        b=random.floats(16, 64),
+    )
+    tool.add(random.floats(4, 100, 8))
+    assert "suffer otherwise:\n  frail\n" in tool.quantize(model)
+    assert tool.error(model, {"x": random.floats(50, 8)}) < 0.03
+
+
+def test_a_model_that_cannot_be_faithful_is_not_written(tool):
+    random = Random()
+    model = with_weights(
+        """g (float[N, 8] x) => (float[N, 16] y) {
+        twice = Concat<axis = 1>(x, x)  y = MatMul(twice, a) }""",
+        a=cancelling_weights(random, 16, 16),
+    )
+    tool.add(random.floats(4, 100, 8))
+    assert re.search(r"cannot make a faithful.*output 'y'.*limit is 10%", tool.refusal(model))
+    tool.result.write_bytes(b"an earlier result")
+    tool.fail(model.SerializeToString(), *FLAGS)
+    assert tool.result.read_bytes() == b"an earlier result"
+
+
+def detector(ending, outputs, **constants):
+    """Four boxes in pixels and six scores at each place. Only the scores' branch is frail."""
+    random = Random()
+    widen, classify = random.floats(16, 16, 1) / 4, random.floats(6, 16, 1) / 4
+    widen[0] *= 100
+    classify[:, 0] = 0
+    return with_weights(
+        f"""g (float[1, 16, 300] x) => ({outputs}) {{
+        boxes = Conv(x, locate)  wide = Conv(x, widen)  logits = Conv(wide, classify, prior)
+        scores = Sigmoid(logits)  {ending} }}""",
+        locate=50 * random.floats(4, 16, 1),
+        widen=widen,
+        classify=classify,
+        prior=np.full(6, -3, "f4"),
+        **constants,
+    )
+
+
+@pytest.mark.parametrize("axis", [1, 2])
+def test_scores_are_judged_apart_from_the_boxes_in_their_tensor(tool, axis):
+    order = [0, 1, 2] if axis == 1 else [0, 2, 1]
+    ending = f"both = Concat<axis = 1>(boxes, scores)  y = Transpose<perm = {order}>(both)"
+    model, samples = detector(ending, "float[1, A, B] y"), Random(1).floats(1, 1, 16, 300)
+    tool.add(samples)
+
+    def error_of_scores():
+        inputs = {"x": samples[0]}
+        (got,), (wanted,) = Network(tool.result).run(inputs), run_onnxruntime(model, inputs)
+        assert relative_error(got, wanted) < 0.02
+        return relative_error(*(np.take(y, range(4, 10), axis) for y in (got, wanted)))
+
+    report = tool.quantize(model, "--max_error=1e4")
+    assert error_of_scores() > 0.15
+    for label in ["output 'y'", f"4 to 9 on axis {axis}"]:
+        reported = float(re.search(rf"{label}: error ([\d.]+)%", report)[1])
+        assert reported == pytest.approx(100 * error_of_scores(), abs=0.011)
+    assert "2 of 3 layers" in tool.quantize(model)
+    assert error_of_scores() < 0.04
+
+
+def test_what_is_selected_is_judged_by_the_values_it_is_selected_from(tool):
+    ending = """best = ReduceMax<keepdims = 0>(scores, one)  top, places = TopK(best, k)
+        y = Gather<axis = 2>(boxes, places)"""
+    model = detector(ending, "float[1, 4, 1, 50] y", k=np.int64([50]), one=np.int64([1]))
+    tool.add(Random(1).floats(4, 1, 16, 300))
+    report = tool.quantize(model)
+    assert "2 of 3 layers" in report
+    assert re.findall(r"(?m)^(\w+ '\w+'): error", report) == ["value 'best'", "value 'boxes'"]
+
+
+def test_an_offset_does_not_hide_the_error(tool):
+    ending = "y = Add(logits, offset)"
+    model = detector(ending, "float[1, 6, 300] y", offset=np.float32(15))
+    tool.add(Random(1).floats(4, 1, 16, 300))
+    tool.quantize(model)
+    inputs = {"x": Random(2).floats(1, 16, 300)}
+    (got,), (wanted,) = Network(tool.result).run(inputs), run_onnxruntime(model, inputs)
+    assert np.std(got - wanted) < 0.05 * np.std(wanted)
+
+
+@pytest.mark.parametrize("ending", ["Softmax(z)", "Sigmoid(z)", "Relu(z)"])
+def test_rare_classes_and_idle_features_are_no_parts_of_their_own(tool, ending):
+    random = Random()
+    model = with_weights(
+        f"g (float[N, 16] x) => (float[N, 6] y) {{ z = Gemm(x, w, b)  y = {ending} }}",
+        w=random.floats(16, 6) / 4,
+        b=np.float32([0, 0, 0, 0, -6, -20] if ending != "Relu(z)" else [1, 1, 1, 1, -2, -20]),
+    )
+    tool.add(random.floats(4, 100, 16))
+    report = tool.quantize(model)
+    assert "1 of 1 layer in int8" in report
+    assert "parts" not in report
+
+
+def test_the_report_says_when_the_result_is_no_faster(tool):
+    tool.add(Random(1).floats(2, 3, 16, 16))
+    report = tool.quantize(residual_network())
+    speed_up = float(re.search(r"speed-up ([\d.]+)", report)[1])
+    assert speed_up == 1.05 or ("is no faster" in report) == (speed_up < 1.05)
 
 
 def test_classes_are_counted_along_the_one_long_axis(tool):
@@ -228,7 +363,11 @@ def test_refusals_name_the_cause_and_write_nothing(tool):
     assert "--quantize and --calibration" in tool.refusal(model, "--calibration=")
     assert "--verify cannot be combined" in tool.refusal(model, "--verify")
     assert "would overwrite the model" in tool.refusal(model, "--quantize=./model")
+    assert "name it 'int8.wren'" in tool.refusal(model, "--quantize=int8.ONNX")
+    assert not (tool.folder / "int8.ONNX").exists()
     assert "there is no folder" in tool.refusal(model, "--quantize=nowhere/int8.wren")
+    tool.add([np.zeros((1, 3, 16, 16), "f4")])
+    assert "must be above 0" in tool.refusal(model, "--max_error=0")
     assert "no layer matches 'stme'" in tool.refusal(model, "--keep_float=stem;stme")
     assert "nothing to quantise" in tool.refusal(model, "--keep_float=*")
     tool.add([np.zeros((1, 3, 16, 16), "f4"), np.zeros((1, 4, 16, 16), "f4")])

@@ -11,6 +11,8 @@ struct QuantizeRequest {
   std::string target;
   std::string samples;
   std::vector<std::string> float_layers;
+  /// As a fraction.
+  double max_error = 0;
 };
 
 /// After the command line has been parsed. Empty unless it has --quantize.

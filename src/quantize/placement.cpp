@@ -3,7 +3,7 @@
 // a max pool, a concatenation or a reshape: the planner moves the next rounding up to them. The
 // residual stream of a transformer, and whatever leads only to outputs, stays float.
 
-#include "lite/load_and_run/quantize/placement.h"
+#include "quantize/placement.h"
 
 #include <fnmatch.h>
 
@@ -16,7 +16,7 @@
 #include "ops/matmul.h"
 #include "ops/pool.h"
 
-namespace wrenlite::tool {
+namespace wrenlite::quantize {
 namespace {
 
 // Smaller tables save little, and are more likely to hold numbers that must stay exact.
@@ -69,9 +69,9 @@ std::vector<ValueId> carried_inputs(const Graph& graph, const Node& node) {
 
 class Placer {
  public:
-  Placer(const Graph& graph, const std::vector<std::string>& keep_float)
-      : graph_(graph), uses_(graph), facts_(graph.values.size()) {
-    find_layers(keep_float);
+  Placer(const Graph& graph, const std::map<size_t, Layer>& layers, const Exemptions& exemptions)
+      : graph_(graph), exemptions_(exemptions), uses_(graph), facts_(graph.values.size()) {
+    for (const auto& [index, layer] : layers) place_layer(index, layer);
     find_images();
     quantize_junctions();
     share_bytes();
@@ -91,32 +91,23 @@ class Placer {
   };
 
   void read_bytes(size_t node, ValueId value) {
+    if (exemptions_.activations.contains(value)) return;
     result_.activations.insert(value);
     result_.byte_reads.emplace(node, value);
   }
 
-  void find_layers(const std::vector<std::string>& keep_float) {
-    std::set<std::string> unused(keep_float.begin(), keep_float.end());
-    for (size_t index = 0; index < graph_.nodes.size(); ++index) {
-      const Node& node = graph_.nodes[index];
-      const std::optional<Layer> layer = as_layer(graph_, node);
-      if (!layer) continue;
-      for (const std::string& pattern : keep_float) {
-        if (pattern != node.name && fnmatch(pattern.c_str(), node.name.c_str(), 0) != 0) continue;
-        unused.erase(pattern);
-        kept_.insert(index);
-      }
-      if (kept_.contains(index)) continue;
-      result_.layers[index] = *layer;
-      if (layer->is_embedding()) continue;
-      read_bytes(index, node.inputs[0]);
-      facts_[node.inputs[0]].reaches_layer = true;
-      if (!node.op.as<ops::Conv>()) continue;
-      facts_[node.inputs[0]].feeds_convolution = true;
-      facts_[node.outputs[0]].is_image = true;
-    }
-    result_.kept_layers = std::ssize(kept_);
-    if (!unused.empty()) fail("--keep_float: no layer matches '{}'", *unused.begin());
+  void place_layer(size_t index, Layer layer) {
+    const Node& node = graph_.nodes[index];
+    const bool is_exempt = exemptions_.layers.contains(index);
+    layer.computes_in_float = exemptions_.activations.contains(node.inputs[0]);
+    if (is_exempt || layer.computes_in_float) in_float_.insert(index);
+    if (!is_exempt) result_.layers[index] = layer;
+    if (in_float_.contains(index) || layer.is_embedding()) return;
+    read_bytes(index, node.inputs[0]);
+    facts_[node.inputs[0]].reaches_layer = true;
+    if (!node.op.as<ops::Conv>()) return;
+    facts_[node.inputs[0]].feeds_convolution = true;
+    facts_[node.outputs[0]].is_image = true;
   }
 
   ValueId origin(ValueId id) const {
@@ -147,7 +138,8 @@ class Placer {
   /// A convolution adds a residual before it rounds, so its own result need not be rounded first.
   bool ends_in_sum(const Node& node, ValueId value) const {
     return node.op.as<ops::Binary>()->function == dnn::BinaryFunction::add &&
-           uses_.only_reader(value) >= 0 && result_.layers.contains(uses_.producer(value));
+           uses_.only_reader(value) >= 0 && result_.layers.contains(uses_.producer(value)) &&
+           !in_float_.contains(uses_.producer(value));
   }
 
   void quantize_junctions() {
@@ -174,23 +166,50 @@ class Placer {
   void share_bytes() {
     for (size_t index = 0; index < graph_.nodes.size(); ++index) {
       for (const ValueId id : graph_.nodes[index].inputs) {
-        if (result_.activations.contains(id) && facts_[id].is_image && !kept_.contains(index))
+        if (result_.activations.contains(id) && facts_[id].is_image && !in_float_.contains(index))
           read_bytes(index, id);
       }
     }
   }
 
   const Graph& graph_;
+  const Exemptions& exemptions_;
   Uses uses_;
   std::vector<Facts> facts_;
-  std::set<size_t> kept_;
+  std::set<size_t> in_float_;
   Placement result_;
 };
 
 }  // namespace
 
-Placement place_quantization(const Graph& graph, const std::vector<std::string>& keep_float) {
-  return Placer(graph, keep_float).result();
+std::map<size_t, Layer> find_layers(const Graph& graph) {
+  std::map<size_t, Layer> layers;
+  for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    if (const auto layer = as_layer(graph, graph.nodes[index])) layers[index] = *layer;
+  }
+  return layers;
 }
 
-}  // namespace wrenlite::tool
+std::set<size_t> layers_named(const Graph& graph, const std::vector<std::string>& patterns) {
+  std::set<size_t> named;
+  for (const std::string& pattern : patterns) {
+    bool has_match = false;
+    for (size_t index = 0; index < graph.nodes.size(); ++index) {
+      const Node& node = graph.nodes[index];
+      if ((pattern != node.name && fnmatch(pattern.c_str(), node.name.c_str(), 0) != 0) ||
+          !as_layer(graph, node))
+        continue;
+      has_match = true;
+      named.insert(index);
+    }
+    require(has_match, "no layer matches '{}', which is to be kept in float", pattern);
+  }
+  return named;
+}
+
+Placement place_quantization(const Graph& graph, const std::map<size_t, Layer>& layers,
+                             const Exemptions& exemptions) {
+  return Placer(graph, layers, exemptions).result();
+}
+
+}  // namespace wrenlite::quantize

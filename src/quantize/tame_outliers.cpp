@@ -1,13 +1,13 @@
-#include "lite/load_and_run/quantize/tame_outliers.h"
+#include "quantize/tame_outliers.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "lite/load_and_run/quantize/probe.h"
 #include "ops/elementwise.h"
 #include "ops/matmul.h"
+#include "quantize/probe.h"
 
-namespace wrenlite::tool {
+namespace wrenlite::quantize {
 namespace {
 
 // The share of features that count as ordinary.
@@ -99,4 +99,4 @@ Graph tame_outliers(const Graph& graph, const Placement& placement, const Sample
   return result;
 }
 
-}  // namespace wrenlite::tool
+}  // namespace wrenlite::quantize

@@ -1,10 +1,11 @@
-#include "lite/load_and_run/quantize/histogram.h"
+#include "quantize/histogram.h"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 
-namespace wrenlite::tool {
+namespace wrenlite::quantize {
 namespace {
 
 // What is left of a float is its sign, its exponent and 6 bits.
@@ -46,6 +47,10 @@ void Histogram::add(std::span<const float> values) {
   for (const float value : values) ++counts_[std::bit_cast<uint32_t>(value) >> kDroppedBits];
 }
 
+int64_t Histogram::count() const {
+  return std::accumulate(counts_.begin(), counts_.end(), int64_t{0});
+}
+
 std::optional<ByteScale> Histogram::best_scale(bool may_clip) const {
   std::vector<Bin> bins;
   Range extremes;
@@ -75,4 +80,4 @@ std::optional<ByteScale> Histogram::best_scale(bool may_clip) const {
   return ByteScale{static_cast<float>(scale), static_cast<uint8_t>(std::lround(-best.low / scale))};
 }
 
-}  // namespace wrenlite::tool
+}  // namespace wrenlite::quantize

@@ -3,12 +3,17 @@
 #include <map>
 #include <vector>
 
-#include "lite/load_and_run/quantize/histogram.h"
-#include "lite/load_and_run/quantize/placement.h"
+#include "quantize/histogram.h"
+#include "quantize/placement.h"
 
-namespace wrenlite::tool {
+namespace wrenlite::quantize {
 
-using ActivationScales = std::map<ValueId, ByteScale>;
+struct ActivationScale : ByteScale {
+  /// In an average sample.
+  double elements = 0;
+};
+
+using ActivationScales = std::map<ValueId, ActivationScale>;
 
 /// Makes a graph with Quantize and Dequantize nodes from a float one, whose values keep their ids.
 /// Activations are uint8 with one scale, weights symmetric int8 with one per output channel, and
@@ -34,4 +39,4 @@ class QdqWriter {
   std::map<std::pair<ValueId, int>, ValueId> weights_;
 };
 
-}  // namespace wrenlite::tool
+}  // namespace wrenlite::quantize

@@ -2,10 +2,11 @@
 
 #include <functional>
 
-#include "lite/load_and_run/quantize/samples.h"
+#include "graph/graph.h"
+#include "quantize/samples.h"
 #include "runtime/options.h"
 
-namespace wrenlite::tool {
+namespace wrenlite::quantize {
 
 /// Is shown float32 values of one shape, as the frame's inputs, in one dense layout.
 using Look = std::function<void(const Layout& layout, const dnn::Frame& frame)>;
@@ -15,7 +16,7 @@ using Look = std::function<void(const Layout& layout, const dnn::Frame& frame)>;
 void add_probe(Graph& graph, Look look, std::vector<ValueId> values);
 
 /// Optimises the graph and runs it on each sample, unless it has no outputs.
-void run_probes(Graph graph, const Samples& samples, const std::string& label,
+void run_probes(Graph graph, const Samples& samples, std::string_view stage,
                 const SessionOptions& options);
 
-}  // namespace wrenlite::tool
+}  // namespace wrenlite::quantize

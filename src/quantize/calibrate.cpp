@@ -1,12 +1,12 @@
-#include "lite/load_and_run/quantize/calibrate.h"
+#include "quantize/calibrate.h"
 
 #include <cmath>
 #include <utility>
 
-#include "lite/load_and_run/quantize/probe.h"
 #include "ops/matmul.h"
+#include "quantize/probe.h"
 
-namespace wrenlite::tool {
+namespace wrenlite::quantize {
 namespace {
 
 /// Sums over the differences between a layer's exact and quantised results.
@@ -26,6 +26,8 @@ class Differences {
       }
     }
   }
+
+  double elements() const { return count_ * static_cast<double>(channels_.size()); }
 
   LayerError summary(bool has_bias) const {
     LayerError error;
@@ -88,7 +90,7 @@ ActivationScales find_scales(const Graph& graph, const Placement& placement, con
   ActivationScales scales;
   for (const auto& [value, histogram] : histograms) {
     if (const std::optional<ByteScale> scale = histogram.best_scale(!unclipped.contains(value)))
-      scales[value] = *scale;
+      scales[value] = {*scale, static_cast<double>(histogram.count()) / samples.count};
   }
   return scales;
 }
@@ -118,9 +120,32 @@ std::map<size_t, LayerError> measure_layers(const Graph& graph, const Placement&
   run_probes(std::move(probed), samples, "correcting biases", options);
 
   std::map<size_t, LayerError> errors;
-  for (const auto& [index, sums] : differences)
-    errors[index] = sums.summary(!placement.layers.at(index).is_embedding());
+  for (const auto& [index, sums] : differences) {
+    const Layer& layer = placement.layers.at(index);
+    const Shape weights = graph.constant(graph.nodes[index].inputs[layer.weights]).shape();
+    const int64_t depth = layer.is_embedding() ? 0 : weights.product() / weights[layer.scaled_axis];
+    errors[index] = sums.summary(!layer.is_embedding());
+    errors[index].work = sums.elements() / samples.count * (depth + kWorkPerElement);
+  }
   return errors;
 }
 
-}  // namespace wrenlite::tool
+Graph write_quantized(const Graph& graph, const Placement& placement,
+                      const Calibration& calibration) {
+  QdqWriter writer(graph, calibration.scales);
+  for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    Node node = graph.nodes[index];
+    if (const auto found = placement.layers.find(index); found != placement.layers.end()) {
+      const Layer& layer = found->second;
+      node = writer.quantized(node, layer, calibration.error_of(index, layer).bias_correction);
+    }
+    for (ValueId& input : node.inputs) {
+      if (placement.byte_reads.contains({index, input})) input = writer.rounded(input, node.name);
+    }
+    writer.graph().nodes.push_back(std::move(node));
+  }
+  writer.graph().remove_dead_code();
+  return std::move(writer.graph());
+}
+
+}  // namespace wrenlite::quantize

@@ -1,4 +1,4 @@
-#include "lite/load_and_run/quantize/probe.h"
+#include "quantize/probe.h"
 
 #include <utility>
 
@@ -6,7 +6,7 @@
 #include "passes/passes.h"
 #include "runtime/session.h"
 
-namespace wrenlite::tool {
+namespace wrenlite::quantize {
 namespace {
 
 struct Probe {
@@ -39,12 +39,12 @@ void add_probe(Graph& graph, Look look, std::vector<ValueId> values) {
   graph.outputs.push_back({"", done});
 }
 
-void run_probes(Graph graph, const Samples& samples, const std::string& label,
+void run_probes(Graph graph, const Samples& samples, std::string_view stage,
                 const SessionOptions& options) {
   if (graph.outputs.empty()) return;
   passes::optimize_model(graph);
   Session session(std::make_shared<const Graph>(std::move(graph)), options);
-  samples.for_each(label, [&](const std::vector<Tensor>& inputs) { session.run(inputs); });
+  samples.for_each(stage, [&](int64_t, const std::vector<Tensor>& inputs) { session.run(inputs); });
 }
 
-}  // namespace wrenlite::tool
+}  // namespace wrenlite::quantize

@@ -1,11 +1,10 @@
-#include "lite/load_and_run/quantize/samples.h"
+#include "lite/load_and_run/quantize/sample_folder.h"
 
 #include <algorithm>
 #include <cctype>
 
 #include "lite/load_and_run/inputs.h"
 #include "lite/load_and_run/json_inputs.h"
-#include "lite/load_and_run/progress_bar.h"
 #include "lite/src/files.h"
 #include "lite/src/log.h"
 
@@ -13,12 +12,6 @@ namespace wrenlite::tool {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string extension_of(const fs::path& path) {
-  std::string text = path.extension().string();
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
-}
 
 bool holds_one_tensor(const fs::path& path) {
   constexpr std::array kExtensions = {".npy", ".png", ".jpg", ".jpeg", ".ppm", ".pgm"};
@@ -63,7 +56,14 @@ bool is_named_after(const fs::path& file, std::string input) {
 
 }  // namespace
 
-Samples::Samples(const std::string& folder, std::vector<Port> inputs, PictureOptions picture)
+std::string extension_of(const fs::path& path) {
+  std::string text = path.extension().string();
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
+
+SampleFolder::SampleFolder(const std::string& folder, std::vector<Port> inputs,
+                           PictureOptions picture)
     : inputs_(std::move(inputs)), picture_(std::move(picture)) {
   int64_t others = 0;
   find_samples(folder, inputs_.size() == 1, paths_, others);
@@ -73,7 +73,7 @@ Samples::Samples(const std::string& folder, std::vector<Port> inputs, PictureOpt
   if (others > 0) log(WARN, "'{}': entries that are not samples are left out: {}", folder, others);
 }
 
-Tensor Samples::read_file(const fs::path& path, const Port& input) const {
+Tensor SampleFolder::read_file(const fs::path& path, const Port& input) const {
   const formats::MappedFile file(path);
   Tensor tensor = read_sample(as_text(file.bytes()), input, picture_);
   Shape shape = tensor.shape();
@@ -83,7 +83,7 @@ Tensor Samples::read_file(const fs::path& path, const Port& input) const {
   return tensor.reshaped(shape);
 }
 
-std::vector<Tensor> Samples::read(int64_t index) const {
+std::vector<Tensor> SampleFolder::read(int64_t index) const {
   const fs::path& path = paths_[index];
   std::vector<Tensor> tensors;
   if (fs::is_directory(path)) {
@@ -107,16 +107,6 @@ std::vector<Tensor> Samples::read(int64_t index) const {
     }
   }
   return tensors;
-}
-
-void Samples::for_each(const std::string& label,
-                       FunctionRef<void(const std::vector<Tensor>&)> visit) const {
-  ProgressBar bar(label, count());
-  for (int64_t index = 0; index < count(); ++index) {
-    with_context([&] { return fmt::format("sample '{}'", paths_[index].string()); },
-                 [&] { visit(read(index)); });
-    bar.advance();
-  }
 }
 
 }  // namespace wrenlite::tool

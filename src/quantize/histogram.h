@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-namespace wrenlite::tool {
+namespace wrenlite::quantize {
 
 /// A real number is (byte - zero_point) * scale.
 struct ByteScale {
@@ -20,6 +20,7 @@ class Histogram {
   Histogram();
 
   void add(std::span<const float> values);
+  int64_t count() const;
   /// The scale with the least squared error, from rounding and clipping together, or else the one
   /// that covers all. Empty if there were no values, or if some were not finite.
   std::optional<ByteScale> best_scale(bool may_clip) const;
@@ -28,4 +29,4 @@ class Histogram {
   std::vector<int64_t> counts_;
 };
 
-}  // namespace wrenlite::tool
+}  // namespace wrenlite::quantize

@@ -8,19 +8,20 @@
 
 namespace wrenlite::tool {
 
+/// In lower case, with its dot.
+std::string extension_of(const std::filesystem::path& path);
+
 /// A folder of inputs for a model. A sample is an npy file or a picture, if the model has one
 /// input, or else a JSON file, or a folder that holds a file named after each input.
-class Samples {
+class SampleFolder {
  public:
   /// An Error if the folder has none.
-  Samples(const std::string& folder, std::vector<Port> inputs, PictureOptions picture);
+  SampleFolder(const std::string& folder, std::vector<Port> inputs, PictureOptions picture);
 
   int64_t count() const { return std::ssize(paths_); }
-  /// In the order of the inputs. Samples are read anew each time, so any number fit in memory.
+  /// In the order of the inputs.
   std::vector<Tensor> read(int64_t index) const;
-  /// Shows a progress bar, and puts the sample's name in front of an Error.
-  void for_each(const std::string& label,
-                FunctionRef<void(const std::vector<Tensor>&)> visit) const;
+  const std::filesystem::path& path(int64_t index) const { return paths_[index]; }
 
  private:
   Tensor read_file(const std::filesystem::path& path, const Port& input) const;

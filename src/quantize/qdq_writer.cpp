@@ -1,4 +1,4 @@
-#include "lite/load_and_run/quantize/qdq_writer.h"
+#include "quantize/qdq_writer.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include "dnn/core/layout.h"
 #include "ops/quantize.h"
 
-namespace wrenlite::tool {
+namespace wrenlite::quantize {
 namespace {
 
 constexpr float kLargestCode = 127;
@@ -64,7 +64,8 @@ ValueId QdqWriter::rounded_weights(ValueId weights, int axis, const std::string&
 }
 
 Node QdqWriter::quantized(Node node, const Layer& layer, const std::vector<double>& correction) {
-  if (!layer.is_embedding()) node.inputs[0] = rounded(node.inputs[0], node.name);
+  if (!layer.is_embedding() && !layer.computes_in_float)
+    node.inputs[0] = rounded(node.inputs[0], node.name);
   ValueId& weights = node.inputs[layer.weights];
   weights = rounded_weights(weights, layer.scaled_axis, node.name);
   if (correction.empty()) return node;
@@ -77,4 +78,4 @@ Node QdqWriter::quantized(Node node, const Layer& layer, const std::vector<doubl
   return node;
 }
 
-}  // namespace wrenlite::tool
+}  // namespace wrenlite::quantize
