@@ -16,6 +16,8 @@ constexpr double kMinValues = 8;
 constexpr double kLikely = 0.1;
 // A nearly constant part is measured against this share of its size.
 constexpr double kLeastSpread = 0.1;
+// With this many values for each class, an output is a dense prediction, such as SSD's.
+constexpr double kMinDenseValues = 256;
 
 struct Group {
   std::vector<int64_t> indices;
@@ -64,12 +66,23 @@ std::vector<Group> group_by_size(const std::vector<Moments>& axis) {
   return groups;
 }
 
+double variance(const Moments& moments) {
+  return moments.mean_square() - moments.mean() * moments.mean();
+}
+
+/// In a dense prediction nearly all is background. Its distance from the other classes is no
+/// information, so each class is taken about its own mean.
+double spread_square_within_classes(const std::vector<Moments>& axis, const Moments& whole) {
+  double sum = 0;
+  for (const Moments& index : axis) sum += variance(index) * index.count;
+  return std::max(sum / whole.count, std::pow(kLeastSpread, 4) * whole.mean_square());
+}
+
 Part make_part(std::optional<int> axis, Group group) {
   std::sort(group.indices.begin(), group.indices.end());
   const double mean_square = group.moments.mean_square();
-  const double variance = mean_square - group.moments.mean() * group.moments.mean();
   return {axis, std::move(group.indices), mean_square,
-          std::max(variance, kLeastSpread * kLeastSpread * mean_square)};
+          std::max(variance(group.moments), kLeastSpread * kLeastSpread * mean_square)};
 }
 
 }  // namespace
@@ -123,13 +136,19 @@ void PartFinder::add(const Shape& shape, std::span<const double> values) {
 
 std::vector<Part> PartFinder::parts() const {
   std::vector<Part> parts;
+  Part whole = make_part(std::nullopt, {.moments = whole_});
   for (int axis = 0; axes_ && axis < std::ssize(*axes_); ++axis) {
-    if (is_distribution((*axes_)[axis])) continue;
-    std::vector<Group> groups = group_by_size((*axes_)[axis]);
+    const std::vector<Moments>& indices = (*axes_)[axis];
+    if (is_distribution(indices)) {
+      if (indices[0].count >= kMinDenseValues)
+        whole.spread_square = spread_square_within_classes(indices, whole_);
+      continue;
+    }
+    std::vector<Group> groups = group_by_size(indices);
     if (groups.size() < 2) continue;
     for (Group& group : groups) parts.push_back(make_part(axis, std::move(group)));
   }
-  if (parts.empty()) parts.push_back(make_part(std::nullopt, {.moments = whole_}));
+  if (parts.empty()) parts.push_back(whole);
   return parts;
 }
 

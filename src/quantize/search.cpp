@@ -256,6 +256,7 @@ Choice choose_placement(const Graph& graph, const Exemptions& fixed, Calibration
   for (OutputReport& report : choice.outputs) {
     const auto is_it = [&](const Port& output) { return output.name == report.name; };
     report.is_output = std::any_of(graph.outputs.begin(), graph.outputs.end(), is_it);
+    if (!report.is_output) report.rows = report.same_top_class = 0;
   }
   return choice;
 }

@@ -234,6 +234,16 @@ def test_what_is_selected_is_judged_by_the_values_it_is_selected_from(tool):
     assert re.findall(r"(?m)^(\w+ '\w+'): error", report) == ["value 'best'", "value 'boxes'"]
 
 
+def test_the_background_class_does_not_hide_the_error_of_the_others(tool):
+    ending = "shifted = Add(logits, background)  y = Softmax<axis = 1>(shifted)"
+    model = detector(ending, "float[1, 6, 300] y", background=7 * np.eye(6, 1, dtype="f4"))
+    tool.add(Random(1).floats(4, 1, 16, 300))
+    tool.quantize(model)
+    inputs = {"x": Random(2).floats(1, 16, 300)}
+    (got,), (wanted,) = Network(tool.result).run(inputs), run_onnxruntime(model, inputs)
+    assert relative_error(got[:, 1:], wanted[:, 1:]) < 0.1
+
+
 def test_an_offset_does_not_hide_the_error(tool):
     ending = "y = Add(logits, offset)"
     model = detector(ending, "float[1, 6, 300] y", offset=np.float32(15))

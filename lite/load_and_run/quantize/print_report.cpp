@@ -24,6 +24,7 @@ void print_size_and_speed(const quantize::Report& report, const std::string& mod
              with_prefix(after, "B"), 100 * after / before);
   fmt::print("time: {} -> {} (speed-up {:.2f})\n", duration(report.float_seconds),
              duration(report.quantized_seconds), report.float_seconds / report.quantized_seconds);
+  if (after >= before) fmt::print("the quantised model is no smaller than the original\n");
   if (!report.is_faster())
     fmt::print("the quantised model is no faster than the original on this processor\n");
 }
