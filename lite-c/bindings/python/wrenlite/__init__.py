@@ -18,6 +18,8 @@ from ._onnxruntime import (
     get_device,
 )
 from ._ports import Port
+from ._quantize import QuantizedNetwork, quantize
+from ._quantize_report import QuantizationReport
 
 __version__ = "0.1.0"
 
@@ -31,9 +33,12 @@ __all__ = [
     "Network",
     "NodeArg",
     "Port",
+    "QuantizationReport",
+    "QuantizedNetwork",
     "SessionOptions",
     "TimedOutError",
     "get_available_providers",
     "get_device",
     "load",
+    "quantize",
 ]
