@@ -31,6 +31,6 @@ struct Quantized {
 
 /// Quantises an imported graph, but for the layers that the outputs cannot bear in int8. An Error
 /// if the outputs stay within the limit only when little is quantised.
-Quantized quantize_graph(Graph graph, const Samples& samples, const QuantizeOptions& options);
+Quantized quantize_graph(Graph original, const Samples& samples, const QuantizeOptions& options);
 
 }  // namespace wrenlite::quantize

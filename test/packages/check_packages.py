@@ -52,6 +52,7 @@ def test_the_wheel(run, tmp_path):
     assert "-py3-none-manylinux" in wheel.name
     check_pip_install(run, wheel)
     assert list(tmp_path.glob("fresh/lib/*/site-packages/wrenlite/py.typed"))
+    assert list(tmp_path.glob("fresh/lib/*/site-packages/wrenlite/libwrenlite_quantize.so"))
 
 
 def test_pip_from_git(run):
