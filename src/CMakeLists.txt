@@ -5,6 +5,7 @@ wrenlite_layer(runtime FOLDER runtime USES passes dnn_device HOT)
 # Little of it is on the path of a run.
 set_source_files_properties(runtime/plan_cache.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
+wrenlite_layer(quantize FOLDER quantize USES runtime HOT OUTSIDE_ENGINE)
 wrenlite_layer(formats FOLDER formats USES ops
                LINKS third_party::flatbuffers third_party::protozero third_party::xxhash)
 # Every byte of a .wren file goes through it, and -Os halves its speed.

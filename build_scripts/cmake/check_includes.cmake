@@ -2,7 +2,7 @@
 file(GLOB_RECURSE files ${FOLDER}/*.cpp ${FOLDER}/*.h)
 foreach(file IN LISTS files)
   file(STRINGS ${file} includes
-       REGEX "^#include \"(dnn|graph|ops|passes|runtime|formats|lite|lite-c|src|\\.\\.)/")
+       REGEX "^#include \"(dnn|graph|ops|passes|runtime|quantize|formats|lite|lite-c|src|\\.\\.)/")
   list(FILTER includes EXCLUDE REGEX "^#include \"(${ALLOWED})/")
   if(includes)
     message(FATAL_ERROR "${file} reaches outside its layer (${ALLOWED}): ${includes}")
