@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "formats/wren/reflection.h"
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/fused/quantized.h"
-#include "ops/pool.h"
-#include "ops/reduce.h"
+#include "ops/layers/pool.h"
+#include "ops/reduction/reduce.h"
 
 namespace wrenlite::tool {
 namespace {

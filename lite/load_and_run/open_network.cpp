@@ -6,7 +6,7 @@
 #include "lite/src/log.h"
 #include "lite/src/network_core.h"
 #include "lite/src/open_model.h"
-#include "ops/assert_within.h"
+#include "ops/megengine/assert_within.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::tool {

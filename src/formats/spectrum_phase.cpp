@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/elementwise.h"
-#include "ops/fourier.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/math/fourier.h"
 
 namespace wrenlite::formats {
 namespace {

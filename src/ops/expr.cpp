@@ -1,13 +1,13 @@
 #include "ops/expr.h"
 
-#include "ops/concat.h"
-#include "ops/elementwise.h"
-#include "ops/gather.h"
-#include "ops/matmul.h"
-#include "ops/normalization.h"
-#include "ops/reduce.h"
-#include "ops/reshape.h"
-#include "ops/view.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/indexing/gather.h"
+#include "ops/layers/matmul.h"
+#include "ops/layers/normalization.h"
+#include "ops/reduction/reduce.h"
+#include "ops/shape/concat.h"
+#include "ops/shape/reshape.h"
+#include "ops/shape/view.h"
 
 namespace wrenlite {
 

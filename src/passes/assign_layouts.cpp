@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "graph/layout_context.h"
-#include "ops/view.h"
+#include "ops/shape/view.h"
 
 namespace wrenlite::passes {
 namespace {

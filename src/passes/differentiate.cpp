@@ -1,7 +1,7 @@
 #include "passes/differentiate.h"
 
 #include "graph/editor.h"
-#include "ops/backpropagate.h"
+#include "ops/gradients/backpropagate.h"
 
 namespace wrenlite::passes {
 

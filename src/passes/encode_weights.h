@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "dnn/core/tensor.h"
-#include "ops/quantize.h"
-#include "ops/weight_only.h"
+#include "ops/quantized/quantize.h"
+#include "ops/quantized/weight_only.h"
 
 namespace wrenlite::passes {
 

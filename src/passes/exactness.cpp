@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "passes/weight_kind.h"
 
 namespace wrenlite::passes {
@@ -77,8 +77,8 @@ void Exactness::spread_scrutiny(const Graph& graph, const Node& node) {
       const Tensor weights = graph.constant(facts_[id].constant);
       if (!weights || weights.shape().rank() < 2) continue;
       // Integer weights come from a quantiser. No shortcut for a matrix shows to the caller.
-      const bool is_worth_a_look = is_float(weights.dtype()) &&
-                                   (weights.shape().rank() > 2 || scrutiny >= Scrutiny::domain);
+      const bool is_worth_a_look =
+          is_float(weights.dtype()) && (weights.shape().rank() > 2 || scrutiny >= Scrutiny::domain);
       const WeightKind own = is_worth_a_look ? weight_kind(weights) : WeightKind::trained;
       kind = std::max(own, kind.value_or(own));
     }

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <utility>
 
-#include "ops/conv.h"
-#include "ops/elementwise.h"
-#include "ops/normalization.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/normalization.h"
 #include "passes/exactness.h"
 #include "passes/passes.h"
 

@@ -1,7 +1,7 @@
 // Squeeze-and-excite multiplies each channel of an image by a gate. If a convolution follows whose
 // weights are much smaller than the image, the gate multiplies those instead.
 
-#include "ops/conv.h"
+#include "ops/layers/conv.h"
 #include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"

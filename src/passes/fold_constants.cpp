@@ -3,7 +3,7 @@
 #include "dnn/core/quantized.h"
 #include "dnn/reference/kernels.h"
 #include "graph/specialize.h"
-#include "ops/quantize.h"
+#include "ops/quantized/quantize.h"
 #include "passes/passes.h"
 
 namespace wrenlite::passes {

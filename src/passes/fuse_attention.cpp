@@ -3,10 +3,10 @@
 
 #include <cmath>
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/fused/fused.h"
-#include "ops/matmul.h"
-#include "ops/normalization.h"
+#include "ops/layers/matmul.h"
+#include "ops/layers/normalization.h"
 #include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"

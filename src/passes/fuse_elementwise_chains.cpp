@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/fused/fused.h"
 #include "passes/passes.h"
 

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <utility>
 
-#include "ops/conv.h"
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
-#include "ops/weight_only.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/matmul.h"
+#include "ops/quantized/weight_only.h"
 #include "passes/exactness.h"
 #include "passes/passes.h"
 

@@ -5,9 +5,9 @@
 #include <map>
 #include <utility>
 
-#include "ops/conv.h"
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/matmul.h"
 #include "passes/exactness.h"
 #include "passes/passes.h"
 #include "passes/slice_node.h"

@@ -5,7 +5,7 @@
 #include "dnn/core/platform.h"
 #include "dnn/core/quantized.h"
 #include "dnn/core/selection.h"
-#include "ops/quantize.h"
+#include "ops/quantized/quantize.h"
 
 namespace wrenlite::passes {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numbers>
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"

@@ -1,9 +1,9 @@
 // Replaces layer normalisation, RMS normalisation and softmax that an exporter spelled out in
 // arithmetic, and moves a scale and a bias that follow a normalisation into it.
 
-#include "ops/elementwise.h"
-#include "ops/normalization.h"
-#include "ops/reduce.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/layers/normalization.h"
+#include "ops/reduction/reduce.h"
 #include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
-#include "ops/normalization.h"
-#include "ops/view.h"
-#include "ops/weight_only.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/layers/matmul.h"
+#include "ops/layers/normalization.h"
+#include "ops/quantized/weight_only.h"
+#include "ops/shape/view.h"
 #include "passes/passes.h"
 #include "passes/slice_node.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/graph.h"
-#include "ops/view.h"
+#include "ops/shape/view.h"
 
 namespace wrenlite::passes {
 

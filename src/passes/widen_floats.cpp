@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "dnn/reference/kernels.h"
-#include "ops/elementwise.h"
-#include "ops/reshape.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/shape/reshape.h"
 #include "passes/exactness.h"
 #include "passes/passes.h"
 

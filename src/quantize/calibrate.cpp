@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "ops/matmul.h"
+#include "ops/layers/matmul.h"
 #include "quantize/probe.h"
 
 namespace wrenlite::quantize {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-#include "ops/cond_take.h"
-#include "ops/nms_keep.h"
-#include "ops/non_max_suppression.h"
-#include "ops/nonzero.h"
-#include "ops/ranking.h"
-#include "ops/reduce.h"
-#include "ops/reshape.h"
+#include "ops/image/non_max_suppression.h"
+#include "ops/indexing/nonzero.h"
+#include "ops/megengine/cond_take.h"
+#include "ops/megengine/nms_keep.h"
+#include "ops/reduction/ranking.h"
+#include "ops/reduction/reduce.h"
+#include "ops/shape/reshape.h"
 #include "quantize/placement.h"
 
 namespace wrenlite::quantize {

@@ -10,11 +10,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/conv.h"
-#include "ops/elementwise.h"
-#include "ops/gather.h"
-#include "ops/matmul.h"
-#include "ops/pool.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/indexing/gather.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/matmul.h"
+#include "ops/layers/pool.h"
 
 namespace wrenlite::quantize {
 namespace {

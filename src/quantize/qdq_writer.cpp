@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "dnn/core/layout.h"
-#include "ops/quantize.h"
+#include "ops/quantized/quantize.h"
 
 namespace wrenlite::quantize {
 namespace {

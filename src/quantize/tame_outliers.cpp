@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/elementwise.h"
-#include "ops/matmul.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/layers/matmul.h"
 #include "quantize/probe.h"
 
 namespace wrenlite::quantize {

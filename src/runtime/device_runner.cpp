@@ -4,7 +4,7 @@
 
 #include "dnn/core/arithmetic.h"
 #include "dnn/core/selection.h"
-#include "ops/view.h"
+#include "ops/shape/view.h"
 #include "runtime/device_operators.h"
 
 namespace wrenlite {

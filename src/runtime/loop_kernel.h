@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/bind_context.h"
-#include "ops/loop.h"
+#include "ops/control/loop.h"
 #include "runtime/stage.h"
 
 namespace wrenlite {

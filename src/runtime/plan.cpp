@@ -5,7 +5,7 @@
 
 #include "dnn/core/budget.h"
 #include "dnn/core/tensor_storage.h"
-#include "ops/view.h"
+#include "ops/shape/view.h"
 #include "runtime/arena_poison.h"
 #include "runtime/memory_planner.h"
 

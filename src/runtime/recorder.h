@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "dnn/core/kernels.h"
-#include "ops/loop.h"
+#include "ops/control/loop.h"
 
 namespace wrenlite {
 

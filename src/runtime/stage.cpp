@@ -6,7 +6,7 @@
 #include "dnn/core/budget.h"
 #include "dnn/core/tensor_storage.h"
 #include "graph/inference_cache.h"
-#include "ops/loop.h"
+#include "ops/control/loop.h"
 #include "passes/passes.h"
 #include "runtime/device_runner.h"
 #include "runtime/loop_kernel.h"

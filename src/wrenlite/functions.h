@@ -1,11 +1,11 @@
 #pragma once
 
-#include "ops/conv.h"
-#include "ops/cumsum.h"
 #include "ops/expr.h"
-#include "ops/normalization.h"
-#include "ops/pool.h"
-#include "ops/ranking.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/normalization.h"
+#include "ops/layers/pool.h"
+#include "ops/reduction/cumsum.h"
+#include "ops/reduction/ranking.h"
 
 /// Names for graphs that are written by hand, beyond those of ops/expr.h.
 namespace wrenlite {

@@ -1,9 +1,9 @@
 #include "test/fuzz/api_models.h"
 
 #include "formats/wren/save.h"
-#include "ops/control_flow.h"
+#include "ops/control/control_flow.h"
 #include "ops/expr.h"
-#include "ops/nonzero.h"
+#include "ops/indexing/nonzero.h"
 
 namespace wrenlite::fuzz {
 namespace {

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "ops/backpropagate.h"
-#include "ops/control_flow.h"
-#include "ops/dropout.h"
+#include "ops/control/control_flow.h"
+#include "ops/gradients/backpropagate.h"
+#include "ops/megengine/dropout.h"
 #include "test/gradients/finite_differences.h"
 
 namespace wrenlite {

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "formats/wren/archive.h"
-#include "ops/backpropagate.h"
+#include "ops/gradients/backpropagate.h"
 #include "ops/operator_list.h"
 #include "test/gradients/finite_differences.h"
 

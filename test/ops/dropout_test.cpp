@@ -1,4 +1,4 @@
-#include "ops/dropout.h"
+#include "ops/megengine/dropout.h"
 
 #include <catch2/catch.hpp>
 

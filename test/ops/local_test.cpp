@@ -1,4 +1,4 @@
-#include "ops/local.h"
+#include "ops/megengine/local.h"
 
 #include <catch2/catch.hpp>
 

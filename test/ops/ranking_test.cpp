@@ -1,12 +1,12 @@
-#include "ops/ranking.h"
+#include "ops/reduction/ranking.h"
 
 #include <bit>
 #include <catch2/catch.hpp>
 #include <cmath>
 #include <numeric>
 
-#include "ops/cumsum.h"
-#include "ops/view.h"
+#include "ops/reduction/cumsum.h"
+#include "ops/shape/view.h"
 #include "test/support/graphs.h"
 #include "test/support/random.h"
 

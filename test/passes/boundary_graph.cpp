@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "dnn/reference/kernels.h"
-#include "ops/conv.h"
 #include "ops/expr.h"
-#include "ops/pool.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/pool.h"
 
 namespace wrenlite::test {
 namespace {

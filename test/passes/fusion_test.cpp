@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "dnn/cpu/isa.h"
-#include "ops/conv.h"
 #include "ops/expr.h"
-#include "ops/normalization.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/normalization.h"
 #include "passes/passes.h"
 #include "runtime/session.h"
 #include "test/support/random.h"

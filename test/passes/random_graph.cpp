@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "ops/conv.h"
 #include "ops/expr.h"
-#include "ops/normalization.h"
-#include "ops/pool.h"
-#include "ops/reshape.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/normalization.h"
+#include "ops/layers/pool.h"
+#include "ops/shape/reshape.h"
 
 namespace wrenlite::test {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "graph/infer_context.h"
 #include "graph/layout_context.h"
-#include "ops/control_flow.h"
-#include "ops/dropout.h"
-#include "ops/nonzero.h"
-#include "ops/scan.h"
+#include "ops/control/control_flow.h"
+#include "ops/control/scan.h"
+#include "ops/indexing/nonzero.h"
+#include "ops/megengine/dropout.h"
 #include "test/runtime/allocations.h"
 #include "test/support/graphs.h"
 

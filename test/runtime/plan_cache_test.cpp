@@ -3,9 +3,9 @@
 #include <random>
 
 #include "dnn/core/budget.h"
-#include "ops/control_flow.h"
-#include "ops/if.h"
-#include "ops/nonzero.h"
+#include "ops/control/control_flow.h"
+#include "ops/control/if.h"
+#include "ops/indexing/nonzero.h"
 #include "test/runtime/allocations.h"
 #include "test/support/graphs.h"
 

@@ -3,8 +3,8 @@
 #include <catch2/catch.hpp>
 #include <cstring>
 
-#include "ops/if.h"
-#include "ops/nonzero.h"
+#include "ops/control/if.h"
+#include "ops/indexing/nonzero.h"
 #include "test/support/graphs.h"
 
 namespace wrenlite {

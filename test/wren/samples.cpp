@@ -3,9 +3,9 @@
 
 #include "test/wren/samples.h"
 
-#include "ops/backpropagate.h"
-#include "ops/control_flow.h"
+#include "ops/control/control_flow.h"
 #include "ops/expr.h"
+#include "ops/gradients/backpropagate.h"
 #include "ops/operator_list.h"
 #include "test/support/random.h"
 

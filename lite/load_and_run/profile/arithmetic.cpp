@@ -3,18 +3,18 @@
 #include <algorithm>
 
 #include "graph/graph.h"
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/fused/fused.h"
 #include "ops/fused/quantized.h"
-#include "ops/gather.h"
-#include "ops/integer_product.h"
-#include "ops/matmul.h"
-#include "ops/normalization.h"
-#include "ops/pool.h"
-#include "ops/quantize.h"
-#include "ops/recurrent.h"
-#include "ops/reduce.h"
-#include "ops/weight_only.h"
+#include "ops/indexing/gather.h"
+#include "ops/layers/matmul.h"
+#include "ops/layers/normalization.h"
+#include "ops/layers/pool.h"
+#include "ops/layers/recurrent.h"
+#include "ops/quantized/integer_product.h"
+#include "ops/quantized/quantize.h"
+#include "ops/quantized/weight_only.h"
+#include "ops/reduction/reduce.h"
 
 namespace wrenlite::tool {
 namespace {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/inverse_erf.h"
+#include "ops/megengine/inverse_erf.h"
 
 namespace wrenlite::formats::mge {
 namespace {

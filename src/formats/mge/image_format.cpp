@@ -1,6 +1,6 @@
 #include "formats/mge/image_format.h"
 
-#include "ops/blocked_layout.h"
+#include "ops/megengine/blocked_layout.h"
 
 namespace wrenlite::formats::mge {
 

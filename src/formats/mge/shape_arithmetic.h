@@ -3,9 +3,9 @@
 #include <cstdint>
 
 #include "ops/expr.h"
-#include "ops/range.h"
-#include "ops/reshape.h"
-#include "ops/view.h"
+#include "ops/shape/range.h"
+#include "ops/shape/reshape.h"
+#include "ops/shape/view.h"
 
 /// Shapes as values of the graph, for rules that need more than the importer knows. All of it is
 /// folded away when the graph is planned.

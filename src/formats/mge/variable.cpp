@@ -4,7 +4,7 @@
 
 #include "formats/mge/bytes.h"
 #include "ops/expr.h"
-#include "ops/quantize.h"
+#include "ops/quantized/quantize.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -7,7 +7,7 @@
 #include "formats/onnx/node_order.h"
 #include "formats/onnx/rules.h"
 #include "formats/onnx/tensors.h"
-#include "ops/weight_only.h"
+#include "ops/quantized/weight_only.h"
 
 namespace wrenlite::formats::onnx {
 

@@ -10,7 +10,7 @@ namespace wrenlite::formats::onnx {
 /// What a name stands for. An absent input, like an empty optional, has no tensor.
 struct Operand {
   Var tensor;
-  /// Set for a sequence, whose elements `tensor` then holds: see ops/sequence.h.
+  /// Set for a sequence, whose elements `tensor` then holds: see ops/control/sequence.h.
   Var shapes;
 
   Operand() = default;

@@ -1,6 +1,6 @@
 #include "ops/fused/fused.h"
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "dnn/core/fused.h"
-#include "ops/conv.h"
+#include "ops/layers/conv.h"
 
 /// Operators that passes make from verified nodes of a specialised graph. They are never inferred
 /// and never stored.

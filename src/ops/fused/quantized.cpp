@@ -1,7 +1,7 @@
 #include "ops/fused/quantized.h"
 
 #include "dnn/core/quantized_kernels.h"
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {

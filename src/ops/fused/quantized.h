@@ -2,7 +2,7 @@
 
 #include "dnn/core/quantized.h"
 #include "ops/fused/fused.h"
-#include "ops/integer_product.h"
+#include "ops/quantized/integer_product.h"
 
 /// The fused operators on 8-bit values.
 namespace wrenlite::ops {

@@ -1,9 +1,9 @@
-#include "ops/cumsum.h"
 #include "ops/gradients/rules.h"
-#include "ops/normalization.h"
-#include "ops/ranking.h"
-#include "ops/reduce.h"
-#include "ops/scatter.h"
+#include "ops/indexing/scatter.h"
+#include "ops/layers/normalization.h"
+#include "ops/reduction/cumsum.h"
+#include "ops/reduction/ranking.h"
+#include "ops/reduction/reduce.h"
 
 namespace wrenlite::ops {
 namespace {

@@ -1,9 +1,9 @@
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 #include <numbers>
 
-#include "ops/dropout.h"
 #include "ops/gradients/rules.h"
+#include "ops/megengine/dropout.h"
 
 namespace wrenlite::ops {
 namespace {

@@ -1,10 +1,10 @@
-#include "ops/concat.h"
-#include "ops/gather.h"
 #include "ops/gradients/rules.h"
-#include "ops/range.h"
-#include "ops/reshape.h"
-#include "ops/scatter.h"
-#include "ops/view.h"
+#include "ops/indexing/gather.h"
+#include "ops/indexing/scatter.h"
+#include "ops/shape/concat.h"
+#include "ops/shape/range.h"
+#include "ops/shape/reshape.h"
+#include "ops/shape/view.h"
 
 namespace wrenlite::ops {
 namespace {

@@ -1,12 +1,12 @@
 #include <cmath>
 #include <utility>
 
-#include "ops/conv.h"
 #include "ops/gradients/rules.h"
-#include "ops/matmul.h"
-#include "ops/pad.h"
-#include "ops/pool.h"
-#include "ops/stacked_conv.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/matmul.h"
+#include "ops/layers/pool.h"
+#include "ops/megengine/stacked_conv.h"
+#include "ops/shape/pad.h"
 
 namespace wrenlite::ops {
 namespace {

@@ -1,10 +1,10 @@
 // The forward loop runs again and keeps each pass's state. A second loop then goes through the
 // passes in reverse, computing each once more and carrying the gradients as its state.
 
-#include "ops/control_flow.h"
-#include "ops/gather.h"
+#include "ops/control/control_flow.h"
+#include "ops/control/scan.h"
 #include "ops/gradients/rules.h"
-#include "ops/scan.h"
+#include "ops/indexing/gather.h"
 
 namespace wrenlite::ops {
 namespace {

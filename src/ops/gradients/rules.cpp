@@ -1,6 +1,6 @@
 #include "ops/gradients/rules.h"
 
-#include "ops/reduce_to_shape.h"
+#include "ops/reduction/reduce_to_shape.h"
 
 namespace wrenlite::ops {
 namespace {

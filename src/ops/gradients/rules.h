@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "ops/backpropagate.h"
+#include "ops/gradients/backpropagate.h"
 #include "ops/operator_kit.h"
 
-/// The gradients of the core operators. Composite ones need none: see ops/backward.h.
+/// The gradients of the core operators. Composite ones need none: see ops/gradients/backward.h.
 namespace wrenlite::ops {
 
 /// A node that has passed inference, so that all types are known, and its outputs' gradients.

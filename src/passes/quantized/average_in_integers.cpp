@@ -1,9 +1,9 @@
 // An average of dequantised bytes over a window becomes a depthwise convolution with ones.
 
 #include "dnn/core/budget.h"
-#include "ops/integer_product.h"
-#include "ops/pool.h"
-#include "ops/quantize.h"
+#include "ops/layers/pool.h"
+#include "ops/quantized/integer_product.h"
+#include "ops/quantized/quantize.h"
 #include "passes/exactness.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ops/quantize.h"
+#include "ops/quantized/quantize.h"
 
 namespace wrenlite::passes {
 namespace {

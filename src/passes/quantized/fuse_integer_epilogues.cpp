@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "dnn/core/budget.h"
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/fused/quantized.h"
-#include "ops/quantize.h"
-#include "ops/reshape.h"
+#include "ops/quantized/quantize.h"
+#include "ops/shape/reshape.h"
 #include "passes/exactness.h"
 #include "passes/passes.h"
 #include "passes/quantized/conversions.h"

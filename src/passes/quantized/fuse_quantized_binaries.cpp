@@ -1,6 +1,6 @@
 // Makes one pass of dequantising two operands, combining them, an activation and quantising.
 
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/fused/quantized.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"

@@ -1,11 +1,11 @@
 // Moves a Quantize ahead of operators that only move or pick elements, which then work on bytes.
 // It usually ends up beside a Dequantize, or a product that can do it.
 
-#include "ops/concat.h"
-#include "ops/gather.h"
-#include "ops/pool.h"
-#include "ops/reshape.h"
-#include "ops/view.h"
+#include "ops/indexing/gather.h"
+#include "ops/layers/pool.h"
+#include "ops/shape/concat.h"
+#include "ops/shape/reshape.h"
+#include "ops/shape/view.h"
 #include "passes/matcher.h"
 #include "passes/passes.h"
 #include "passes/quantized/conversions.h"

@@ -6,9 +6,9 @@
 
 #include "dnn/reference/kernels.h"
 #include "graph/specialize.h"
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/fused/quantized.h"
-#include "ops/quantize.h"
+#include "ops/quantized/quantize.h"
 #include "passes/passes.h"
 
 namespace wrenlite::passes {

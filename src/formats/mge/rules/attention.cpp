@@ -5,7 +5,7 @@
 #include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/matmul.h"
+#include "ops/layers/matmul.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -3,11 +3,11 @@
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/blocked_layout.h"
-#include "ops/conv.h"
-#include "ops/local.h"
-#include "ops/patches.h"
-#include "ops/stacked_conv.h"
+#include "ops/layers/conv.h"
+#include "ops/megengine/blocked_layout.h"
+#include "ops/megengine/local.h"
+#include "ops/megengine/patches.h"
+#include "ops/megengine/stacked_conv.h"
 
 namespace wrenlite::formats::mge {
 namespace {

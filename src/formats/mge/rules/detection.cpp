@@ -2,9 +2,9 @@
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/nms_keep.h"
-#include "ops/region_pool.h"
-#include "ops/roi_align.h"
+#include "ops/image/region_pool.h"
+#include "ops/image/roi_align.h"
+#include "ops/megengine/nms_keep.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 #include "dnn/core/selection.h"
 #include "formats/mge/elemwise_modes.h"
 #include "formats/mge/operator_table.h"

@@ -3,8 +3,8 @@
 #include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/dropout.h"
-#include "ops/random_draw.h"
+#include "ops/megengine/dropout.h"
+#include "ops/megengine/random_draw.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -4,8 +4,8 @@
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/resize.h"
-#include "ops/warp.h"
+#include "ops/image/resize.h"
+#include "ops/megengine/warp.h"
 
 namespace wrenlite::formats::mge {
 namespace {

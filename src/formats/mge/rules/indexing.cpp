@@ -1,8 +1,8 @@
 #include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/scatter.h"
-#include "ops/subscript.h"
+#include "ops/indexing/scatter.h"
+#include "ops/megengine/subscript.h"
 
 namespace wrenlite::formats::mge {
 namespace {

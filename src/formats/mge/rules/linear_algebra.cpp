@@ -1,7 +1,7 @@
-#include "ops/linear_algebra.h"
+#include "ops/megengine/linear_algebra.h"
 #include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
-#include "ops/matmul.h"
+#include "ops/layers/matmul.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -1,11 +1,11 @@
-#include "ops/normalization.h"
+#include "ops/layers/normalization.h"
 
 #include "dnn/core/selection.h"
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/layer_norm.h"
-#include "ops/reduce_to_shape.h"
+#include "ops/layers/layer_norm.h"
+#include "ops/reduction/reduce_to_shape.h"
 
 namespace wrenlite::formats::mge {
 namespace {

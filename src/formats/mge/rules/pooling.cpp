@@ -3,10 +3,10 @@
 #include "dnn/core/selection.h"
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
-#include "ops/correlation.h"
-#include "ops/patches.h"
-#include "ops/pool.h"
-#include "ops/uniform_pool.h"
+#include "ops/layers/pool.h"
+#include "ops/megengine/correlation.h"
+#include "ops/megengine/patches.h"
+#include "ops/megengine/uniform_pool.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -1,9 +1,9 @@
-#include "ops/recurrent.h"
+#include "ops/layers/recurrent.h"
 
 #include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/matmul.h"
+#include "ops/layers/matmul.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -2,12 +2,12 @@
 
 #include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
-#include "ops/check_non_finite.h"
-#include "ops/cond_take.h"
-#include "ops/cumsum.h"
-#include "ops/nonzero.h"
-#include "ops/ranking.h"
-#include "ops/reduce_to_shape.h"
+#include "ops/indexing/nonzero.h"
+#include "ops/megengine/check_non_finite.h"
+#include "ops/megengine/cond_take.h"
+#include "ops/reduction/cumsum.h"
+#include "ops/reduction/ranking.h"
+#include "ops/reduction/reduce_to_shape.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -2,7 +2,7 @@
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/pad.h"
+#include "ops/shape/pad.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -3,7 +3,7 @@
 #include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
-#include "ops/pad.h"
+#include "ops/shape/pad.h"
 
 namespace wrenlite::formats::mge {
 namespace {

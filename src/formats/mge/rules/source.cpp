@@ -2,7 +2,7 @@
 
 #include "dnn/core/selection.h"
 #include "formats/mge/operator_table.h"
-#include "ops/assert_within.h"
+#include "ops/megengine/assert_within.h"
 
 namespace wrenlite::formats::mge {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "ops/arithmetic.h"
-#include "ops/matmul.h"
-#include "ops/range.h"
-#include "ops/reshape.h"
-#include "ops/view.h"
+#include "ops/elementwise/arithmetic.h"
+#include "ops/layers/matmul.h"
+#include "ops/shape/range.h"
+#include "ops/shape/reshape.h"
+#include "ops/shape/view.h"
 
 namespace wrenlite::formats::onnx {
 

@@ -2,9 +2,9 @@
 
 // What the files of rules share.
 #include "formats/onnx/rules.h"
-#include "ops/conv.h"
 #include "ops/expr.h"
-#include "ops/pool.h"
+#include "ops/layers/conv.h"
+#include "ops/layers/pool.h"
 
 namespace wrenlite::formats::onnx {
 

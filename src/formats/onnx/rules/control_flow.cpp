@@ -1,9 +1,9 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/tensors.h"
-#include "ops/if.h"
-#include "ops/loop.h"
-#include "ops/scan.h"
+#include "ops/control/if.h"
+#include "ops/control/loop.h"
+#include "ops/control/scan.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

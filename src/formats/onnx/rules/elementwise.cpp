@@ -1,11 +1,11 @@
-#include "ops/elementwise.h"
+#include "ops/elementwise/elementwise.h"
 
 #include <cfloat>
 #include <cmath>
 
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/arithmetic.h"
+#include "ops/elementwise/arithmetic.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

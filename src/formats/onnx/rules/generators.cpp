@@ -2,9 +2,9 @@
 
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/random.h"
-#include "ops/range.h"
-#include "ops/ranking.h"
+#include "ops/math/random.h"
+#include "ops/reduction/ranking.h"
+#include "ops/shape/range.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

@@ -1,11 +1,11 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/grid_sample.h"
-#include "ops/non_max_suppression.h"
-#include "ops/region_pool.h"
-#include "ops/resize.h"
-#include "ops/roi_align.h"
-#include "ops/unpool.h"
+#include "ops/image/grid_sample.h"
+#include "ops/image/non_max_suppression.h"
+#include "ops/image/region_pool.h"
+#include "ops/image/resize.h"
+#include "ops/image/roi_align.h"
+#include "ops/layers/unpool.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

@@ -1,10 +1,10 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/gather.h"
-#include "ops/nonzero.h"
-#include "ops/one_hot.h"
-#include "ops/scatter.h"
-#include "ops/unique.h"
+#include "ops/indexing/gather.h"
+#include "ops/indexing/nonzero.h"
+#include "ops/indexing/one_hot.h"
+#include "ops/indexing/scatter.h"
+#include "ops/indexing/unique.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

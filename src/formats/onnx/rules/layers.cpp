@@ -2,11 +2,11 @@
 
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/deform_conv.h"
-#include "ops/einsum.h"
-#include "ops/matmul.h"
-#include "ops/unpool.h"
-#include "ops/view.h"
+#include "ops/layers/deform_conv.h"
+#include "ops/layers/einsum.h"
+#include "ops/layers/matmul.h"
+#include "ops/layers/unpool.h"
+#include "ops/shape/view.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

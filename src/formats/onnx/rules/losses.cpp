@@ -1,7 +1,7 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/normalization.h"
-#include "ops/scatter.h"
+#include "ops/indexing/scatter.h"
+#include "ops/layers/normalization.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

@@ -1,8 +1,8 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/elementwise.h"
-#include "ops/layer_norm.h"
-#include "ops/matmul.h"
+#include "ops/elementwise/elementwise.h"
+#include "ops/layers/layer_norm.h"
+#include "ops/layers/matmul.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

@@ -1,8 +1,8 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/rules/quantized.h"
-#include "ops/integer_product.h"
-#include "ops/quantize.h"
+#include "ops/quantized/integer_product.h"
+#include "ops/quantized/quantize.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

@@ -4,9 +4,9 @@
 #include "dnn/core/arithmetic.h"
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/matmul.h"
-#include "ops/quantize.h"
-#include "ops/weight_only.h"
+#include "ops/layers/matmul.h"
+#include "ops/quantized/quantize.h"
+#include "ops/quantized/weight_only.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

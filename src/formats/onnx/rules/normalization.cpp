@@ -1,9 +1,9 @@
-#include "ops/normalization.h"
+#include "ops/layers/normalization.h"
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/layer_norm.h"
-#include "ops/ranking.h"
-#include "ops/scatter.h"
+#include "ops/indexing/scatter.h"
+#include "ops/layers/layer_norm.h"
+#include "ops/reduction/ranking.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

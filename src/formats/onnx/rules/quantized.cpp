@@ -2,8 +2,8 @@
 
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/integer_product.h"
-#include "ops/quantize.h"
+#include "ops/quantized/integer_product.h"
+#include "ops/quantized/quantize.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

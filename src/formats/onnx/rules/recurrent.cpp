@@ -1,7 +1,7 @@
-#include "ops/recurrent.h"
+#include "ops/layers/recurrent.h"
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/matmul.h"
+#include "ops/layers/matmul.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

@@ -2,11 +2,11 @@
 
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/cumprod.h"
-#include "ops/cumsum.h"
-#include "ops/determinant.h"
-#include "ops/ranking.h"
-#include "ops/reduce.h"
+#include "ops/math/determinant.h"
+#include "ops/reduction/cumprod.h"
+#include "ops/reduction/cumsum.h"
+#include "ops/reduction/ranking.h"
+#include "ops/reduction/reduce.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

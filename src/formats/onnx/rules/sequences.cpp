@@ -1,6 +1,6 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/sequence.h"
+#include "ops/control/sequence.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

@@ -1,11 +1,11 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/concat.h"
-#include "ops/depth_to_space.h"
-#include "ops/pad.h"
-#include "ops/reshape.h"
-#include "ops/tile.h"
-#include "ops/view.h"
+#include "ops/shape/concat.h"
+#include "ops/shape/depth_to_space.h"
+#include "ops/shape/pad.h"
+#include "ops/shape/reshape.h"
+#include "ops/shape/tile.h"
+#include "ops/shape/view.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

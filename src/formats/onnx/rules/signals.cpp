@@ -2,8 +2,8 @@
 
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/fourier.h"
-#include "ops/range.h"
+#include "ops/math/fourier.h"
+#include "ops/shape/range.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

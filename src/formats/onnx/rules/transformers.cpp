@@ -1,6 +1,6 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
-#include "ops/attention.h"
+#include "ops/layers/attention.h"
 
 namespace wrenlite::formats::onnx {
 namespace {

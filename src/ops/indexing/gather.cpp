@@ -1,0 +1,100 @@
+#include "ops/indexing/gather.h"
+
+#include <cstring>
+
+#include "ops/operator_kit.h"
+
+namespace wrenlite::ops {
+namespace {
+
+/// For operators that keep the rank and change one extent, in whatever order the input has.
+void keep_order(LayoutContext& context) {
+  context.produce(0, LayoutRule::dense(context.accept_dense(0)));
+}
+
+template <class T>
+void gather_rows(const AxisSplit& split, int64_t count, const dnn::Frame& frame) {
+  const int64_t* indices = frame.in<int64_t>(1);
+  for (int64_t i = 0; i < count; ++i) checked_index(indices[i], split.length);
+  constexpr int64_t kElementsPerTask = 1 << 15;
+  const int64_t grain = ceil_div(kElementsPerTask, split.inner);
+  frame.pool->parallel_ranges(split.outer * count, grain, [&](int64_t begin, int64_t end) {
+    const T* x = frame.in<T>(0) + begin / count * split.length * split.inner;
+    for (int64_t row = begin, i = begin % count; row < end; ++row) {
+      const T* source = x + (indices[i] < 0 ? indices[i] + split.length : indices[i]) * split.inner;
+      if (split.inner == 1) {
+        frame.out<T>(0)[row] = *source;
+      } else {
+        std::memcpy(frame.out<T>(0) + row * split.inner, source, split.inner * sizeof(T));
+      }
+      if (++i == count) {
+        i = 0;
+        x += split.length * split.inner;
+      }
+    }
+  });
+}
+
+}  // namespace
+
+std::vector<Var> Gather::expand(const ExpandContext& context) const {
+  const Var x = context.input(0);
+  const Var indices = context.input(1);
+  require(is_integer(indices.dtype()), "indices must be integers, not {}", indices.dtype());
+  if (indices.constant() && indices.rank() == 0) {
+    const int64_t extent = x.shape()[x.shape().resolve_axis(axis)];
+    const int64_t index = checked_index(indices.constant().to_int(), extent);
+    return {squeeze(slice(x, axis, index, index + 1), {axis})};
+  }
+  if (indices.dtype() != DType::i64) return {gather(x, cast(indices, DType::i64), axis)};
+  return {};
+}
+
+void Gather::infer(InferContext& context) const {
+  const TensorType x = context.input(0);
+  const int along = x.shape.resolve_axis(axis);
+  Shape shape = x.shape.slice(0, along);
+  shape.append(context.input(1).shape);
+  shape.append(x.shape.slice(along + 1, x.shape.rank()));
+  context.set_output(0, {x.dtype, shape});
+}
+
+void Gather::layout(LayoutContext& context) const {
+  if (context.input(1).shape.rank() == 1) keep_order(context);
+}
+
+dnn::Kernel Gather::bind(const BindContext& context) const {
+  const Layout& x = context.input(0);
+  const AxisSplit split = x.split_in_memory(x.shape.resolve_axis(axis));
+  const int64_t count = context.input(1).shape.product();
+  const auto run = visit_element_size(x.dtype, []<class T>() { return &gather_rows<T>; });
+  return {[=](const dnn::Frame& frame) { run(split, count, frame); }, "gather"};
+}
+
+std::vector<Var> Resample::expand(const ExpandContext& context) const {
+  return widen_half_floats(context, *this);
+}
+
+void Resample::infer(InferContext& context) const {
+  TensorType y = context.input(0, DType::f32);
+  const int along = y.shape.resolve_axis(axis);
+  const Shape table = context.input(1, DType::i64).shape;
+  require(table.rank() == 2 && context.input(2, DType::f32).shape == table,
+          "the indices and weights must be matrices of one shape");
+  for (const int64_t index : context.ints(1)) {
+    require(checked_index(index, y.shape[along]) == index, "index {} is negative", index);
+  }
+  y.shape[along] = table[0];
+  context.set_output(0, y);
+}
+
+void Resample::layout(LayoutContext& context) const { keep_order(context); }
+
+dnn::Kernel Resample::bind(const BindContext& context) const {
+  const Layout& x = context.input(0);
+  const Shape& table = context.input(1).shape;
+  return context.kernels().resample(
+      {x.split_in_memory(x.shape.resolve_axis(axis)), table[0], table[1]});
+}
+
+}  // namespace wrenlite::ops

@@ -1,0 +1,46 @@
+#include "ops/layers/recurrent.h"
+
+#include "ops/operator_kit.h"
+
+namespace wrenlite::ops {
+
+std::vector<Var> Recurrent::expand(const ExpandContext& context) const {
+  const Var lengths = context.optional_input(dnn::kLengths);
+  if (!lengths || lengths.dtype() == DType::i64) return widen_half_floats(context, *this);
+  std::vector<Var> inputs = context.inputs();
+  inputs[dnn::kLengths] = cast(lengths, DType::i64);
+  return context.builder().add(*this, inputs, context.output_count());
+}
+
+void Recurrent::infer(InferContext& context) const {
+  const Shape x = context.input(dnn::kProjected, DType::f32).shape;
+  const Shape weights = context.input(dnn::kHiddenWeights, DType::f32).shape;
+  require(x.rank() == 3 && weights.rank() == 2 && weights[0] == x[2] &&
+              weights[0] == gate_count(spec.cell) * weights[1],
+          "the gates {} and the recurrent weights {} do not suit each other", x, weights);
+  const Shape state = {x[1], weights[1]};
+  const auto verify = [&](size_t index, std::string_view role, const TensorType& expected) {
+    if (!context.has_input(index)) return;
+    require(context.input(index) == expected, "the {} must be {}, not {}", role, expected,
+            context.input(index));
+  };
+  verify(dnn::kHiddenBias, "bias", {DType::f32, {x[2]}});
+  verify(dnn::kLengths, "lengths", {DType::i64, {x[1]}});
+  verify(dnn::kInitialHidden, "initial state", {DType::f32, state});
+  verify(dnn::kInitialCell, "initial cell state", {DType::f32, state});
+  verify(dnn::kPeepholes, "peepholes", {DType::f32, {3 * weights[1]}});
+  for (const Activation& activation : {spec.gate, spec.candidate, spec.output}) {
+    require(accepts(activation.function, DType::f32), "an activation is not defined for floats");
+  }
+  context.set_output(0, {DType::f32, {x[0], state[0], state[1]}});
+  context.set_output(1, {DType::f32, state});
+  context.set_output(2, {DType::f32, state});
+}
+
+dnn::Kernel Recurrent::bind(const BindContext& context) const {
+  const Shape& y = context.output(0).shape;
+  return dnn::recurrent({spec, reverse, y[0], y[1], y[2], context.constant(dnn::kHiddenWeights)},
+                        context.kernels(), context.threads());
+}
+
+}  // namespace wrenlite::ops

@@ -1,0 +1,68 @@
+#include "ops/shape/concat.h"
+
+#include "ops/operator_kit.h"
+
+namespace wrenlite::ops {
+
+std::vector<Var> Concat::expand(const ExpandContext& context) const {
+  if (context.input_count() != 1) return {};
+  context.input(0).shape().resolve_axis(axis);
+  return {context.input(0)};
+}
+
+void Concat::infer(InferContext& context) const {
+  TensorType y = context.input(0);
+  const int along = y.shape.resolve_axis(axis);
+  for (size_t i = 1; i < context.input_count(); ++i) {
+    const Shape part = context.input(i, y.dtype).shape;
+    Shape expected = y.shape;
+    if (part.rank() == y.shape.rank()) expected[along] = part[along];
+    require(part == expected, "cannot join {} and {} along axis {}", context.input(0).shape, part,
+            axis);
+    y.shape[along] = checked_add(y.shape[along], part[along]);
+  }
+  context.set_output(0, y);
+}
+
+void Concat::layout(LayoutContext& context) const {
+  const int along = context.output(0).shape.resolve_axis(axis);
+  Dims at = Dims::filled(context.output(0).shape.rank(), 0);
+  size_t largest = 0;
+  for (size_t i = 0; i < context.input_count(); ++i) {
+    context.accept_any(i);
+    context.place_in_output(i, at);
+    at[along] += context.input(i).shape[along];
+    if (context.input(i).shape[along] > context.input(largest).shape[along]) largest = i;
+  }
+  context.produce(0, LayoutRule::any(context.input(largest).order()));
+}
+
+dnn::Kernel Concat::bind(const BindContext& context) const {
+  struct Part {
+    size_t input;
+    int64_t byte_offset;
+    dnn::Kernel copy;
+  };
+  const Layout& y = context.output(0);
+  const int along = y.shape.resolve_axis(axis);
+  std::vector<Part> parts;
+  int64_t start = 0;
+  for (size_t i = 0; i < context.input_count(); ++i) {
+    const Layout& x = context.input(i);
+    if (x.shape[along] == 0) continue;
+    parts.push_back({i, start * y.strides[along] * element_bytes(y.dtype),
+                     context.kernels().copy({x, {x, y.strides}})});
+    start += x.shape[along];
+  }
+  const auto run = [parts = std::move(parts)](const dnn::Frame& frame) {
+    for (const Part& part : parts) {
+      void* place = frame.out<std::byte>(0) + part.byte_offset;
+      // The planner has most parts written in place.
+      if (place == frame.inputs[part.input]) continue;
+      part.copy.run({frame.inputs + part.input, &place, nullptr, frame.pool});
+    }
+  };
+  return {run, "concat"};
+}
+
+}  // namespace wrenlite::ops
