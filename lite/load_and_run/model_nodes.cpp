@@ -11,9 +11,6 @@
 namespace wrenlite::tool {
 namespace {
 
-constexpr std::string_view kViews[] = {"Expand",  "Flatten",   "Reshape",   "Slice",    "Split",
-                                       "Squeeze", "Subscript", "Transpose", "Unsqueeze"};
-
 /// "HardSwish" for hard_swish.
 template <class Enum>
 std::string camel_case(Enum value) {
@@ -69,8 +66,8 @@ void ModelNodes::add_graph(Graph& graph) {
         Entry{.name = node.name,
               .op = label_of(node.op),
               .position = entries_.size(),
-              .is_view = std::count(std::begin(kViews), std::end(kViews), node.op.name()) > 0,
-              .is_static = node.op.name() == "ShapeOf" ||
+              .is_view = node.op.is_view(),
+              .is_static = node.op.has_flow(Flow::measures) ||
                            std::all_of(node.inputs.begin(), node.inputs.end(), is_static),
               .has_subgraphs = node.op.has_subgraphs()}));
     for (size_t i = 0; i < (entry.is_view ? 1 : node.inputs.size()); ++i) {

@@ -17,11 +17,6 @@
 namespace wrenlite::formats {
 namespace {
 
-/// These may have no operand that is known to hold bytes before the model is planned.
-bool has_integer_kernel(std::string_view name) {
-  return name.ends_with("Quantize") || name == "Dequantize" || name.starts_with("WeightOnly");
-}
-
 /// It walks the attributes of operators as a writer would, to find subgraphs and types.
 class Needs final : public wren::Archive {
  public:
@@ -80,7 +75,7 @@ class Needs final : public wren::Archive {
     }
     for (const Node& node : graph.nodes) {
       add("operator", node.op.name());
-      if (has_integer_kernel(node.op.name())) add("feature", "integers");
+      if (node.op.has_integer_kernel()) add("feature", "integers");
       write_attributes(*this, node.op);
     }
   }

@@ -8,7 +8,7 @@
 namespace wrenlite {
 
 bool Operator::is_random() const {
-  bool found = model_->is_random();
+  bool found = model_->is_random;
   model_->with_subgraphs([&](Subgraph& subgraph) {
     for (const Node& node : subgraph->nodes) found = found || node.op.is_random();
   });

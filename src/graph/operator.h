@@ -17,6 +17,7 @@ class BindContext;
 class ExpandContext;
 class InferContext;
 class LayoutContext;
+class NodeOperands;
 struct Graph;
 
 using Subgraph = std::shared_ptr<const Graph>;
@@ -39,8 +40,13 @@ concept CompositeOperator = requires(const Op& op, const ExpandContext& context)
 
 /// Any operator, as an immutable value. An operator is a plain struct of attributes with a static
 /// `name` and the member functions above. It may also have:
+/// - `enum Input`, which names its inputs for passes;
 /// - `FloatRoles float_roles()`, so that passes may change the rounding of what it reads;
+/// - `double operation_count(const NodeOperands&)`, for profiles;
 /// - `static constexpr bool is_random = true`, so that it is never folded or moved out of a loop;
+/// - `is_view` likewise, if it only ever shows input 0 in another shape or order;
+/// - `has_integer_kernel` likewise, if a small build must keep those for it whatever its inputs
+/// are;
 /// - `void for_each_subgraph(FunctionRef<void(Subgraph&)>)`, so that passes reach inside it.
 class Operator {
  public:
@@ -55,11 +61,18 @@ class Operator {
     return model != nullptr ? &model->op : nullptr;
   }
 
-  std::string_view name() const { return model_->name(); }
+  std::string_view name() const { return model_->name; }
   const std::optional<FloatRoles>& float_roles() const { return model_->float_roles; }
+  bool has_flow(Flow flow) const { return float_roles() && float_roles()->flow == flow; }
   /// Also true if a subgraph holds a random operator.
   bool is_random() const;
-  bool has_subgraphs() const { return model_->has_subgraphs(); }
+  bool has_subgraphs() const { return model_->has_subgraphs; }
+  bool is_view() const { return model_->is_view; }
+  bool has_integer_kernel() const { return model_->has_integer_kernel; }
+  /// The arithmetic of one call, as the definition has it. A multiply-add counts as two.
+  double operation_count(const NodeOperands& operands) const {
+    return model_->operation_count(operands);
+  }
   /// Shared by this operator's copies, and by nothing else.
   std::shared_ptr<const void> identity() const { return model_; }
   /// False unless both are sure to have the same attributes. Those with floats or padding among
@@ -78,9 +91,7 @@ class Operator {
  private:
   struct Interface {
     virtual ~Interface() = default;
-    virtual std::string_view name() const = 0;
-    virtual bool is_random() const = 0;
-    virtual bool has_subgraphs() const = 0;
+    virtual double operation_count(const NodeOperands&) const = 0;
     virtual bool is_same_as(const Operator&) const = 0;
     virtual std::vector<Var> expand(const ExpandContext&) const = 0;
     virtual void infer(InferContext&) const = 0;
@@ -88,23 +99,28 @@ class Operator {
     virtual dnn::Kernel bind(const BindContext&) const = 0;
     virtual std::shared_ptr<const Interface> with_subgraphs(FunctionRef<void(Subgraph&)>) const = 0;
 
+    std::string_view name;
     std::optional<FloatRoles> float_roles;
+    bool is_random = false;
+    bool has_subgraphs = false;
+    bool is_view = false;
+    bool has_integer_kernel = false;
   };
 
   template <class Op>
   struct Model final : Interface {
     explicit Model(Op attributes) : op(std::move(attributes)) {
-      if constexpr (requires { op.float_roles(); }) this->float_roles = op.float_roles();
+      name = Op::name;
+      if constexpr (requires { op.float_roles(); }) float_roles = op.float_roles();
+      is_random = requires { requires Op::is_random; };
+      has_subgraphs = requires { &Op::for_each_subgraph; };
+      is_view = requires { requires Op::is_view; };
+      has_integer_kernel = requires { requires Op::has_integer_kernel; };
     }
 
-    std::string_view name() const override { return Op::name; }
-
-    bool is_random() const override {
-      return requires { requires Op::is_random; };
-    }
-
-    bool has_subgraphs() const override {
-      return requires { &Op::for_each_subgraph; };
+    double operation_count(const NodeOperands& operands) const override {
+      if constexpr (requires { op.operation_count(operands); }) return op.operation_count(operands);
+      return 0;
     }
 
     bool is_same_as(const Operator& other) const override {

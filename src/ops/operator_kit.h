@@ -12,6 +12,11 @@ namespace wrenlite::ops {
 /// float, the operator runs between casts; otherwise it stays as it is.
 std::vector<Var> widen_half_floats(const ExpandContext& context, const Operator& op);
 
+/// For operation counts, which can exceed an integer.
+inline double elements(const Layout& operand) {
+  return static_cast<double>(operand.shape.product());
+}
+
 /// Resolves negative axes, and refuses those that are out of range or repeated.
 Dims resolve_axes(const Dims& axes, int rank);
 

@@ -34,10 +34,6 @@ Scrutiny scrutiny_within(const Graph& graph, const Node& node, Scrutiny of_resul
   return std::max(of_results, roles->scrutiny);
 }
 
-bool multiplies(const Node& node) {
-  return node.op.float_roles() && node.op.float_roles()->flow == Flow::multiplies;
-}
-
 }  // namespace
 
 Exactness::Exactness(const Graph& graph) : facts_(graph.values.size()) {
@@ -68,7 +64,7 @@ void Exactness::spread_scrutiny(const Graph& graph, const Node& node) {
   for (const ValueId id : node.outputs) scrutiny = std::max(scrutiny, facts_[id].scrutiny);
   scrutiny = scrutiny_within(graph, node, scrutiny);
 
-  if (multiplies(node)) {
+  if (node.op.has_flow(Flow::multiplies)) {
     // Looking at weights can mean reading them from a file, so it is done only where it matters.
     std::optional<WeightKind> kind;
     if (scrutiny == Scrutiny::none) kind = WeightKind::trained;
@@ -116,7 +112,7 @@ void Exactness::spread_inexactness(const Graph& graph, const Node& node) {
   for (const ValueId id : node.outputs) {
     Facts& facts = facts_[id];
     facts.is_inexact |= any_inexact && !(picks && any_exact);
-    if (!multiplies(node))
+    if (!node.op.has_flow(Flow::multiplies))
       facts.may_flush_denormals = facts.is_inexact && !any_tested && !is_tested(id);
   }
 }

@@ -7,7 +7,7 @@
 namespace wrenlite::passes {
 namespace {
 
-enum Input { kX, kWeights, kBias, kResidual };
+using enum ops::Conv::Input;
 
 // About half of a second-level cache, which also holds the layer's other image.
 constexpr int64_t kMinImageBytes = 512 << 10;

@@ -15,8 +15,6 @@
 namespace wrenlite::passes {
 namespace {
 
-enum Input { kBias = 2, kResidual = 3 };
-
 bool is_denormal(float x) { return std::fpclassify(x) == FP_SUBNORMAL; }
 
 /// Whether the node can make denormals of normal numbers, as an epsilon guard or an exponential
@@ -38,6 +36,8 @@ bool makes_denormals(const Graph& graph, const Node& node) {
 /// `op` and `node` now do that.
 template <class Op>
 bool absorb(Graph& graph, const Exactness& exactness, Op& op, Node& node, const Node& next) {
+  constexpr size_t kBias = Op::Input::kBias;
+  constexpr size_t kResidual = Op::Input::kResidual;
   const TensorType y = graph.type(node.outputs[0]);
   if (!op.activation.is_identity() || graph.values[next.outputs[0]].type != y) return false;
   const auto* unary = next.op.as<ops::Unary>();

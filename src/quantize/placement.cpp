@@ -15,6 +15,7 @@
 #include "ops/layers/conv.h"
 #include "ops/layers/matmul.h"
 #include "ops/layers/pool.h"
+#include "ops/shape/concat.h"
 
 namespace wrenlite::quantize {
 namespace {
@@ -58,7 +59,7 @@ std::vector<ValueId> carried_inputs(const Graph& graph, const Node& node) {
       "Split",     "Unary", "Squeeze", "Transpose", "Unsqueeze"};
   const auto* binary = node.op.as<ops::Binary>();
   std::vector<ValueId> inputs;
-  if (node.op.name() == "Concat" || (binary && !is_comparison(binary->function))) {
+  if (node.op.as<ops::Concat>() || (binary && !is_comparison(binary->function))) {
     inputs = node.inputs;
   } else if (std::count(kOfFirstInput.begin(), kOfFirstInput.end(), node.op.name()) > 0) {
     inputs = {node.input(0)};

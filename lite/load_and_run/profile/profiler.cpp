@@ -6,6 +6,7 @@
 
 #include "lite/load_and_run/profile/arithmetic.h"
 #include "lite/src/run_report.h"
+#include "ops/shape/view.h"
 
 namespace wrenlite::tool {
 namespace {
@@ -24,7 +25,7 @@ void find_fused_nodes(const Steps& steps, const ModelNodes& nodes, std::vector<L
   std::set<std::string_view> step_names;
   for (const StepInfo* step : steps) {
     // A copy between layouts only borrows the name of the node that it serves.
-    if (step->operator_name != "Copy") step_names.insert(step->node_name);
+    if (step->operator_name != ops::Copy::name) step_names.insert(step->node_name);
   }
   std::set<const ModelNodes::Entry*> visited;
   std::vector<std::map<size_t, const ModelNodes::Entry*>> claimed(layers.size());

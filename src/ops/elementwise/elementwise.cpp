@@ -106,6 +106,10 @@ void Unary::infer(InferContext& context) const {
 
 void Unary::layout(LayoutContext& context) const { lay_out_elementwise(context); }
 
+double Unary::operation_count(const NodeOperands& operands) const {
+  return elements(operands.output(0));
+}
+
 dnn::Kernel Unary::bind(const BindContext& context) const {
   return context.kernels().unary({activation, context.input(0), context.output(0)});
 }
@@ -127,6 +131,10 @@ void Binary::infer(InferContext& context) const {
 
 void Binary::layout(LayoutContext& context) const { lay_out_elementwise(context); }
 
+double Binary::operation_count(const NodeOperands& operands) const {
+  return elements(operands.output(0));
+}
+
 dnn::Kernel Binary::bind(const BindContext& context) const {
   return context.kernels().binary(
       {function, context.input(0), context.input(1), context.output(0)});
@@ -140,6 +148,10 @@ void Where::infer(InferContext& context) const {
 }
 
 void Where::layout(LayoutContext& context) const { lay_out_elementwise(context); }
+
+double Where::operation_count(const NodeOperands& operands) const {
+  return elements(operands.output(0));
+}
 
 dnn::Kernel Where::bind(const BindContext& context) const {
   const Layout& y = context.output(0);

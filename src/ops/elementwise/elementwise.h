@@ -17,6 +17,7 @@ struct Unary {
   FloatRoles float_roles() const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
@@ -28,6 +29,7 @@ struct Binary {
   FloatRoles float_roles() const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
@@ -38,6 +40,7 @@ struct Where {
   static FloatRoles float_roles() { return {Flow::picks, 0b110}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

@@ -1,6 +1,7 @@
 #include "ops/fused/fused.h"
 
 #include "ops/elementwise/elementwise.h"
+#include "ops/layers/normalization.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -19,6 +20,13 @@ void FusedAttention::layout(LayoutContext& context) const {
   context.produce(0, LayoutRule::lines(follows ? query_order : row_major(rank)));
 }
 
+double FusedAttention::operation_count(const NodeOperands& operands) const {
+  const int64_t width = operands.output(0).shape.back();
+  const double scores = elements(operands.output(0)) / width * operands.input(1).shape.back();
+  return scores *
+         (2.0 * operands.input(0).shape.back() + Softmax::kOperationsPerElement + 2.0 * width);
+}
+
 dnn::Kernel FusedAttention::bind(const BindContext& context) const {
   Layout mask = context.output(0);
   mask.shape[mask.shape.rank() - 1] = context.input(1).shape.back();
@@ -32,6 +40,18 @@ dnn::Kernel FusedAttention::bind(const BindContext& context) const {
 FloatRoles ConvChain::float_roles() const { return layers.back().float_roles(); }
 
 void ConvChain::layout(LayoutContext& context) const { lay_out_convolution(context, 1); }
+
+double ConvChain::operation_count(const NodeOperands& operands) const {
+  double total = 0;
+  Shape image = operands.input(0).shape;
+  for (size_t i = 0; i < layers.size(); ++i) {
+    const Shape& weights = operands.input(dnn::ConvChainProblem::weights_input(i)).shape;
+    image =
+        window_output_shape(layers[i].window.slide(image, weights.slice(2, 4)), image, weights[0]);
+    total += convolution_count(image, weights);
+  }
+  return total;
+}
 
 dnn::Kernel ConvChain::bind(const BindContext& context) const {
   dnn::ConvChainProblem problem;
@@ -63,6 +83,10 @@ FloatRoles ElementwiseChain::float_roles() const {
 }
 
 void ElementwiseChain::layout(LayoutContext& context) const { lay_out_elementwise(context); }
+
+double ElementwiseChain::operation_count(const NodeOperands& operands) const {
+  return elements(operands.output(0)) * steps.size();
+}
 
 dnn::Kernel ElementwiseChain::bind(const BindContext& context) const {
   dnn::ElementwiseChainProblem problem{.steps = steps, .y = context.output(0)};

@@ -22,6 +22,7 @@ struct FusedAttention : MadeByPass {
 
   static FloatRoles float_roles() { return {Flow::multiplies, 0, 0}; }
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
@@ -32,6 +33,7 @@ struct ConvChain : MadeByPass {
 
   FloatRoles float_roles() const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
@@ -42,6 +44,7 @@ struct ElementwiseChain : MadeByPass {
 
   FloatRoles float_roles() const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

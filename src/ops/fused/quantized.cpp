@@ -10,6 +10,10 @@ void QuantizedProduct::layout(LayoutContext& context) const {
   conv ? conv->layout(context) : IntegerMatMul().layout(context);
 }
 
+double QuantizedProduct::operation_count(const NodeOperands& operands) const {
+  return conv ? conv->operation_count(operands) : IntegerMatMul().operation_count(operands);
+}
+
 dnn::Kernel QuantizedProduct::bind(const BindContext& context) const {
   dnn::IntegerProductProblem problem{.requantization = requantization};
   problem.activation = activation;
@@ -17,6 +21,10 @@ dnn::Kernel QuantizedProduct::bind(const BindContext& context) const {
 }
 
 void QuantizedBinary::layout(LayoutContext& context) const { lay_out_elementwise(context); }
+
+double QuantizedBinary::operation_count(const NodeOperands& operands) const {
+  return elements(operands.output(0));
+}
 
 dnn::Kernel QuantizedBinary::bind(const BindContext& context) const {
   dnn::QuantizedBinaryProblem placed = problem;
@@ -29,6 +37,10 @@ dnn::Kernel QuantizedBinary::bind(const BindContext& context) const {
 void Lookup::layout(LayoutContext& context) const {
   context.produce(0, LayoutRule::any(context.accept_any(0).order()));
   context.may_overwrite(0);
+}
+
+double Lookup::operation_count(const NodeOperands& operands) const {
+  return elements(operands.output(0));
 }
 
 dnn::Kernel Lookup::bind(const BindContext& context) const {

@@ -18,6 +18,7 @@ struct QuantizedProduct : MadeByPass {
 
   static FloatRoles float_roles() { return {Flow::multiplies, 0, 0}; }
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
@@ -28,6 +29,7 @@ struct QuantizedBinary : MadeByPass {
 
   static FloatRoles float_roles() { return {.inputs = 0, .outputs = 0}; }
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
@@ -37,6 +39,7 @@ struct Lookup : MadeByPass {
 
   static FloatRoles float_roles() { return {.inputs = 0, .outputs = 0}; }
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

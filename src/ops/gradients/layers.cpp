@@ -11,7 +11,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kX, kWeights, kBias, kResidual };
+using enum Conv::Input;
 
 Dims spatial(const Shape& shape) { return shape.slice(2, shape.rank()); }
 

@@ -9,7 +9,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kBoxes, kScores, kLimit, kOverlap, kLeastScore };
+using enum NonMaxSuppression::Input;
 
 float intersection_over_union(const float* a, const float* b, bool centred) {
   float common = 1;

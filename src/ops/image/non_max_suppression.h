@@ -12,6 +12,7 @@ namespace wrenlite::ops {
 /// must exceed. Gives int64 {taken, 3}: image, class and box.
 struct NonMaxSuppression {
   static constexpr std::string_view name = "NonMaxSuppression";
+  enum Input : size_t { kBoxes, kScores, kLimit, kOverlap, kLeastScore };
   /// Whether a box is its centre and size, not two opposite corners.
   bool centred_boxes = false;
 

@@ -10,7 +10,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kX, kRegions, kExtra };
+using enum RegionPool::Input;
 
 constexpr int64_t kRegionSize = 5;
 // Far above any real model. It bounds the work for one element of the result.

@@ -11,7 +11,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kX, kRegion, kScales, kExtents };
+using enum Resize::Input;
 
 // The tables of an axis are made while planning, so their size is bounded.
 constexpr double kMaxTableEntries = 1 << 28;

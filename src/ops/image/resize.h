@@ -26,6 +26,7 @@ struct Resize {
   enum class Aspect : uint8_t { stretch, not_larger, not_smaller };
 
   static constexpr std::string_view name = "Resize";
+  enum Input : size_t { kX, kRegion, kScales, kExtents };
   Interpolation interpolation = Interpolation::nearest;
   Coordinates coordinates = Coordinates::half_pixel;
   Rounding rounding = Rounding::half_down;

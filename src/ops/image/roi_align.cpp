@@ -9,7 +9,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kX, kRegions, kImages };
+using enum RoiAlign::Input;
 
 // Per bin and axis. Regions come from data, and must not be able to make a run endless.
 constexpr int64_t kMaxSamples = 4096;

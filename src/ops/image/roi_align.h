@@ -17,6 +17,7 @@ struct RoiAlign {
   };
 
   static constexpr std::string_view name = "RoiAlign";
+  enum Input : size_t { kX, kRegions, kImages };
   Pooling pooling = Pooling::average;
   int64_t height = 1;
   int64_t width = 1;

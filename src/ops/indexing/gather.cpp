@@ -90,6 +90,10 @@ void Resample::infer(InferContext& context) const {
 
 void Resample::layout(LayoutContext& context) const { keep_order(context); }
 
+double Resample::operation_count(const NodeOperands& operands) const {
+  return 2 * elements(operands.output(0)) * operands.input(1).shape.back();
+}
+
 dnn::Kernel Resample::bind(const BindContext& context) const {
   const Layout& x = context.input(0);
   const Shape& table = context.input(1).shape;

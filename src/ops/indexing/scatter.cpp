@@ -10,7 +10,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kX, kIndices, kUpdates };
+using enum ScatterElements::Input;
 
 /// The runs of x that indices select. All are checked before any element moves.
 struct Selection {

@@ -36,6 +36,7 @@ enum class Combine : uint8_t { replace, add, mul, max, min };
 /// Inputs: x, indices, updates of the indices' shape. Writes where GatherElements would read.
 struct ScatterElements {
   static constexpr std::string_view name = "ScatterElements";
+  enum Input : size_t { kX, kIndices, kUpdates };
   int64_t axis = 0;
   Combine combine = Combine::replace;
 
@@ -49,6 +50,7 @@ struct ScatterElements {
 /// Inputs: x, indices, updates. Writes where GatherND would read.
 struct ScatterND {
   static constexpr std::string_view name = "ScatterND";
+  using Input = ScatterElements::Input;
   Combine combine = Combine::replace;
 
   static FloatRoles float_roles() { return {Flow::picks, 0b101}; }

@@ -11,7 +11,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kQueries, kKeys, kValues, kMask, kPastKeys, kPastValues, kValidKeys };
+using enum Attention::Input;
 
 Var split_heads(Var x, int64_t heads) {
   const Shape shape = x.shape();

@@ -18,6 +18,7 @@ struct Attention {
   enum class Stage : uint8_t { product, masked, probabilities };
 
   static constexpr std::string_view name = "Attention";
+  enum Input : size_t { kQueries, kKeys, kValues, kMask, kPastKeys, kPastValues, kValidKeys };
   int64_t query_heads = 0;
   int64_t key_heads = 0;
   /// 1 / sqrt(size) if not given.

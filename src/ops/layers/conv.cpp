@@ -6,7 +6,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kX, kWeights, kBias, kResidual };
+using enum Conv::Input;
 
 Dims kernel_extents(const Shape& weights) {
   require(weights.rank() >= 3, "the weights {} have no spatial axis", weights);
@@ -49,6 +49,10 @@ void lay_out_convolution(LayoutContext& context, size_t residual) {
   }
 }
 
+double convolution_count(const Shape& image, const Shape& weights) {
+  return 2.0 * image.product() * weights.slice(1, weights.rank()).product();
+}
+
 dnn::ConvProblem describe_convolution(const Layout& x, const Layout& y, const dnn::Window& window,
                                       int64_t groups, const dnn::Activation& activation,
                                       const Tensor& constant_weights) {
@@ -81,6 +85,10 @@ void Conv::infer(InferContext& context) const {
 }
 
 void Conv::layout(LayoutContext& context) const { lay_out_convolution(context, kResidual); }
+
+double Conv::operation_count(const NodeOperands& operands) const {
+  return convolution_count(operands.output(0).shape, operands.input(1).shape);
+}
 
 dnn::Kernel Conv::bind(const BindContext& context) const {
   const dnn::Window axes =
@@ -126,6 +134,10 @@ void ConvTranspose::infer(InferContext& context) const {
 
 void ConvTranspose::layout(LayoutContext& context) const {
   lay_out_convolution(context, kResidual);
+}
+
+double ConvTranspose::operation_count(const NodeOperands& operands) const {
+  return convolution_count(operands.input(kX).shape, operands.input(kWeights).shape);
 }
 
 dnn::Kernel ConvTranspose::bind(const BindContext& context) const {

@@ -7,7 +7,6 @@
 namespace wrenlite::ops {
 
 std::vector<Var> DeformConv::expand(const ExpandContext& context) const {
-  enum Input { kX, kWeights, kOffsets, kBias, kFactors };
   Builder& builder = context.builder();
   const Shape x = context.input(kX).shape();
   const Shape weights = context.input(kWeights).shape();

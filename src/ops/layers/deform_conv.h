@@ -10,6 +10,7 @@ namespace wrenlite::ops {
 /// vertical one first, optional bias, optional factors {N, offset_groups * taps, the same}.
 struct DeformConv {
   static constexpr std::string_view name = "DeformConv";
+  enum Input : size_t { kX, kWeights, kOffsets, kBias, kFactors };
   WindowSpec window;
   int64_t groups = 1;
   int64_t offset_groups = 1;

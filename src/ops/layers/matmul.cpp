@@ -8,7 +8,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kA, kB, kBias, kResidual };
+using enum MatMul::Input;
 
 Dims swap_last_two(Dims dims) {
   std::swap(dims[dims.rank() - 1], dims[dims.rank() - 2]);
@@ -79,6 +79,10 @@ void MatMul::layout(LayoutContext& context) const {
     context.accept(kResidual, result_rule);
     context.may_overwrite(kResidual);
   }
+}
+
+double MatMul::operation_count(const NodeOperands& operands) const {
+  return 2 * elements(operands.output(0)) * operands.input(0).shape.back();
 }
 
 dnn::Kernel MatMul::bind(const BindContext& context) const {

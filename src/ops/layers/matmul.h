@@ -9,6 +9,7 @@ namespace wrenlite::ops {
 /// Inputs: a, b, optional bias {n}, optional residual of the result's shape.
 struct MatMul {
   static constexpr std::string_view name = "MatMul";
+  enum Input : size_t { kA, kB, kBias, kResidual };
   bool transpose_a = false;
   bool transpose_b = false;
   dnn::Activation activation;
@@ -17,6 +18,7 @@ struct MatMul {
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

@@ -24,6 +24,10 @@ void Softmax::layout(LayoutContext& context) const {
   context.may_overwrite(0);
 }
 
+double Softmax::operation_count(const NodeOperands& operands) const {
+  return kOperationsPerElement * elements(operands.output(0));
+}
+
 dnn::Kernel Softmax::bind(const BindContext& context) const {
   const Layout& x = context.input(0);
   return context.kernels().softmax({x.split_in_memory(x.shape.resolve_axis(axis)), logarithm});
@@ -46,6 +50,11 @@ void Normalize::infer(InferContext& context) const {
 }
 
 void Normalize::layout(LayoutContext& context) const { context.may_overwrite(0); }
+
+double Normalize::operation_count(const NodeOperands& operands) const {
+  // Mean, difference, square, sum, quotient, scale and shift.
+  return 7 * elements(operands.output(0));
+}
 
 dnn::Kernel Normalize::bind(const BindContext& context) const {
   const Shape& shape = context.input(0).shape;

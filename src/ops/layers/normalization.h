@@ -7,6 +7,8 @@ namespace wrenlite::ops {
 /// Inputs: x.
 struct Softmax {
   static constexpr std::string_view name = "Softmax";
+  /// Maximum, difference, exponential, sum and quotient.
+  static constexpr double kOperationsPerElement = 5;
   int64_t axis = -1;
   bool logarithm = false;
 
@@ -14,6 +16,7 @@ struct Softmax {
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
@@ -30,6 +33,7 @@ struct Normalize {
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

@@ -21,6 +21,10 @@ void Pool::layout(LayoutContext& context) const {
   context.produce(0, rule);
 }
 
+double Pool::operation_count(const NodeOperands& operands) const {
+  return elements(operands.output(0)) * kernel.product();
+}
+
 dnn::Kernel Pool::bind(const BindContext& context) const {
   const Layout& x = context.input(0);
   return context.kernels().pool({.mode = mode,

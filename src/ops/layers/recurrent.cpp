@@ -37,6 +37,11 @@ void Recurrent::infer(InferContext& context) const {
   context.set_output(2, {DType::f32, state});
 }
 
+double Recurrent::operation_count(const NodeOperands& operands) const {
+  return 2 * elements(operands.input(dnn::kProjected)) *
+         operands.input(dnn::kHiddenWeights).shape.back();
+}
+
 dnn::Kernel Recurrent::bind(const BindContext& context) const {
   const Shape& y = context.output(0).shape;
   return dnn::recurrent({spec, reverse, y[0], y[1], y[2], context.constant(dnn::kHiddenWeights)},

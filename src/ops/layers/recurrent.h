@@ -17,6 +17,7 @@ struct Recurrent {
   static FloatRoles float_roles() { return {Flow::multiplies, 0b1110111, FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

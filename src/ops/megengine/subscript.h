@@ -17,6 +17,7 @@ struct AxisSubscript {
 /// numpy's x[...]. Inputs: x, then those of each item.
 struct Subscript {
   static constexpr std::string_view name = "Subscript";
+  static constexpr bool is_view = true;
   std::vector<AxisSubscript> items;
   /// If so, indices are single values that remove their axes. Otherwise they broadcast together,
   /// and their shape takes the place of their axes if those are adjacent, else the first place.

@@ -107,6 +107,10 @@ void IntegerConv::infer(InferContext& context) const {
 
 void IntegerConv::layout(LayoutContext& context) const { lay_out_convolution(context, kResidual); }
 
+double IntegerConv::operation_count(const NodeOperands& operands) const {
+  return convolution_count(operands.output(0).shape, operands.input(1).shape);
+}
+
 dnn::Kernel IntegerConv::bind(const BindContext& context) const { return bind(context, {}); }
 
 dnn::Kernel IntegerConv::bind(const BindContext& context, Problem problem) const {
@@ -165,6 +169,10 @@ void IntegerMatMul::layout(LayoutContext& context) const {
     context.accept(kResidual, rule);
     context.may_overwrite(kResidual);
   }
+}
+
+double IntegerMatMul::operation_count(const NodeOperands& operands) const {
+  return 2 * elements(operands.output(0)) * operands.input(0).shape.back();
 }
 
 dnn::Kernel IntegerMatMul::bind(const BindContext& context) const { return bind(context, {}); }

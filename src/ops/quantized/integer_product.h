@@ -20,6 +20,7 @@ struct IntegerConv {
   static FloatRoles float_roles() { return {Flow::multiplies, 0, 0}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
   /// With the rest of the problem's inputs, and the epilogue that `problem` has.
   dnn::Kernel bind(const BindContext& context, dnn::IntegerProductProblem problem) const;
@@ -34,6 +35,7 @@ struct IntegerMatMul {
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
   /// With the rest of the problem's inputs, and the epilogue that `problem` has.
   dnn::Kernel bind(const BindContext& context, dnn::IntegerProductProblem problem) const;

@@ -8,7 +8,7 @@
 namespace wrenlite::ops {
 namespace {
 
-enum Input { kX, kScale, kZeroPoint };
+using enum Quantize::Input;
 
 /// Gives each element of x its own entry of a blocked scale or zero point.
 Var unblocked(Var parameter, Shape x, int64_t axis, int64_t block_size) {
@@ -74,6 +74,10 @@ void Quantize::infer(InferContext& context) const {
 
 void Quantize::layout(LayoutContext& context) const { keep_order(context); }
 
+double Quantize::operation_count(const NodeOperands& operands) const {
+  return 2 * elements(operands.output(0));
+}
+
 dnn::Kernel Quantize::bind(const BindContext& context) const {
   dnn::QuantizeProblem problem = make_problem(context, axis);
   problem.ties = ties;
@@ -103,6 +107,10 @@ void Dequantize::infer(InferContext& context) const {
 }
 
 void Dequantize::layout(LayoutContext& context) const { keep_order(context); }
+
+double Dequantize::operation_count(const NodeOperands& operands) const {
+  return 2 * elements(operands.output(0));
+}
 
 dnn::Kernel Dequantize::bind(const BindContext& context) const {
   return context.kernels().quantized().dequantize(make_problem(context, axis));

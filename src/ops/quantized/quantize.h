@@ -11,6 +11,8 @@ namespace wrenlite::ops {
 /// Inputs: x, scale, zero point. The last gives the result its type: an integer of up to 32 bits.
 struct Quantize {
   static constexpr std::string_view name = "Quantize";
+  enum Input : size_t { kX, kScale, kZeroPoint };
+  static constexpr bool has_integer_kernel = true;
   int64_t axis = 1;
   int64_t block_size = 0;
   dnn::Ties ties = dnn::Ties::to_even;
@@ -19,6 +21,7 @@ struct Quantize {
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
@@ -26,6 +29,8 @@ struct Quantize {
 /// Inputs: x, scale, optional zero point, which has x's type or is a float.
 struct Dequantize {
   static constexpr std::string_view name = "Dequantize";
+  using Input = Quantize::Input;
+  static constexpr bool has_integer_kernel = true;
   int64_t axis = 1;
   int64_t block_size = 0;
 
@@ -33,12 +38,14 @@ struct Dequantize {
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
 /// Inputs: x. Gives it as uint8, with the scale and zero point that just cover its values and 0.
 struct DynamicQuantize {
   static constexpr std::string_view name = "DynamicQuantize";
+  static constexpr bool has_integer_kernel = true;
 
   static FloatRoles float_roles() { return {.outputs = 0}; }
   std::vector<Var> expand(const ExpandContext& context) const;

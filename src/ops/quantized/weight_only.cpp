@@ -112,6 +112,10 @@ void WeightOnlyMatMul::layout(LayoutContext& context) const {
   }
 }
 
+double WeightOnlyMatMul::operation_count(const NodeOperands& operands) const {
+  return 2 * elements(operands.output(0)) * operands.input(0).shape.back();
+}
+
 dnn::Kernel WeightOnlyMatMul::bind(const BindContext& context) const {
   return context.kernels().quantized().weight_only_matmul(
       {.b = b,

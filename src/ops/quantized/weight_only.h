@@ -26,12 +26,15 @@ struct UnpackBits {
 /// Inputs: a {..., depth}, codes, optional bias, optional residual, scales, optional zero points.
 struct WeightOnlyMatMul {
   static constexpr std::string_view name = "WeightOnlyMatMul";
+  enum Input : size_t { kA, kCodes, kBias, kResidual, kScales, kZeroPoints };
+  static constexpr bool has_integer_kernel = true;
   dnn::CodedMatrix b;
   dnn::Activation activation;
 
   FloatRoles float_roles() const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 
@@ -40,8 +43,10 @@ struct WeightOnlyMatMul {
 /// Inputs: integer indices, counted from the end if negative, codes, scales, optional zero points.
 struct WeightOnlyGather {
   static constexpr std::string_view name = "WeightOnlyGather";
+  static constexpr bool has_integer_kernel = true;
   dnn::CodedMatrix table;
 
+  static FloatRoles float_roles() { return {Flow::looks_up, 0, 0}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;

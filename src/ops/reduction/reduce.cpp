@@ -68,6 +68,10 @@ void Reduce::layout(LayoutContext& context) const {
   context.produce(0, LayoutRule::dense(result_order));
 }
 
+double Reduce::operation_count(const NodeOperands& operands) const {
+  return elements(operands.input(0));
+}
+
 dnn::Kernel Reduce::bind(const BindContext& context) const {
   const Layout& x = context.input(0);
   return context.kernels().reduce({reduction, x.dtype, arrange(x, reduced_axes(context)).split});

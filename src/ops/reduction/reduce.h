@@ -14,6 +14,7 @@ struct Reduce {
   static FloatRoles float_roles() { return {}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

@@ -7,6 +7,7 @@ namespace wrenlite::ops {
 /// Inputs: x, the new shape, in which one extent may be -1.
 struct Reshape {
   static constexpr std::string_view name = "Reshape";
+  static constexpr bool is_view = true;
   /// Whether an extent of 0 stands for the input's extent on that axis.
   bool zero_copies = false;
 
@@ -18,6 +19,7 @@ struct Reshape {
 /// Inputs: x, optional axes. Without axes, all of extent 1 are removed.
 struct Squeeze {
   static constexpr std::string_view name = "Squeeze";
+  static constexpr bool is_view = true;
 
   static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
@@ -26,6 +28,7 @@ struct Squeeze {
 /// Inputs: x, the axes of the result that are new.
 struct Unsqueeze {
   static constexpr std::string_view name = "Unsqueeze";
+  static constexpr bool is_view = true;
 
   static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
@@ -34,6 +37,7 @@ struct Unsqueeze {
 /// Inputs: x. Makes a matrix whose rows are the axes before `axis`.
 struct Flatten {
   static constexpr std::string_view name = "Flatten";
+  static constexpr bool is_view = true;
   int64_t axis = 1;
 
   static FloatRoles float_roles() { return {Flow::picks}; }

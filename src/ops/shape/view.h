@@ -7,6 +7,7 @@ namespace wrenlite::ops {
 /// Inputs: x. Axis i of the result is axis permutation[i] of x; an empty one reverses the axes.
 struct Transpose {
   static constexpr std::string_view name = "Transpose";
+  static constexpr bool is_view = true;
   Dims permutation;
 
   bool operator==(const Transpose&) const = default;
@@ -19,6 +20,7 @@ struct Transpose {
 /// and are clamped.
 struct Slice {
   static constexpr std::string_view name = "Slice";
+  static constexpr bool is_view = true;
 
   static FloatRoles float_roles() { return {Flow::looks_up}; }
   void infer(InferContext& context) const;
@@ -28,6 +30,7 @@ struct Slice {
 /// Inputs: x, a shape that x broadcasts with.
 struct Expand {
   static constexpr std::string_view name = "Expand";
+  static constexpr bool is_view = true;
 
   static FloatRoles float_roles() { return {Flow::picks}; }
   void infer(InferContext& context) const;
@@ -37,6 +40,7 @@ struct Expand {
 /// Inputs: x, optional sizes. Without sizes the parts are equal, but for a shorter last one.
 struct Split {
   static constexpr std::string_view name = "Split";
+  static constexpr bool is_view = true;
   int64_t axis = 0;
 
   static FloatRoles float_roles() { return {.flow = Flow::picks, .outputs = FloatRoles::kAll}; }

@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _abi
 from ._arrays import InputSlot
 from ._errors import Error, InputError
-from ._network import Model, Network, _load_model, load
+from ._network import Model, Network, load
 from ._ports import Port
 from ._quantize_report import QuantizationReport, report_from
 from ._settings import Settings
@@ -50,7 +50,10 @@ class QuantizedNetwork(Network):
     """What quantize() returns: a network that is ready to run, and how it compares."""
 
     def __init__(self, settings: Settings, model: bytes, report: QuantizationReport) -> None:
-        super().__init__(settings, lambda handle: _load_model(handle, model))
+        super().__init__(
+            settings,
+            lambda handle: _abi.library.LITE_load_model_from_mem(handle, model, len(model)),
+        )
         self._model = model
         self.report = report
 
