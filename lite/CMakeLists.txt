@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-wrenlite_layer(lite FOLDER . SOURCES ${sources} USES runtime formats dnn_cpu
+wrenlite_layer(lite FOLDER . SOURCES ${sources} USES runtime formats dnn_cpu TOOLS_USE quantize
                LINKS third_party::json third_party::spdlog)
 target_include_directories(wrenlite_lite PUBLIC include)
 wrenlite_flatbuffers_schema(wrenlite_lite src/packed_model.fbs)

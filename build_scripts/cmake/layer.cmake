@@ -1,12 +1,13 @@
 # wrenlite_layer(<name> FOLDER <folder> [USES <layer>...] [LINKS <target>...] [SOURCES <file>...] [HOT]
-#                [OUTSIDE_ENGINE])
+#                [OUTSIDE_ENGINE] [TOOLS_USE <layer>...])
 #
 # Defines the object library wrenlite_<name> from the sources in <folder> (all of them, unless
 # SOURCES lists some). The build fails if one of its files includes a header of a layer that it
 # does not use, directly or through another. HOT layers are optimised for speed, not size. A layer that
-# is OUTSIDE_ENGINE does not go into the libraries.
+# is OUTSIDE_ENGINE does not go into the libraries. TOOLS_USE names layers that only the folder's
+# other targets link.
 function(wrenlite_layer name)
-  cmake_parse_arguments(ARG "HOT;OUTSIDE_ENGINE" "FOLDER" "USES;LINKS;SOURCES" ${ARGN})
+  cmake_parse_arguments(ARG "HOT;OUTSIDE_ENGINE" "FOLDER" "USES;LINKS;SOURCES;TOOLS_USE" ${ARGN})
   set(target wrenlite_${name})
   get_filename_component(folder ${ARG_FOLDER} ABSOLUTE)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
@@ -21,6 +22,7 @@ function(wrenlite_layer name)
     get_target_property(inherited ${used} WRENLITE_VISIBLE)
     list(APPEND visible ${inherited})
   endforeach()
+  list(APPEND visible ${ARG_TOOLS_USE})
   list(REMOVE_DUPLICATES visible)
 
   set(stamp ${CMAKE_CURRENT_BINARY_DIR}/${name}.includes_checked)
