@@ -93,8 +93,8 @@ LITE_API int wrenlite_quantize(const WrenliteQuantizeRequest* request) {
   return c::guard([&] {
     Settings settings;
     Graph graph = request->path != nullptr
-                      ? open_model(request->path, settings)
-                      : open_model(Bytes(request->model, request->model_size), settings);
+                      ? open_model(request->path, formats::FileAccess::read, settings)
+                      : open_model(Bytes(request->model, request->model_size), {}, settings);
     const quantize::Samples samples = samples_of(*request, graph.inputs.size());
     const quantize::QuantizeOptions options{
         {request->keep_float, request->keep_float + request->keep_float_count},

@@ -1,6 +1,8 @@
 #include "passes/exactness.h"
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 
 #include "ops/elementwise/elementwise.h"
 #include "passes/weight_kind.h"
@@ -10,8 +12,10 @@ namespace {
 
 using dnn::BinaryFunction;
 
-bool is_negative_scalar(const Tensor& constant) {
-  return constant && constant.size() == 1 && constant.to_double() < 0;
+/// The number in a constant of one element, or else 0.
+double scalar_or_zero(const Graph& graph, ValueId value) {
+  const Tensor constant = graph.constant(value);
+  return constant && constant.size() == 1 ? constant.to_double() : 0;
 }
 
 /// The scrutiny of a node's inputs, given that of its results. For a binary function it also
@@ -21,14 +25,13 @@ Scrutiny scrutiny_within(const Graph& graph, const Node& node, Scrutiny of_resul
   if (!roles) return Scrutiny::last_bit;
   if (roles->flow == Flow::measures) return Scrutiny::none;
   if (const auto* binary = node.op.as<ops::Binary>()) {
-    const Tensor first = graph.constant(node.input(0));
-    const Tensor second = graph.constant(node.input(1));
+    const double first = scalar_or_zero(graph, node.input(0));
+    const double second = scalar_or_zero(graph, node.input(1));
     // x != x finds NaN, which rounding neither makes nor removes.
     if (is_comparison(binary->function) && node.input(0) == node.input(1)) return Scrutiny::none;
-    if (binary->function == BinaryFunction::div && second) return of_results;
+    if (binary->function == BinaryFunction::div && std::fabs(second) >= FLT_MIN) return of_results;
     const bool subtracts = binary->function == BinaryFunction::sub ||
-                           (binary->function == BinaryFunction::add &&
-                            (is_negative_scalar(first) || is_negative_scalar(second)));
+                           (binary->function == BinaryFunction::add && (first < 0 || second < 0));
     if (subtracts && of_results == Scrutiny::domain) return Scrutiny::cancellation;
   }
   return std::max(of_results, roles->scrutiny);

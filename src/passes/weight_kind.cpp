@@ -17,7 +17,7 @@ constexpr int64_t kLeastTrainedSize = 16;
 constexpr int64_t kSampleSize = 64;
 // A sample comes from the start of a long filter or a matrix, which keeps a mapped file unread.
 constexpr int64_t kMostSampled = 4096;
-// Whole numbers up to 2^12 leave half of a float's precision to their other factors.
+// Fractions count as whole if they span this many bits. Trained 16-bit floats span more.
 constexpr int kWholeNumberBits = 12;
 
 /// Empty for a filter of zeros, which is exact in any algorithm.
@@ -31,7 +31,7 @@ std::optional<WeightKind> kind_of_filter(std::span<const float> sample) {
     largest = std::max(largest, std::fabs(weight));
   }
   if (largest == 0) return std::nullopt;
-  const int shift = kWholeNumberBits - 1 - std::ilogb(largest);
+  const int shift = std::max(kWholeNumberBits - 1 - std::ilogb(largest), 0);
   const auto is_whole = [&](float weight) {
     const float scaled = std::ldexp(weight, shift);
     return scaled == std::floor(scaled);

@@ -148,6 +148,36 @@ def test_a_guard_after_a_trained_layer_is_not_flushed(isa, layer, guard):
     check(text, {"x": x}, [np.log(x + e)], rtol=1e-6, w=r.floats(8, 8, 1, 1), m=r.floats(8, 8), e=e)
 
 
+@pytest.mark.parametrize(
+    "quotient",
+    [
+        "y = Div(c, e)",
+        "a = Abs(c)  y = Div(a, e)",
+        "y = LayerNormalization<epsilon = 1.0>(c, ones)",
+        "q = Mul(c, c)  v = ReduceMean(q, last)  s = Add(v, e)  d = Sqrt(s)  y = Div(c, d)",
+    ],
+)
+def test_a_denormal_divisor_after_a_trained_layer_is_not_zero(isa, quotient):
+    model = with_weights(
+        f"g (float[3, 8] x) => (float y) {{ c = MatMul(x, m)  {quotient} }}",
+        m=Random().floats(8, 8),
+        e=f4(1e-38),
+        ones=np.ones(8, f4),
+        last=np.int64([-1]),
+    )
+    for attribute in model.graph.node[-1].attribute:
+        attribute.f = 1e-38  # which the parser of ONNX's text cannot read
+    x = np.zeros((3, 8), f4)
+    check_model(model, {"x": x}, oracle=lambda *_: [x], atol=0)
+
+
+def test_large_whole_weights_stay_exact(isa):
+    r = Random()
+    x, w = r.integers(0, 1, 1, 16, 20, 20).astype(f4), r.integers(-50000, 50000, 16, 16, 3, 3)
+    text = "g (float[1, 16, 20, 20] x) => (float y) { y = Conv<pads = [1, 1, 1, 1]>(x, w) }"
+    check(text, {"x": x}, [convolve(x, w)], w=w.astype(f4))
+
+
 @pytest.mark.parametrize("function", ["Softmax(l)", "Softmax<axis = 0>(l)", "Exp(l)"])
 def test_logs_of_tiny_probabilities_are_finite(isa, function):
     r = Random()

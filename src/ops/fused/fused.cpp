@@ -1,5 +1,7 @@
 #include "ops/fused/fused.h"
 
+#include <cmath>
+
 #include "ops/elementwise/elementwise.h"
 #include "ops/layers/normalization.h"
 #include "ops/operator_kit.h"
@@ -73,8 +75,8 @@ dnn::Kernel ConvChain::bind(const BindContext& context) const {
 FloatRoles ElementwiseChain::float_roles() const {
   Scrutiny most = Scrutiny::none;
   for (const dnn::ChainStep& step : steps) {
-    const bool divides_by_scalar =
-        step.function == BinaryFunction::div && !step.input && !step.other_comes_first;
+    const bool divides_by_scalar = step.function == BinaryFunction::div && !step.input &&
+                                   !step.other_comes_first && std::isnormal(step.scalar);
     if (divides_by_scalar) continue;
     most = std::max(
         most, step.function ? scrutiny_of(*step.function) : scrutiny_of(step.activation.function));

@@ -1,5 +1,7 @@
 #include "ops/layers/normalization.h"
 
+#include <cmath>
+
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -31,6 +33,11 @@ double Softmax::operation_count(const NodeOperands& operands) const {
 dnn::Kernel Softmax::bind(const BindContext& context) const {
   const Layout& x = context.input(0);
   return context.kernels().softmax({x.split_in_memory(x.shape.resolve_axis(axis)), logarithm});
+}
+
+FloatRoles Normalize::float_roles() const {
+  const bool is_guarded = std::isnormal(epsilon);
+  return {.inputs = FloatRoles::kAll, .scrutiny = is_guarded ? Scrutiny::none : Scrutiny::domain};
 }
 
 std::vector<Var> Normalize::expand(const ExpandContext& context) const {

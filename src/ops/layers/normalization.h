@@ -29,7 +29,7 @@ struct Normalize {
   /// If false the mean is taken as 0, which gives RMS normalisation.
   bool centre = true;
 
-  static FloatRoles float_roles() { return {.inputs = FloatRoles::kAll}; }
+  FloatRoles float_roles() const;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
