@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "dnn/cpu/algorithm_cache.h"
+#include "dnn/cpu/gemm.h"
 #include "dnn/cpu/packed_weights.h"
 
 namespace wrenlite::dnn::cpu {
@@ -53,6 +54,9 @@ Kernel best_conv(const MicroKernels& micro, const ConvJob& job, AlgorithmPolicy 
 
 /// Any convolution, as a product that sums over the taps.
 Kernel gemm_conv(const MicroKernels& micro, const ConvJob& job, int threads);
+/// Its weights: for each group, `panels` whose rows are the taps, each with all input channels.
+PackedWeights gemm_weights(const MicroKernels& micro, const ConvJob& job, const Panels& panels,
+                           ScratchPlan& scratch);
 
 /// Also for groups of a few channels, of which several fit in a vector.
 bool suits_depthwise(const MicroKernels& micro, const ConvJob& job);

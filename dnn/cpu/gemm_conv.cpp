@@ -38,19 +38,7 @@ class GemmConv {
         panels_(micro, segments_ * depth_, job.group_outputs()),
         tasks_(micro, sections_ * job.groups, section_pixels_, floats_per_row(job), panels_,
                threads) {
-    const auto pack = [job = job.without_weights(), panels = panels_](const float* weights,
-                                                                      float* packed) {
-      const int64_t inputs = job.group_inputs();
-      for (int64_t group = 0; group < job.groups; ++group) {
-        for (int64_t tap = 0; tap < std::ssize(job.taps); ++tap) {
-          panels.pack(weights + group * job.group_stride + job.taps[tap], job.input_stride,
-                      job.output_stride, {tap * inputs, (tap + 1) * inputs},
-                      packed + group * panels.size());
-        }
-      }
-    };
-    weights_ = job.pack_weights(micro, "gemm", job.groups * panels_.size(), pack, scratch,
-                                PackingKind::permutes);
+    weights_ = gemm_weights(micro, job, panels_, scratch);
     if (is_matrix_) return;
     zeros_.resize(job.in_channels * joined_taps_);
     table_ = scratch.add<const float*>(checked_mul(segments_, tasks_.max_rows()), threads);
@@ -154,6 +142,22 @@ class GemmConv {
 };
 
 }  // namespace
+
+PackedWeights gemm_weights(const MicroKernels& micro, const ConvJob& job, const Panels& panels,
+                           ScratchPlan& scratch) {
+  const auto pack = [job = job.without_weights(), panels](const float* weights, float* packed) {
+    const int64_t inputs = job.group_inputs();
+    for (int64_t group = 0; group < job.groups; ++group) {
+      for (int64_t tap = 0; tap < std::ssize(job.taps); ++tap) {
+        panels.pack(weights + group * job.group_stride + job.taps[tap], job.input_stride,
+                    job.output_stride, {tap * inputs, (tap + 1) * inputs},
+                    packed + group * panels.size());
+      }
+    }
+  };
+  return job.pack_weights(micro, "gemm", job.groups * panels.size(), pack, scratch,
+                          PackingKind::permutes);
+}
 
 Kernel gemm_conv(const MicroKernels& micro, const ConvJob& job, int threads) {
   ScratchPlan scratch;

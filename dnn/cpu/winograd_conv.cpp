@@ -96,6 +96,7 @@ class WinogradConv {
         tiles_(job.batch * tiles_across_ * tiles_down_),
         padded_inputs_(round_up(job.in_channels, micro.lanes)),
         panels_(micro, job.in_channels, job.out_channels),
+        direct_panels_(micro, 9 * job.in_channels, job.out_channels),
         zeros_(job.in_channels) {
     const int64_t cached_tiles = kBlockFloats / (points_ * (padded_inputs_ + panels_.width()));
     blocks_ = std::max<int64_t>(1, tiles_ / std::max(cached_tiles, kMinTilesPerBlock));
@@ -110,9 +111,7 @@ class WinogradConv {
     const int64_t block_tiles = ceil_div(tiles_, blocks_);
     input_plane_ = block_tiles * padded_inputs_ + kPlaneSkew;
     product_plane_ = block_tiles * panels_.width() + kPlaneSkew;
-    // Once a block's products are done, its inputs make room for a panel of plain weights.
-    inputs_ = scratch.add<float>(
-        std::max(points_ * input_plane_, 9 * job.in_channels * panels_.width()), threads);
+    inputs_ = scratch.add<float>(points_ * input_plane_, threads);
     is_uneven_ = scratch.add<bool>(block_tiles, threads);
     products_ = scratch.add<float>(points_ * product_plane_, threads);
     const auto pack = [&](const float* weights, float* packed) {
@@ -120,6 +119,8 @@ class WinogradConv {
     };
     weights_ = job.pack_weights(micro, tile == 2 ? "winograd 2" : "winograd 4",
                                 points_ * panels_.size() + padded_inputs_, pack, scratch);
+    // These take the place of the original, which can be unpacked from them.
+    direct_weights_ = gemm_weights(micro, job, direct_panels_, scratch);
   }
 
   void operator()(const Frame& frame) const {
@@ -136,8 +137,7 @@ class WinogradConv {
         multiply(inputs, tiles.size(), packed, panel, products);
         transform_output(frame, tiles, is_uneven, panels_.columns(panel), products);
       }
-      for (int64_t panel = panels.begin; uneven > 0 && panel < panels.end; ++panel)
-        convolve_directly(frame, tiles, is_uneven, panels_.columns(panel), inputs);
+      if (uneven > 0) convolve_directly(frame, tiles, is_uneven, panels);
     });
   }
 
@@ -214,15 +214,8 @@ class WinogradConv {
     });
   }
 
-  /// Uneven tiles are rare, so their weights are packed on demand, into `panel`.
   void convolve_directly(const Frame& frame, IndexRange tiles, const bool* is_uneven,
-                         IndexRange channels, float* panel) const {
-    const int64_t depth = job_.in_channels;
-    const Panels plain(micro_, 9 * depth, channels.size());
-    for (int64_t tap = 0; tap < 9; ++tap) {
-      plain.pack(frame.in<float>(1) + channels.begin * job_.output_stride + job_.taps[tap],
-                 job_.input_stride, job_.output_stride, {tap * depth, (tap + 1) * depth}, panel);
-    }
+                         IndexRange panels) const {
     const Window& w = job_.window;
     for_each_tile(tiles, [&](int64_t index, int64_t image, int64_t top, int64_t left) {
       if (!is_uneven[index]) return;
@@ -238,10 +231,13 @@ class WinogradConv {
                          : zeros_.data();
         }
         const int64_t first = (image * w.height.output + row) * w.width.output + left;
-        plain.multiply(
-            {.table = table.data(), .table_pitch = pixels, .segments = 9, .depth = depth}, pixels,
-            panel, plain.all(), advanced(job_.line_epilogue(frame, 0), first, channels.begin),
-            advanced(job_.line_target(frame, 0), first, channels.begin));
+        direct_panels_.multiply({.table = table.data(),
+                                 .table_pitch = pixels,
+                                 .segments = 9,
+                                 .depth = job_.in_channels},
+                                pixels, direct_weights_.get(frame, nullptr), panels,
+                                advanced(job_.line_epilogue(frame, 0), first, 0),
+                                advanced(job_.line_target(frame, 0), first));
       }
     });
   }
@@ -255,6 +251,7 @@ class WinogradConv {
   int64_t tiles_;
   int64_t padded_inputs_;
   Panels panels_;
+  Panels direct_panels_;
   std::vector<float> zeros_;
   int64_t blocks_ = 1;
   int64_t panel_parts_ = 1;
@@ -265,6 +262,7 @@ class WinogradConv {
   ScratchArray<float> products_;
   ScratchArray<bool> is_uneven_;
   PackedWeights weights_;
+  PackedWeights direct_weights_;
 };
 
 bool suits_tiles(const WindowAxis& axis) {
@@ -285,7 +283,8 @@ bool suits_winograd(const ConvJob& job) {
 Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, int64_t tile, int threads) {
   ScratchPlan scratch;
   WinogradConv conv(micro, job, tile, threads, scratch);
-  return {std::move(conv), tile == 2 ? "winograd 2x2" : "winograd 4x4", scratch.bytes()};
+  return {std::move(conv), tile == 2 ? "winograd 2x2" : "winograd 4x4", scratch.bytes(),
+          job.packed_inputs()};
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -18,6 +18,12 @@ double scalar_or_zero(const Graph& graph, ValueId value) {
   return constant && constant.size() == 1 ? constant.to_double() : 0;
 }
 
+/// The inputs whose elements the node reads.
+std::span<const ValueId> inputs_read(const Node& node) {
+  const bool lends_type = node.op.as<ops::CastLike>() && !node.inputs.empty();
+  return std::span(node.inputs).first(lends_type ? 1 : node.inputs.size());
+}
+
 /// The scrutiny of a node's inputs, given that of its results. For a binary function it also
 /// depends on what the operands are.
 Scrutiny scrutiny_within(const Graph& graph, const Node& node, Scrutiny of_results) {
@@ -56,8 +62,7 @@ void Exactness::find_constants(const Graph& graph) {
     return id == kNoValue || facts_[id].constant != kNoValue;
   };
   for (const Node& node : graph.nodes) {
-    if (node.input(0) == kNoValue || !std::all_of(node.inputs.begin(), node.inputs.end(), is_fixed))
-      continue;
+    if (node.input(0) == kNoValue || !std::ranges::all_of(inputs_read(node), is_fixed)) continue;
     for (const ValueId id : node.outputs) facts_[id].constant = facts_[node.inputs[0]].constant;
   }
 }
@@ -89,7 +94,7 @@ void Exactness::spread_scrutiny(const Graph& graph, const Node& node) {
       facts_[id].may_flush_denormals = !is_tested;
     }
   }
-  for (const ValueId id : node.inputs) {
+  for (const ValueId id : inputs_read(node)) {
     if (id != kNoValue) facts_[id].scrutiny = std::max(facts_[id].scrutiny, scrutiny);
   }
 }
@@ -101,7 +106,7 @@ void Exactness::spread_inexactness(const Graph& graph, const Node& node) {
   bool any_inexact = false;
   bool any_exact = false;
   bool any_tested = false;
-  for (size_t i = 0; i < node.inputs.size(); ++i) {
+  for (size_t i = 0; i < inputs_read(node).size(); ++i) {
     const ValueId id = node.inputs[i];
     if (id == kNoValue || (picks && !FloatRoles::has(roles->inputs, i))) continue;
     const Tensor constant = graph.constant(id);

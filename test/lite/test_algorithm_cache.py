@@ -10,8 +10,10 @@ from support.lite import Network
 from support.tiny_models import model
 from support.tool import Tool
 
+# Weights that look trained, as others are only ever summed directly.
+WEIGHTS = np.random.default_rng(0).normal(size=(32, 32 * 9)).astype(np.float32)
 CONV = model(f"""(float[1, 32, 12, W] x) => (float[1, 32, 10, V] y)
-    <float[32, 32, 3, 3] w = {{{",".join(["1"] * 32 * 32 * 9)}}}> {{ y = Conv(x, w) }}""")
+    <float[32, 32, 3, 3] w = {{{",".join(map(str, WEIGHTS.flat))}}}> {{ y = Conv(x, w) }}""")
 HEURISTIC, PROFILE = 1, 2
 FOREIGN = {b"plat=cpu": {b"\0key": b"hours of tuning"}}
 
@@ -56,7 +58,7 @@ def test_a_policy_set_after_loading_measures_and_keeps_inputs_and_megengines_ent
     for policy in (HEURISTIC, HEURISTIC | PROFILE, PROFILE):
         network.call("set_network_algo_policy", policy)
         network.call("set_network_algo_fastrun_config", 0, 0)
-        np.testing.assert_allclose(network.run({})[0], 32 * 9, rtol=1e-5)
+        np.testing.assert_allclose(network.run({})[0].T - WEIGHTS.sum(1)[:, None], 0, atol=2e-4)
         assert is_recorded() == (policy == PROFILE)
     call("dump_persistent_cache", tmp_path / "copy")
     call("set_persistent_cache", tmp_path / "absent", 0)

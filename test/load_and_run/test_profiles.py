@@ -13,11 +13,13 @@ from support.cuda import use_gpu
 from support.onnx_models import Random, single_node
 from support.tiny_models import DENSE, model
 
-BLOCK = model("""(float[1, 2, 4, 4] x) => (float[1, 2, 2, 2] y)
-    <float[2, 2, 1, 1] w = {1, 2, 3, 4}, float[2] n = {1, 2}> {
-    conv = Conv(x, w)   norm = BatchNormalization(conv, n, n, n, n)   relu = Relu(norm)
+TRAINED = ", ".join(map(str, np.random.default_rng(0).normal(size=36)))
+BLOCK = model(f"""(float[1, 2, 4, 4] x) => (float[1, 2, 2, 2] y)
+    <float[2, 2, 3, 3] w = {{{TRAINED}}}, float[2] n = {{1, 2}}> {{
+    conv = Conv<pads = [1, 1, 1, 1]>(x, w)
+    norm = BatchNormalization(conv, n, n, n, n)   relu = Relu(norm)
     pool = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(relu)
-    exp = Exp(pool)   y = Mul(exp, pool) }""")
+    exp = Exp(pool)   y = Mul(exp, pool) }}""")
 HOSTILE = "../</script><!-- <img src=x onerror=alert(1)> \"'\\ &amp; \x1b[2J\n\u2028 FINDINGS_JSON"
 
 

@@ -167,10 +167,10 @@ def test_compressed_weights_are_read_from_a_file(tmp_path):
 
 
 def test_weights_left_in_a_prepacked_file_are_the_old_ones_or_an_error(tmp_path):
-    # Winograd's forms cannot be unpacked, and a small picture needs another form.
+    # Only a large picture needs Winograd's forms, which are made from the original weights.
     large, small = picture(64, 64), picture(2, 2)
     path = tmp_path / "model"
-    file = prepack(CNN, large, runnable_isas()[-1], path)
+    file = prepack(CNN, small, runnable_isas()[-1], path)
     renamed_over = Network(path)
     (tmp_path / "new").write_bytes(file)
     (tmp_path / "new").replace(path)
@@ -178,8 +178,8 @@ def test_weights_left_in_a_prepacked_file_are_the_old_ones_or_an_error(tmp_path)
     path.write_bytes(bytes(len(file)))
 
     with pytest.raises(LiteError, match="has changed since it was loaded"):
-        overwritten.run(small)
-    for network, x in [(overwritten, large), (renamed_over, large), (renamed_over, small)]:
+        overwritten.run(large)
+    for network, x in [(overwritten, small), (renamed_over, large), (renamed_over, small)]:
         np.testing.assert_allclose(network.run(x)[0], expected_outputs(CNN, x)[0], 1e-4, 1e-4)
 
 

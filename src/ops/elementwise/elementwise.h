@@ -60,9 +60,7 @@ struct Cast {
 struct CastLike {
   static constexpr std::string_view name = "CastLike";
 
-  static FloatRoles float_roles() {
-    return {.inputs = 0, .outputs = 0, .scrutiny = Scrutiny::last_bit};
-  }
+  static FloatRoles float_roles() { return {.inputs = 0, .outputs = 0}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
