@@ -13,8 +13,7 @@ wrenlite_layer(dnn_reference FOLDER reference USES dnn_core HOT)
 wrenlite_layer(dnn_device FOLDER device USES dnn_reference LINKS ${CMAKE_DL_LIBS})
 
 # The library and the CUDA module share C++ types, so each checks that the other had these headers.
-file(GLOB shared_headers CONFIGURE_DEPENDS core/*.h device/*.h reference/cumsum.h
-                                            reference/ranking.h reference/xoroshiro.h)
+file(GLOB shared_headers CONFIGURE_DEPENDS core/*.h device/*.h reference/xoroshiro.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${shared_headers})
 set(revision "")
 foreach(header IN LISTS shared_headers)

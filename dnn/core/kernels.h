@@ -10,11 +10,23 @@
 namespace wrenlite::dnn {
 
 class QuantizedKernels;
+struct ArgExtremeProblem;
+struct ConcatProblem;
+struct CumSumProblem;
+struct DropoutProblem;
+struct NonZeroProblem;
+struct Picks;
+struct RecurrentProblem;
+struct ScatterProblem;
+struct SelectProblem;
+struct TopKProblem;
+struct UnsortProblem;
 
 /// The kernel table: what a device or instruction set offers. Dispatch, tests and benchmarks all go
 /// through it. Problems have been verified by the operators, and their outputs are never empty.
 ///
-/// `threads` is the size of the pool that the kernel will be run with.
+/// A table that has no kernel for a problem returns one without a `run`, and the node is then bound
+/// on the CPU, whose tables have them all. `threads` is the size of the pool that will run it.
 class Kernels {
  public:
   virtual ~Kernels() = default;
@@ -22,23 +34,37 @@ class Kernels {
   /// As WRENLITE_ISA spells it.
   virtual std::string_view name() const = 0;
 
-  virtual Kernel conv(const ConvProblem& problem, int threads) const = 0;
-  virtual Kernel conv_transpose(const ConvProblem& problem, int threads) const = 0;
-  virtual Kernel matmul(const MatMulProblem& problem, int threads) const = 0;
-  virtual Kernel pool(const PoolProblem& problem) const = 0;
-  virtual Kernel unary(const UnaryProblem& problem) const = 0;
-  virtual Kernel binary(const BinaryProblem& problem) const = 0;
-  virtual Kernel copy(const CopyProblem& problem) const = 0;
-  virtual Kernel reduce(const ReduceProblem& problem) const = 0;
-  virtual Kernel softmax(const SoftmaxProblem& problem) const = 0;
-  virtual Kernel normalize(const NormalizeProblem& problem) const = 0;
-  virtual Kernel resample(const ResampleProblem& problem) const = 0;
+  virtual Kernel conv(const ConvProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel conv_transpose(const ConvProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel matmul(const MatMulProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel pool(const PoolProblem&) const { return {}; }
+  virtual Kernel recurrent(const RecurrentProblem&, int /*threads*/) const { return {}; }
 
-  virtual Kernel attention(const AttentionProblem& problem, int threads) const = 0;
-  virtual Kernel conv_chain(const ConvChainProblem& problem, int threads) const = 0;
-  virtual Kernel elementwise_chain(const ElementwiseChainProblem& problem) const = 0;
+  virtual Kernel unary(const UnaryProblem&) const { return {}; }
+  virtual Kernel binary(const BinaryProblem&) const { return {}; }
+  virtual Kernel select(const SelectProblem&) const { return {}; }
+  virtual Kernel dropout(const DropoutProblem&) const { return {}; }
 
-  virtual const QuantizedKernels& quantized() const = 0;
+  virtual Kernel copy(const CopyProblem&) const { return {}; }
+  virtual Kernel concat(const ConcatProblem&) const { return {}; }
+  virtual Kernel gather(const Picks&) const { return {}; }
+  virtual Kernel scatter(const ScatterProblem&) const { return {}; }
+  virtual Kernel nonzero(const NonZeroProblem&) const { return {}; }
+
+  virtual Kernel reduce(const ReduceProblem&) const { return {}; }
+  virtual Kernel softmax(const SoftmaxProblem&) const { return {}; }
+  virtual Kernel normalize(const NormalizeProblem&) const { return {}; }
+  virtual Kernel resample(const ResampleProblem&) const { return {}; }
+  virtual Kernel cumsum(const CumSumProblem&) const { return {}; }
+  virtual Kernel arg_extreme(const ArgExtremeProblem&) const { return {}; }
+  virtual Kernel top_k(const TopKProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel unsort(const UnsortProblem&) const { return {}; }
+
+  virtual Kernel attention(const AttentionProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel conv_chain(const ConvChainProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel elementwise_chain(const ElementwiseChainProblem&) const { return {}; }
+
+  virtual const QuantizedKernels& quantized() const;
 };
 
 }  // namespace wrenlite::dnn

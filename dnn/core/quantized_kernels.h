@@ -4,10 +4,13 @@
 
 namespace wrenlite::dnn {
 
+struct IntegerProductBatch;
 struct IntegerProductProblem;
 struct LookupProblem;
 struct QuantizeProblem;
 struct QuantizedBinaryProblem;
+struct UnpackBitsProblem;
+struct WeightOnlyGatherProblem;
 struct WeightOnlyProblem;
 
 /// The part of the kernel table that reads or writes quantised integers.
@@ -15,12 +18,15 @@ class QuantizedKernels {
  public:
   virtual ~QuantizedKernels() = default;
 
-  virtual Kernel quantize(const QuantizeProblem& problem) const = 0;
-  virtual Kernel dequantize(const QuantizeProblem& problem) const = 0;
-  virtual Kernel integer_product(const IntegerProductProblem& problem, int threads) const = 0;
-  virtual Kernel binary(const QuantizedBinaryProblem& problem) const = 0;
-  virtual Kernel lookup(const LookupProblem& problem) const = 0;
-  virtual Kernel weight_only_matmul(const WeightOnlyProblem& problem, int threads) const = 0;
+  virtual Kernel quantize(const QuantizeProblem&) const { return {}; }
+  virtual Kernel dequantize(const QuantizeProblem&) const { return {}; }
+  virtual Kernel integer_product(const IntegerProductProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel integer_products(const IntegerProductBatch&, int /*threads*/) const { return {}; }
+  virtual Kernel binary(const QuantizedBinaryProblem&) const { return {}; }
+  virtual Kernel lookup(const LookupProblem&) const { return {}; }
+  virtual Kernel unpack_bits(const UnpackBitsProblem&) const { return {}; }
+  virtual Kernel weight_only_matmul(const WeightOnlyProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel weight_only_gather(const WeightOnlyGatherProblem&) const { return {}; }
 };
 
 }  // namespace wrenlite::dnn

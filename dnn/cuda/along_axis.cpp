@@ -1,4 +1,5 @@
 #include "dnn/cuda/along_axis.h"
+#include "dnn/core/cumsum.h"
 
 #include <algorithm>
 #include <cmath>
@@ -19,6 +20,22 @@ int64_t part_length(const AxisSplit& split, TeamSize team) {
   const int64_t parts = ceil_div(kThreadsWanted, split.outer * split.inner * threads);
   return std::min(split.length,
                   std::max(ceil_div(split.length, parts), kFewestPerThread * threads));
+}
+
+Kernel running_sums(Gpu& gpu, const CumSumProblem& p, DType result) {
+  // Each part adds up the totals of those before it, so there are at most sqrt(length) parts.
+  const auto root = static_cast<int64_t>(std::sqrt(static_cast<double>(p.split.length)));
+  const Lines parts(p.split, std::max(part_length(p.split, TeamSize::thread), root));
+  Scratch scratch;
+  const Scratch::Region totals =
+      scratch.add(parts.parts() > 1 ? parts.count() * kAccumulatorBytes : 0);
+  const auto run = [=, &gpu](const Frame& frame) {
+    CumSum work{parts, p.exclusive, p.reverse, totals.in(frame), {}, {frame.inputs[0], p.dtype}};
+    if (parts.parts() > 1) gpu.launch(parts.count(), work);
+    work.y = {frame.outputs[0], result};
+    gpu.launch(parts.count(), work);
+  };
+  return {DeviceWork{run}, "cuda cumsum", scratch.bytes()};
 }
 
 }  // namespace
@@ -46,7 +63,7 @@ Kernel CudaKernels::reduce(const ReduceProblem& p) const {
     gpu.launch(lines.count(), team_for(of_totals),
                Reduce{lines, p.reduction, divisor, y, {partial.data, partial.dtype}});
   };
-  return {run, "cuda reduce", scratch.bytes()};
+  return {DeviceWork{run}, "cuda reduce", scratch.bytes()};
 }
 
 Kernel CudaKernels::softmax(const SoftmaxProblem& p) const {
@@ -57,7 +74,7 @@ Kernel CudaKernels::softmax(const SoftmaxProblem& p) const {
                        .y = frame.out<float>(0),
                        .x = frame.in<float>(0)});
   };
-  return {run, "cuda softmax"};
+  return {DeviceWork{run}, "cuda softmax"};
 }
 
 Kernel CudaKernels::normalize(const NormalizeProblem& p) const {
@@ -66,7 +83,7 @@ Kernel CudaKernels::normalize(const NormalizeProblem& p) const {
                Normalize{p, frame.out<float>(0), frame.in<float>(0), frame.in<float>(1),
                          frame.in<float>(2)});
   };
-  return {run, "cuda normalize"};
+  return {DeviceWork{run}, "cuda normalize"};
 }
 
 Kernel CudaKernels::resample(const ResampleProblem& p) const {
@@ -76,25 +93,13 @@ Kernel CudaKernels::resample(const ResampleProblem& p) const {
                Resample{results, uint32_t(p.split.length), uint32_t(p.taps), frame.out<float>(0),
                         frame.in<float>(0), frame.in<int64_t>(1), frame.in<float>(2)});
   };
-  return {run, "cuda resample"};
-}
-
-Kernel running_sums(Gpu& gpu, const CumSumProblem& p, DType result) {
-  // Each part adds up the totals of those before it, so more than the root would take longer.
-  const auto root = static_cast<int64_t>(std::sqrt(static_cast<double>(p.split.length)));
-  const Lines parts(p.split, std::max(part_length(p.split, TeamSize::thread), root));
-  Scratch scratch;
-  const Scratch::Region totals =
-      scratch.add(parts.parts() > 1 ? parts.count() * kAccumulatorBytes : 0);
-  const auto run = [=, &gpu](const Frame& frame) {
-    CumSum work{parts, p.exclusive, p.reverse, totals.in(frame), {}, {frame.inputs[0], p.dtype}};
-    if (parts.parts() > 1) gpu.launch(parts.count(), work);
-    work.y = {frame.outputs[0], result};
-    gpu.launch(parts.count(), work);
-  };
-  return {run, "cuda cumsum", scratch.bytes()};
+  return {DeviceWork{run}, "cuda resample"};
 }
 
 Kernel CudaKernels::cumsum(const CumSumProblem& p) const { return running_sums(gpu_, p, p.dtype); }
+
+Kernel running_counts(Gpu& gpu, int64_t elements) {
+  return running_sums(gpu, {DType::boolean, {1, elements, 1}}, DType::u32);
+}
 
 }  // namespace wrenlite::dnn::cuda

@@ -4,7 +4,7 @@
 
 namespace wrenlite::dnn::cuda {
 
-/// CumSum of any type, bool included, into another.
-Kernel running_sums(Gpu& gpu, const CumSumProblem& problem, DType result);
+/// Frame: a bool mask -> for each element, the uint32 count of those set up to and including it.
+Kernel running_counts(Gpu& gpu, int64_t elements);
 
 }  // namespace wrenlite::dnn::cuda

@@ -42,7 +42,7 @@ Kernel CudaKernels::attention(const AttentionProblem& p, int threads) const {
     gpu.launch(work.lines.count(), team_for(split), work);
     multiply(mix, work.y, frame.inputs[2], frame.outputs[0]);
   };
-  return {run, "cublasLt attention", scratch.bytes()};
+  return {DeviceWork{run}, "cublasLt attention", scratch.bytes()};
 }
 
 }  // namespace wrenlite::dnn::cuda

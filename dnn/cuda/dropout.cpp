@@ -1,3 +1,5 @@
+#include "dnn/core/dropout.h"
+
 #include "dnn/cuda/binding.h"
 
 namespace wrenlite::dnn::cuda {
@@ -38,7 +40,8 @@ Kernel CudaKernels::dropout(const DropoutProblem& p) const {
                                                           {frame.inputs[0], p.x.dtype}});
     *p.random = skip(*p.random, elements, static_cast<const StateMap*>(jumps->data()));
   };
-  return {run, "cuda dropout"};
+  // Each call passes the generator's state of the moment as an argument.
+  return {DeviceWork{.queue = run, .can_record = false}, "cuda dropout"};
 }
 
 }  // namespace wrenlite::dnn::cuda

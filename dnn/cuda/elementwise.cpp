@@ -1,3 +1,5 @@
+#include "dnn/core/concat.h"
+#include "dnn/core/indexing.h"
 #include "dnn/cuda/binding.h"
 
 namespace wrenlite::dnn::cuda {
@@ -12,7 +14,12 @@ Kernel CudaKernels::copy(const CopyProblem& p) const {
       gpu.launch(walk.count(), Convert{walk, {frame.outputs[0], to}, {frame.inputs[0], from}});
     }
   };
-  return {run, "cuda copy"};
+  return {DeviceWork{run}, "cuda copy"};
+}
+
+Kernel CudaKernels::concat(const ConcatProblem& p) const {
+  const Kernel copies = concat_by_copies(*this, p);
+  return {DeviceWork{copies.run}, copies.algorithm};
 }
 
 Kernel CudaKernels::select(const SelectProblem& p) const {
@@ -21,7 +28,7 @@ Kernel CudaKernels::select(const SelectProblem& p) const {
     gpu.launch(walk.count(), Select{walk, size, frame.outputs[0], frame.in<uint8_t>(0),
                                     frame.inputs[1], frame.inputs[2]});
   };
-  return {run, "cuda select"};
+  return {DeviceWork{run}, "cuda select"};
 }
 
 Kernel CudaKernels::unary(const UnaryProblem& p) const {
@@ -31,7 +38,7 @@ Kernel CudaKernels::unary(const UnaryProblem& p) const {
     gpu.launch(walk.count(),
                Unary{walk, activation, {frame.outputs[0], dtype}, {frame.inputs[0], dtype}});
   };
-  return {run, "cuda map"};
+  return {DeviceWork{run}, "cuda map"};
 }
 
 Kernel CudaKernels::binary(const BinaryProblem& p) const {
@@ -44,7 +51,7 @@ Kernel CudaKernels::binary(const BinaryProblem& p) const {
                                     {frame.inputs[0], dtype},
                                     {frame.inputs[1], dtype}});
   };
-  return {run, "cuda map"};
+  return {DeviceWork{run}, "cuda map"};
 }
 
 Kernel CudaKernels::elementwise_chain(const ElementwiseChainProblem& p) const {
@@ -63,7 +70,7 @@ Kernel CudaKernels::elementwise_chain(const ElementwiseChainProblem& p) const {
     for (size_t i = 0; i < inputs; ++i) work.inputs[i] = frame.in<float>(i);
     gpu.launch(work.walk.count(), work);
   };
-  return {run, "cuda chain"};
+  return {DeviceWork{run}, "cuda chain"};
 }
 
 }  // namespace wrenlite::dnn::cuda

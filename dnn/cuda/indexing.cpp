@@ -1,3 +1,5 @@
+#include "dnn/core/indexing.h"
+
 #include <algorithm>
 
 #include "dnn/cuda/along_axis.h"
@@ -29,14 +31,16 @@ Kernel CudaKernels::gather(const Picks& picks) const {
     work.indices = frame.in<int64_t>(1);
     gpu.launch(work.walk.count(), work);
   };
-  return {run, "cuda gather"};
+  return {DeviceWork{run}, "cuda gather"};
 }
 
-Kernel CudaKernels::scatter(const Picks& picks, int64_t x_elements) const {
-  if (picks.type.shape.contains(0)) return {};
+Kernel CudaKernels::scatter(const ScatterProblem& p) const {
+  // Updates that combine must do so in order, which is work for one thread.
+  if (p.combine != Combine::replace || p.picks.type.shape.contains(0)) return {};
+  const int64_t x_elements = p.x_elements;
   Scratch scratch;
   const Scratch::Region claims = scratch.add(x_elements * element_bytes(DType::u32));
-  const auto run = [=, &gpu = gpu_, pick = describe_picks(gpu_, picks)](const Frame& frame) {
+  const auto run = [=, &gpu = gpu_, pick = describe_picks(gpu_, p.picks)](const Frame& frame) {
     if (frame.outputs[0] != frame.inputs[0]) {
       gpu.copy(frame.outputs[0], frame.inputs[0], x_elements * pick.size);
     }
@@ -50,29 +54,41 @@ Kernel CudaKernels::scatter(const Picks& picks, int64_t x_elements) const {
       gpu.launch(work.walk.count(), work);
     }
   };
-  return {run, "cuda scatter", scratch.bytes()};
+  return {DeviceWork{run}, "cuda scatter", scratch.bytes()};
 }
 
-Kernel CudaKernels::nonzero(const Shape& mask) const {
+Kernel CudaKernels::nonzero(const NonZeroProblem& p) const {
+  const Shape& mask = p.mask;
   if (mask.contains(0)) return {};
   ListNonZero list{uint32_t(mask.product()), mask.rank()};
   for (int axis = 0; axis < mask.rank(); ++axis) list.extents[axis] = Divisor(mask[axis]);
-  const Kernel count = running_sums(gpu_, {DType::boolean, {1, list.elements, 1}}, DType::u32);
+  const Kernel count = running_counts(gpu_, list.elements);
   Scratch scratch;
   const Scratch::Region ranks = scratch.add(list.elements * element_bytes(DType::u32));
   const Scratch::Region for_count = scratch.add(count.scratch_bytes);
+  const Scratch::Region total = scratch.add(element_bytes(DType::i64));
+  const Scratch::Region coordinates =
+      scratch.add(TensorType{DType::i64, {mask.rank(), list.elements}}.bytes());
 
-  const auto run = [=, &gpu = gpu_](const Frame& frame) {
+  // The result's shape depends on the data, so it goes to the host, where the next stage is
+  // planned.
+  const auto run = [=, &gpu = gpu_, allocate = p.allocate,
+                    found = std::make_shared<int64_t>()](const Frame& frame) {
     void* const sums = ranks.in(frame);
     count.run({frame.inputs, &sums, for_count.in<std::byte>(frame)});
     ListNonZero work = list;
-    work.count = frame.out<int64_t>(0);
-    work.coordinates = frame.out<int64_t>(1);
+    work.count = total.in<int64_t>(frame);
+    work.coordinates = coordinates.in<int64_t>(frame);
     work.mask = frame.in<uint8_t>(0);
     work.ranks = ranks.in<uint32_t>(frame);
     gpu.launch(work.elements, work);
+    gpu.copy(found.get(), work.count, sizeof *found);
+    gpu.wait();
+    const TensorType result{DType::i64, {work.rank, *found}};
+    gpu.copy(allocate(frame.dynamic_out(0), result), work.coordinates, result.bytes());
+    gpu.wait();
   };
-  return {run, "cuda nonzero", scratch.bytes()};
+  return {DeviceWork{.queue = run, .can_record = false}, "cuda nonzero", scratch.bytes()};
 }
 
 }  // namespace wrenlite::dnn::cuda

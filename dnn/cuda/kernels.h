@@ -21,26 +21,22 @@ class CudaKernels final : public DeviceKernels {
   Kernel pool(const PoolProblem& problem) const override;
   Kernel unary(const UnaryProblem& problem) const override;
   Kernel binary(const BinaryProblem& problem) const override;
+  Kernel select(const SelectProblem& problem) const override;
+  Kernel dropout(const DropoutProblem& problem) const override;
   Kernel copy(const CopyProblem& problem) const override;
+  Kernel concat(const ConcatProblem& problem) const override;
+  Kernel gather(const Picks& picks) const override;
+  Kernel scatter(const ScatterProblem& problem) const override;
+  Kernel nonzero(const NonZeroProblem& problem) const override;
   Kernel reduce(const ReduceProblem& problem) const override;
   Kernel softmax(const SoftmaxProblem& problem) const override;
   Kernel normalize(const NormalizeProblem& problem) const override;
   Kernel resample(const ResampleProblem& problem) const override;
+  Kernel cumsum(const CumSumProblem& problem) const override;
+  Kernel arg_extreme(const ArgExtremeProblem& problem) const override;
+  Kernel top_k(const TopKProblem& problem, int threads) const override;
   Kernel attention(const AttentionProblem& problem, int threads) const override;
   Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
-
-  Kernel select(const SelectProblem& problem) const override;
-  Kernel gather(const Picks& picks) const override;
-  Kernel scatter(const Picks& picks, int64_t x_elements) const override;
-  Kernel nonzero(const Shape& mask) const override;
-  Kernel top_k(const TopKProblem& problem) const override;
-  Kernel arg_extreme(const ArgExtremeProblem& problem) const override;
-  Kernel cumsum(const CumSumProblem& problem) const override;
-  Kernel dropout(const DropoutProblem& problem) const override;
-
-  /// Chains serve a CPU's cache, and plans for a GPU have none.
-  Kernel conv_chain(const ConvChainProblem&, int) const override { return {}; }
-  const QuantizedKernels& quantized() const override { fail("a GPU has no integer kernels"); }
 
  private:
   Gpu& gpu_;

@@ -106,7 +106,7 @@ Kernel by_library(const CudaKernels& kernels, const MatMulProblem& p) {
                           writes_y ? whole : Epilogue(), target, workspace.in(frame));
     finish(gpu, writes_y ? rest : whole, frame.out<float>(0), target);
   };
-  return {run, "cublasLt", scratch.bytes()};
+  return {DeviceWork{run}, "cublasLt", scratch.bytes()};
 }
 
 Kernel by_threads(Gpu& gpu, const MatMulProblem& p) {
@@ -127,7 +127,7 @@ Kernel by_threads(Gpu& gpu, const MatMulProblem& p) {
     work.b = frame.in<float>(1);
     gpu.launch(work.walk.count(), work);
   };
-  return {run, "cuda direct product"};
+  return {DeviceWork{run}, "cuda direct product"};
 }
 
 }  // namespace

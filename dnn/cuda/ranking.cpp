@@ -1,3 +1,5 @@
+#include "dnn/core/ranking.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -40,10 +42,10 @@ Kernel CudaKernels::arg_extreme(const ArgExtremeProblem& p) const {
                            .x = {frame.inputs[0], p.dtype},
                            .indices = frame.out<int64_t>(0)}});
   };
-  return {run, "cuda select best"};
+  return {DeviceWork{run}, "cuda select best"};
 }
 
-Kernel CudaKernels::top_k(const TopKProblem& p) const {
+Kernel CudaKernels::top_k(const TopKProblem& p, int) const {
   const Lines lines(p.split);
   const auto ranking = [=](const Frame& frame) {
     return Ranking{.lines = lines,
@@ -60,7 +62,7 @@ Kernel CudaKernels::top_k(const TopKProblem& p) const {
     const auto run = [=, &gpu = gpu_](const Frame& frame) {
       gpu.launch(lines.count(), team_for(p.split), SelectBest{ranking(frame)});
     };
-    return {run, "cuda select best"};
+    return {DeviceWork{run}, "cuda select best"};
   }
 
   const uint32_t padded_length = std::bit_ceil(lines.length());
@@ -71,7 +73,7 @@ Kernel CudaKernels::top_k(const TopKProblem& p) const {
   const auto run = [=, &gpu = gpu_](const Frame& frame) {
     sort_lines(gpu, ranking(frame), {region.in<Rank>(frame), padded_length});
   };
-  return {run, "cuda sort", scratch.bytes()};
+  return {DeviceWork{run}, "cuda sort", scratch.bytes()};
 }
 
 }  // namespace wrenlite::dnn::cuda

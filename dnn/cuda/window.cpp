@@ -150,7 +150,7 @@ Kernel by_library(const CudaKernels& kernels, const ConvProblem& p, bool transpo
     library->convolve(x, weights, sums, workspace.in(frame));
     finish(gpu, epilogue, y, sums);
   };
-  return {run, "cudnn", scratch.bytes(), filter.packed_inputs()};
+  return {DeviceWork{run}, "cudnn", scratch.bytes(), filter.packed_inputs()};
 }
 
 Kernel by_threads(Gpu& gpu, const ConvProblem& p, bool transposed) {
@@ -173,7 +173,7 @@ Kernel by_threads(Gpu& gpu, const ConvProblem& p, bool transposed) {
     work.weights = filter.get(gpu, frame);
     gpu.launch(work.threads.count(), work);
   };
-  return {run, "cuda direct convolution", scratch.bytes(), filter.packed_inputs()};
+  return {DeviceWork{run}, "cuda direct convolution", scratch.bytes(), filter.packed_inputs()};
 }
 
 Kernel convolution(const CudaKernels& kernels, const ConvProblem& p, bool transposed) {
@@ -207,7 +207,7 @@ Kernel CudaKernels::pool(const PoolProblem& p) const {
                     threads = ImageThreads(p.batch, p.window, p.channels)](const Frame& frame) {
     gpu.launch(threads.count(), Pool{threads, p, frame.out<float>(0), frame.in<float>(0)});
   };
-  return {run, "cuda pool"};
+  return {DeviceWork{run}, "cuda pool"};
 }
 
 }  // namespace wrenlite::dnn::cuda

@@ -1,7 +1,10 @@
 #include "dnn/core/budget.h"
+#include "dnn/core/cumsum.h"
+#include "dnn/core/kernel_users.h"
 #include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
+#include "dnn/reference/lines.h"
 
 namespace wrenlite::dnn {
 namespace {
@@ -50,6 +53,24 @@ void softmax_line(const float* x, float* y, int64_t length, int64_t step, bool l
   for (int64_t i = 0; i < length; ++i) {
     const double shifted = x[i * step] - largest;
     y[i * step] = logarithm ? shifted - std::log(sum) : std::exp(shifted) / sum;
+  }
+}
+
+/// Sums in T, not in double precision, so that every table on the CPU gives the same bits.
+template <class T>
+void running_sums(const CumSumProblem& p, const Frame& frame) {
+  const auto [outer, length, inner] = p.split;
+  for (int64_t line = 0; line < outer * inner; ++line) {
+    checkpoint();
+    const int64_t first = line_start(line, length, inner);
+    T sum = 0;
+    for (int64_t i = 0; i < length; ++i) {
+      const int64_t at = first + (p.reverse ? length - 1 - i : i) * inner;
+      // Starting from the first element, not from 0, keeps the sign of -0.
+      const T next = i == 0 ? frame.in<T>(0)[at] : sum + frame.in<T>(0)[at];
+      frame.out<T>(0)[at] = p.exclusive ? sum : next;
+      sum = next;
+    }
   }
 }
 
@@ -108,6 +129,14 @@ Kernel ReferenceKernels::resample(const ResampleProblem& problem) const {
       }
     }
   }};
+}
+
+Kernel ReferenceKernels::cumsum(const CumSumProblem& problem) const {
+  require_cumsum_user();
+  auto run = element_bytes(problem.dtype) == 4 ? &running_sums<uint32_t> : &running_sums<uint64_t>;
+  if (problem.dtype == DType::f32) run = &running_sums<float>;
+  if (problem.dtype == DType::f64) run = &running_sums<double>;
+  return {[run, problem](const Frame& frame) { run(problem, frame); }};
 }
 
 }  // namespace wrenlite::dnn

@@ -1,5 +1,7 @@
 #include <cstring>
 
+#include "dnn/core/concat.h"
+#include "dnn/core/kernel_users.h"
 #include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
@@ -70,6 +72,11 @@ Kernel ReferenceKernels::copy(const CopyProblem& problem) const {
   return {[copier = Copier(problem.x, problem.y)](const Frame& frame) {
     copier(frame.inputs[0], frame.outputs[0]);
   }};
+}
+
+Kernel ReferenceKernels::concat(const ConcatProblem& problem) const {
+  require_concat_user();
+  return concat_by_copies(*this, problem);
 }
 
 void copy_elements(const Layout& from, const void* source, const Layout& to, void* target) {

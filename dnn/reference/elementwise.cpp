@@ -1,3 +1,5 @@
+#include "dnn/core/indexing.h"
+#include "dnn/core/kernel_users.h"
 #include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
@@ -54,6 +56,22 @@ void unary_loop(const Activation& activation, const StridedLoop& loop, const Fra
   });
 }
 
+template <class T>
+void select_elements(const StridedLoop& loop, const Frame& frame) {
+  const int64_t count = loop.axis(0).extent;
+  const Offsets step = loop.axis(0).strides;
+  loop.for_each_run([&](const Offsets& at) {
+    T* y = frame.out<T>(0) + at[0];
+    const uint8_t* condition = frame.in<uint8_t>(0) + at[1];
+    const T* if_true = frame.in<T>(1) + at[2];
+    const T* if_false = frame.in<T>(2) + at[3];
+    for (int64_t left = count; left > 0;
+         --left, y += step[0], condition += step[1], if_true += step[2], if_false += step[3]) {
+      *y = *(*condition != 0 ? if_true : if_false);
+    }
+  });
+}
+
 }  // namespace
 
 Kernel ReferenceKernels::unary(const UnaryProblem& problem) const {
@@ -66,6 +84,14 @@ Kernel ReferenceKernels::binary(const BinaryProblem& problem) const {
   const auto run = visit_selected_dtype(problem.a.dtype, []<class T>() { return &binary_loop<T>; });
   return {[run, function = problem.function, loop = StridedLoop{problem.y, problem.a, problem.b}](
               const Frame& frame) { run(function, loop, frame); }};
+}
+
+Kernel ReferenceKernels::select(const SelectProblem& p) const {
+  require_select_user();
+  const auto run = visit_element_size(p.y.dtype, []<class T>() { return &select_elements<T>; });
+  return {[run, loop = StridedLoop{p.y, p.condition, p.a, p.b}](const Frame& frame) {
+    run(loop, frame);
+  }};
 }
 
 }  // namespace wrenlite::dnn

@@ -1,5 +1,9 @@
+#include <algorithm>
+
 #include "dnn/core/budget.h"
+#include "dnn/core/integer_product_batch.h"
 #include "dnn/core/selection.h"
+#include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/quantized_kernels.h"
 #include "dnn/reference/rounding.h"
@@ -65,6 +69,33 @@ Kernel ReferenceQuantizedKernels::integer_product(const IntegerProductProblem& p
       }
     }
   }};
+}
+
+Kernel ReferenceQuantizedKernels::integer_products(const IntegerProductBatch& batch,
+                                                   int threads) const {
+  require_selected<"feature", "integers">();
+  const auto in_bytes = [](Layout matrices) {
+    for (int64_t& stride : matrices.strides) stride *= element_bytes(matrices.dtype);
+    return matrices;
+  };
+  const StridedLoop loop{in_bytes(batch.y), in_bytes(batch.x), in_bytes(batch.weights),
+                         in_bytes(batch.residual)};
+  // A virtual call, so a tuned table runs its own product on each matrix.
+  Kernel kernel = integer_product(batch.product, threads);
+  kernel.run = [loop, run = std::move(kernel.run)](const Frame& frame) {
+    loop.for_each(0, 0, loop.count(0), [&](const StridedLoop::Offsets& at) {
+      checkpoint();
+      std::array<const void*, kInputCount> inputs;
+      std::copy_n(frame.inputs, inputs.size(), inputs.begin());
+      for (int operand = 1; const size_t index : {kX, kWeights, kResidual}) {
+        if (inputs[index] != nullptr) inputs[index] = frame.in<std::byte>(index) + at[operand];
+        ++operand;
+      }
+      void* output = frame.out<std::byte>(0) + at[0];
+      run({inputs.data(), &output, frame.scratch, frame.pool});
+    });
+  };
+  return kernel;
 }
 
 }  // namespace wrenlite::dnn

@@ -9,9 +9,12 @@ class ReferenceQuantizedKernels : public QuantizedKernels {
   Kernel quantize(const QuantizeProblem& problem) const override;
   Kernel dequantize(const QuantizeProblem& problem) const override;
   Kernel integer_product(const IntegerProductProblem& problem, int threads) const override;
+  Kernel integer_products(const IntegerProductBatch& batch, int threads) const override;
   Kernel binary(const QuantizedBinaryProblem& problem) const override;
   Kernel lookup(const LookupProblem& problem) const override;
+  Kernel unpack_bits(const UnpackBitsProblem& problem) const override;
   Kernel weight_only_matmul(const WeightOnlyProblem& problem, int threads) const override;
+  Kernel weight_only_gather(const WeightOnlyGatherProblem& problem) const override;
 };
 
 }  // namespace wrenlite::dnn

@@ -1,223 +1,130 @@
-#include "dnn/reference/recurrent.h"
-
-#include "dnn/core/budget.h"
+#include "dnn/core/recurrent.h"
 
 #include <algorithm>
-#include "dnn/core/tensor_storage.h"
+
+#include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
+#include "dnn/reference/formulas.h"
+#include "dnn/reference/kernels.h"
 
 namespace wrenlite::dnn {
 namespace {
 
-class Layer {
+/// One sequence of the batch, by ONNX's equations.
+class Sequence {
  public:
-  Layer(const RecurrentProblem& problem, const Kernels& kernels, int threads)
-      : p_(problem), width_(gate_count(p_.spec.cell) * p_.hidden) {
-    const CellSpec& spec = p_.spec;
-    const int64_t gated = width_ - p_.hidden;
-    const bool is_split = spec.cell == Cell::gru && !spec.reset_after_product;
-    product_ = bind_product(kernels, threads, 0, is_split ? gated : width_);
-    if (is_split) candidate_product_ = bind_product(kernels, threads, gated, p_.hidden);
-    if (gated > 0) gates_ = bind_function(kernels, spec.gate, gated);
-    candidate_ = bind_function(kernels, spec.candidate, p_.hidden);
-    if (spec.cell != Cell::lstm) return;
-    output_gate_ = bind_function(kernels, spec.gate, p_.hidden);
-    output_ = kernels.unary({spec.output, columns(p_.hidden), columns(p_.hidden)});
-  }
+  /// Arrays of `hidden` doubles in scratch memory.
+  static constexpr int64_t kArrays = 4;
 
-  int64_t scratch_bytes() const {
-    return product_scratch() + p_.batch * (width_ + 3 * p_.hidden) * element_bytes(DType::f32);
-  }
+  Sequence(const RecurrentProblem& problem, const Frame& frame, int64_t row)
+      : p_(problem),
+        frame_(frame),
+        row_(row),
+        n_(problem.hidden),
+        hidden_(reinterpret_cast<double*>(frame.scratch)),
+        cell_(hidden_ + n_),
+        next_(cell_ + n_),
+        reset_hidden_(next_ + n_) {}
 
-  void run(const Frame& frame) const {
-    const int64_t size = p_.batch * p_.hidden;
-    auto* memory = reinterpret_cast<float*>(frame.scratch + product_scratch());
-    Step step{frame, memory, memory + size, memory + 2 * size, memory + 3 * size};
-    copy_or_clear(frame.in<float>(kInitialHidden), size, step.hidden);
-    copy_or_clear(frame.in<float>(kInitialCell), size, step.cell);
-    const int64_t* lengths = frame.in<int64_t>(kLengths);
-    for (int64_t b = 0; lengths != nullptr && b < p_.batch; ++b) {
-      require(lengths[b] >= 0 && lengths[b] <= p_.steps,
-              "a sequence of {} steps cannot have the length {}", p_.steps, lengths[b]);
+  void run() {
+    const int64_t* lengths = frame_.in<int64_t>(kLengths);
+    const int64_t length = lengths != nullptr ? lengths[row_] : p_.steps;
+    require(length >= 0 && length <= p_.steps, "a sequence of {} steps cannot have the length {}",
+            p_.steps, length);
+    for (int64_t j = 0; j < n_; ++j) {
+      hidden_[j] = value_or_zero(kInitialHidden, row_ * n_ + j);
+      cell_[j] = value_or_zero(kInitialCell, row_ * n_ + j);
     }
-
     for (int64_t i = 0; i < p_.steps; ++i) {
       checkpoint();
-      step.time = p_.reverse ? p_.steps - 1 - i : i;
-      step.projected = frame.in<float>(kProjected) + step.time * p_.batch * width_;
-      switch (p_.spec.cell) {
-        case Cell::rnn: advance_rnn(step); break;
-        case Cell::gru: advance_gru(step); break;
-        case Cell::lstm: advance_lstm(step); break;
-      }
-      for (int64_t b = 0; b < p_.batch; ++b) {
-        copy_or_clear(step.is_active(b) ? step.hidden + b * p_.hidden : nullptr, p_.hidden,
-                      frame.out<float>(0) + step.time * size + b * p_.hidden);
-      }
+      const int64_t time = p_.reverse ? p_.steps - 1 - i : i;
+      const int64_t first = (time * p_.batch + row_) * n_;
+      if (time < length) advance(frame_.in<float>(kProjected) + first * gate_count(p_.spec.cell));
+      for (int64_t j = 0; j < n_; ++j)
+        frame_.out<float>(0)[first + j] = time < length ? hidden_[j] : 0;
     }
-    if (frame.outputs[1] != nullptr) std::copy_n(step.hidden, size, frame.out<float>(1));
-    if (frame.outputs[2] != nullptr) std::copy_n(step.cell, size, frame.out<float>(2));
+    if (frame_.outputs[1] != nullptr) std::copy_n(hidden_, n_, frame_.out<float>(1) + row_ * n_);
+    if (frame_.outputs[2] != nullptr) std::copy_n(cell_, n_, frame_.out<float>(2) + row_ * n_);
   }
 
  private:
-  struct Step {
-    const Frame& frame;
-    float* hidden;
-    float* cell;
-    float* spare;
-    float* gates;
-    const float* projected = nullptr;
-    int64_t time = 0;
+  double value_or_zero(RecurrentInput input, int64_t index) const {
+    return frame_.inputs[input] != nullptr ? frame_.in<float>(input)[index] : 0;
+  }
 
-    bool is_active(int64_t row) const {
-      return frame.inputs[kLengths] == nullptr || time < frame.in<int64_t>(kLengths)[row];
+  /// One column of state * weights + bias.
+  double product(const double* state, int64_t column) const {
+    const float* weights = frame_.in<float>(kHiddenWeights) + column * n_;
+    double sum = value_or_zero(kHiddenBias, column);
+    for (int64_t k = 0; k < n_; ++k) sum += state[k] * weights[k];
+    return sum;
+  }
+
+  double clipped(const Activation& function, double x) const {
+    const double bound = p_.spec.clip;
+    return formula::activate(function, bound > 0 ? std::clamp(x, -bound, bound) : x);
+  }
+
+  /// The gate in this column, with an LSTM's peephole onto `cell`.
+  double gate(const float* x, int64_t column, double cell = 0) const {
+    const bool peeps = p_.spec.cell == Cell::lstm && frame_.inputs[kPeepholes] != nullptr;
+    const double peephole = peeps ? frame_.in<float>(kPeepholes)[column] * cell : 0;
+    return clipped(p_.spec.gate, x[column] + product(hidden_, column) + peephole);
+  }
+
+  double next_of_gru(const float* x, int64_t j) const {
+    const int64_t column = 2 * n_ + j;
+    const double recurrence = p_.spec.reset_after_product
+                                  ? gate(x, n_ + j) * product(hidden_, column)
+                                  : product(reset_hidden_, column);
+    const double update = gate(x, j);
+    return (1 - update) * clipped(p_.spec.candidate, x[column] + recurrence) + update * hidden_[j];
+  }
+
+  double next_of_lstm(const float* x, int64_t j) {
+    const double input = gate(x, j, cell_[j]);
+    const double forget = p_.spec.coupled ? 1 - input : gate(x, 2 * n_ + j, cell_[j]);
+    cell_[j] = forget * cell_[j] + input * candidate(x, 3 * n_ + j);
+    return gate(x, n_ + j, cell_[j]) * formula::activate(p_.spec.output, cell_[j]);
+  }
+
+  double candidate(const float* x, int64_t column) const {
+    return clipped(p_.spec.candidate, x[column] + product(hidden_, column));
+  }
+
+  void advance(const float* x) {
+    if (p_.spec.cell == Cell::gru && !p_.spec.reset_after_product) {
+      for (int64_t j = 0; j < n_; ++j) reset_hidden_[j] = gate(x, n_ + j) * hidden_[j];
     }
-  };
-
-  static void copy_or_clear(const float* source, int64_t size, float* target) {
-    source != nullptr ? std::copy_n(source, size, target) : std::fill_n(target, size, 0);
-  }
-
-  int64_t product_scratch() const {
-    return round_up(std::max(product_.scratch_bytes, candidate_product_.scratch_bytes),
-                    kBufferAlignment);
-  }
-
-  /// Some columns of the gates.
-  Layout columns(int64_t count) const { return {{DType::f32, {p_.batch, count}}, {width_, 1}}; }
-
-  Kernel bind_product(const Kernels& kernels, int threads, int64_t first, int64_t count) const {
-    Tensor weights = p_.constant_weights;
-    if (weights && count < width_) {
-      weights = TensorStorage::share(Tensor::copy_of(
-          {{DType::f32, {count, p_.hidden}}, &weights.elements<float>()[first * p_.hidden]}));
+    for (int64_t j = 0; j < n_; ++j) {
+      switch (p_.spec.cell) {
+        case Cell::rnn: next_[j] = candidate(x, j); break;
+        case Cell::gru: next_[j] = next_of_gru(x, j); break;
+        case Cell::lstm: next_[j] = next_of_lstm(x, j); break;
+      }
     }
-    return kernels.matmul({.a = Layout::dense({DType::f32, {p_.batch, p_.hidden}}),
-                           .b = {{DType::f32, {p_.hidden, count}}, {1, p_.hidden}},
-                           .y = columns(count),
-                           .residual = columns(count),
-                           .constant_b = weights},
-                          threads);
+    std::swap(hidden_, next_);
   }
 
-  Kernel bind_function(const Kernels& kernels, const Activation& function, int64_t count) const {
-    Kernel kernel = kernels.unary({function, columns(count), columns(count)});
-    const float bound = p_.spec.clip;
-    if (bound <= 0) return kernel;
-    Kernel clip =
-        kernels.unary({{UnaryFunction::clip, -bound, bound}, columns(count), columns(count)});
-    return {[clip = std::move(clip), kernel = std::move(kernel)](const Frame& frame) {
-      clip.run(frame);
-      kernel.run(frame);
-    }};
-  }
-
-  /// The gates from column `first` on become state * weights + bias, plus the inputs if asked.
-  void multiply(const Kernel& kernel, const Step& step, const float* state, int64_t first,
-                bool adds_inputs) const {
-    const float* bias = step.frame.in<float>(kHiddenBias);
-    const std::array<const void*, 4> inputs = {
-        state, step.frame.in<float>(kHiddenWeights) + first * p_.hidden,
-        bias != nullptr ? bias + first : nullptr, adds_inputs ? step.projected + first : nullptr};
-    void* output = step.gates + first;
-    kernel.run({inputs.data(), &output, step.frame.scratch, step.frame.pool});
-  }
-
-  /// Applies a function in place, from gate number `gate` on.
-  void apply(const Kernel& kernel, const Step& step, int gate) const {
-    void* first = step.gates + gate * p_.hidden;
-    kernel.run({&first, &first, nullptr, step.frame.pool});
-  }
-
-  /// Calls visit(index in the state, index in the first gate, index in the row) for active rows.
-  template <class Visit>
-  void for_each_unit(const Step& step, const Visit& visit) const {
-    for (int64_t b = 0, hidden = p_.hidden; b < p_.batch; ++b) {
-      if (!step.is_active(b)) continue;
-      for (int64_t j = 0, row = b * width_; j < hidden; ++j) visit(b * hidden + j, row + j, j);
-    }
-  }
-
-  void advance_rnn(const Step& step) const {
-    multiply(product_, step, step.hidden, 0, true);
-    apply(candidate_, step, 0);
-    for_each_unit(step, [&](int64_t s, int64_t g, int64_t) { step.hidden[s] = step.gates[g]; });
-  }
-
-  void advance_gru(const Step& step) const {
-    const int64_t n = p_.hidden;
-    float* update = step.gates;
-    float* reset = update + n;
-    float* candidate = reset + n;
-    if (p_.spec.reset_after_product) {
-      multiply(product_, step, step.hidden, 0, false);
-      for_each_unit(step, [&](int64_t, int64_t g, int64_t) {
-        update[g] += step.projected[g];
-        reset[g] += step.projected[g + n];
-      });
-      apply(gates_, step, 0);
-      for_each_unit(step, [&](int64_t, int64_t g, int64_t) {
-        candidate[g] = step.projected[g + 2 * n] + reset[g] * candidate[g];
-      });
-    } else {
-      multiply(product_, step, step.hidden, 0, true);
-      apply(gates_, step, 0);
-      std::copy_n(step.hidden, p_.batch * n, step.spare);
-      for_each_unit(step, [&](int64_t s, int64_t g, int64_t) { step.spare[s] *= reset[g]; });
-      multiply(candidate_product_, step, step.spare, 2 * n, true);
-    }
-    apply(candidate_, step, 2);
-    for_each_unit(step, [&](int64_t s, int64_t g, int64_t) {
-      step.hidden[s] = (1 - update[g]) * candidate[g] + update[g] * step.hidden[s];
-    });
-  }
-
-  void advance_lstm(const Step& step) const {
-    const int64_t n = p_.hidden;
-    float* input = step.gates;
-    float* output = input + n;
-    float* forget = output + n;
-    float* candidate = forget + n;
-    const float* peepholes = step.frame.in<float>(kPeepholes);
-    multiply(product_, step, step.hidden, 0, true);
-    if (peepholes != nullptr) {
-      for_each_unit(step, [&](int64_t s, int64_t g, int64_t j) {
-        input[g] += peepholes[j] * step.cell[s];
-        forget[g] += peepholes[2 * n + j] * step.cell[s];
-        step.spare[s] = output[g];  // This gate looks at the new cell state, so it must wait.
-      });
-    }
-    apply(gates_, step, 0);
-    apply(candidate_, step, 3);
-    for_each_unit(step, [&, coupled = p_.spec.coupled](int64_t s, int64_t g, int64_t) {
-      step.cell[s] = (coupled ? 1 - input[g] : forget[g]) * step.cell[s] + input[g] * candidate[g];
-      candidate[g] = step.cell[s];
-    });
-    if (peepholes != nullptr) {
-      for_each_unit(step, [&](int64_t s, int64_t g, int64_t j) {
-        output[g] = step.spare[s] + peepholes[n + j] * step.cell[s];
-      });
-      apply(output_gate_, step, 1);
-    }
-    apply(output_, step, 3);
-    for_each_unit(
-        step, [&](int64_t s, int64_t g, int64_t) { step.hidden[s] = output[g] * candidate[g]; });
-  }
-
-  RecurrentProblem p_;
-  int64_t width_;
-  Kernel product_;
-  Kernel candidate_product_;
-  Kernel gates_;
-  Kernel candidate_;
-  Kernel output_gate_;
-  Kernel output_;
+  const RecurrentProblem& p_;
+  const Frame& frame_;
+  int64_t row_;
+  int64_t n_;
+  double* hidden_;
+  double* cell_;
+  double* next_;
+  /// A GRU's state times its reset gate.
+  double* reset_hidden_;
 };
 
 }  // namespace
 
-Kernel recurrent(const RecurrentProblem& problem, const Kernels& kernels, int threads) {
-  const auto layer = std::make_shared<const Layer>(problem, kernels, threads);
-  return {[layer](const Frame& frame) { layer->run(frame); }, "recurrent", layer->scratch_bytes()};
+Kernel ReferenceKernels::recurrent(const RecurrentProblem& p, int) const {
+  require_selected<"operator", "Recurrent">();
+  const auto run = [p](const Frame& frame) {
+    for (int64_t row = 0; row < p.batch; ++row) Sequence(p, frame, row).run();
+  };
+  return {.run = run, .scratch_bytes = Sequence::kArrays * p.hidden * element_bytes(DType::f64)};
 }
 
 }  // namespace wrenlite::dnn

@@ -1,8 +1,10 @@
 #include "dnn/reference/weight_only.h"
+#include "dnn/core/decoding.h"
 
 #include <algorithm>
 
 #include "dnn/core/budget.h"
+#include "dnn/core/indexing.h"
 #include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/quantized_kernels.h"
@@ -49,6 +51,35 @@ Kernel ReferenceQuantizedKernels::weight_only_matmul(const WeightOnlyProblem& p,
     }
   };
   return {.run = run, .scratch_bytes = checked_mul(p.b.depth, sizeof(float))};
+}
+
+Kernel ReferenceQuantizedKernels::weight_only_gather(const WeightOnlyGatherProblem& p) const {
+  require_selected<"operator", "WeightOnlyGather">();
+  const auto run = [p](const Frame& frame) {
+    const CodedData data =
+        CodedData::of(frame.inputs[1], frame.inputs[2], frame.inputs[3], p.has_real_zero_points);
+    for (int64_t i = 0; i < p.count; ++i) {
+      decode_column(p.table, data, checked_index(frame.in<int64_t>(0)[i], p.table.columns),
+                    frame.out<float>(0) + i * p.table.depth);
+    }
+  };
+  return {run, "gather"};
+}
+
+Kernel ReferenceQuantizedKernels::unpack_bits(const UnpackBitsProblem& p) const {
+  require_selected<"operator", "UnpackBits">();
+  return {[p](const Frame& frame) {
+    const int mask = (1 << p.bits) - 1;
+    const int sign = p.is_signed ? 1 << (p.bits - 1) : 0;
+    auto* y = frame.out<uint8_t>(0);
+    for (int64_t row = 0, length = p.length; row < p.rows; ++row) {
+      int64_t bit = row * (length + p.row_padding) * p.bits;
+      for (int64_t i = 0; i < length; ++i, bit += p.bits) {
+        const int code = frame.in<uint8_t>(0)[bit >> 3] >> (bit & 7) & mask;
+        *y++ = static_cast<uint8_t>((code ^ sign) - sign);
+      }
+    }
+  }};
 }
 
 }  // namespace wrenlite::dnn

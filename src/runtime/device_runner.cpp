@@ -5,12 +5,22 @@
 #include "dnn/core/arithmetic.h"
 #include "dnn/core/selection.h"
 #include "ops/shape/view.h"
-#include "runtime/device_operators.h"
 
 namespace wrenlite {
 namespace {
 
 constexpr size_t kMaskBits = 64;
+
+bool device_can_address(const NodeOperands& operands) {
+  for (size_t i = 0; i < operands.input_count(); ++i) {
+    if (operands.has_input(i) && !dnn::DeviceKernels::can_address(operands.input(i))) return false;
+  }
+  for (size_t i = 0; i < operands.output_count(); ++i) {
+    if (!operands.is_dynamic_output(i) && !dnn::DeviceKernels::can_address(operands.output(i)))
+      return false;
+  }
+  return true;
+}
 
 /// Shows an observer copies in host memory of the operands that it wants to read.
 class FetchingObserver final : public StepObserver {
@@ -80,10 +90,13 @@ dnn::Kernel DeviceRunner::bind(const Operator& op, NodeOperands operands,
                                RandomStates& random_states, Plan::Binder on_host) {
   const BindContext context(std::move(operands), options_->kernels, 1,
                             op.is_random() ? &random_states.of(op) : nullptr);
-  DeviceKernel bound = bind_on_device(op, context, device_, options_->kernels);
+  // A loop has no bind() of its own: the runtime makes its kernel, on the CPU.
+  dnn::Kernel bound =
+      !op.has_subgraphs() && device_can_address(context) ? op.bind(context) : dnn::Kernel();
+  const dnn::DeviceWork* work = dnn::DeviceWork::of(bound);
   Step& step = steps_.emplace_back();
   const auto run = [this, &step](const dnn::Frame& frame) { run_step(step, frame); };
-  if (!bound.kernel.run) {
+  if (work == nullptr) {
     dnn::Kernel kernel = on_host(op, context);
     const uint64_t packed_inputs = kernel.packed_inputs;
     step.on_host.emplace(std::move(kernel), context);
@@ -91,8 +104,8 @@ dnn::Kernel DeviceRunner::bind(const Operator& op, NodeOperands operands,
     return {run, step.on_host->algorithm(), 0, packed_inputs};
   }
 
-  step.kernel = std::move(bound.kernel);
-  step.can_record = bound.can_record;
+  step.can_record = work->can_record;
+  step.kernel = std::move(bound);
   step.inputs.resize(context.input_count());
   step.addresses.resize(std::max(context.input_count(), kMinFrameInputs));
   uint64_t packed_inputs = step.kernel.packed_inputs;

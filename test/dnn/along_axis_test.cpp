@@ -1,6 +1,8 @@
 #include <catch2/catch.hpp>
 #include <cmath>
 
+#include "dnn/core/cumsum.h"
+#include "dnn/core/ranking.h"
 #include "test/dnn/kernel_check.h"
 
 namespace wrenlite::test {
@@ -83,9 +85,64 @@ TEST_CASE("resampling matches the reference") {
     const KernelCase test_case{
         .inputs = {random.floats({size_of(p.split)}), indices, random.floats(indices.shape())},
         .output_extent = p.split.outer * p.outputs * p.split.inner,
-        .absolute_error = 4 * kEpsilon};
+        .absolute_error = 4 * kEpsilon,
+        .may_fall_back = p.split.inner == 1};
     check_against_reference(random, test_case,
                             [&](const Kernels& k, int) { return k.resample(p); });
+  });
+}
+
+TEST_CASE("running sums match the reference") {
+  for_random_cases(150, [](Random& random) {
+    const dnn::CumSumProblem p{random.pick({DType::f32, DType::f64, DType::i32, DType::i64}),
+                               random_split(random), random.one_in(2), random.one_in(2)};
+    const KernelCase test_case{
+        .inputs = {random_whole_numbers(random, {p.dtype, {size_of(p.split)}}, -9, 9)},
+        .output_extent = size_of(p.split),
+        .output_type = p.dtype};
+    check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.cumsum(p); });
+  });
+}
+
+/// With many ties or few and, in float32, some NaNs and infinities.
+Tensor random_scores(Random& random, const AxisSplit& split) {
+  const DType dtype = random.pick(
+      {DType::f32, DType::f32, DType::f16, DType::f64, DType::i8, DType::u32, DType::i64});
+  const int64_t bound = random.pick({2, 30000});
+  const Tensor x = random_whole_numbers(random, {dtype, {size_of(split)}}, -bound, bound);
+  return dtype == DType::f32 ? with_special_values(random, x) : x;
+}
+
+TEST_CASE("the indices of extremes match the reference") {
+  for_random_cases(150, [](Random& random) {
+    const AxisSplit split = random_split(random);
+    const Tensor x = random_scores(random, split);
+    const dnn::ArgExtremeProblem p{x.dtype(), split, random.one_in(2), random.one_in(2),
+                                   random.one_in(2)};
+    const KernelCase test_case{
+        .inputs = {x}, .output_extent = split.outer * split.inner, .output_type = DType::i64};
+    check_against_reference(random, test_case,
+                            [&](const Kernels& k, int) { return k.arg_extreme(p); });
+  });
+}
+
+TEST_CASE("selecting and sorting match the reference") {
+  for_random_cases(150, [](Random& random) {
+    const AxisSplit split = random_split(random);
+    const Tensor x = random_scores(random, split);
+    const int64_t count =
+        random.one_in(3)
+            ? split.length
+            : random.between(1, std::min<int64_t>(split.length, random.pick({5, 900})));
+    const dnn::TopKProblem p{x.dtype(), split, count, random.one_in(2), random.one_in(2)};
+    const TensorType values{x.dtype(), {split.outer * count * split.inner}};
+    const size_t output = random.one_in(3) ? 0 : 1;
+    const KernelCase test_case{.inputs = {x},
+                               .output_extent = values.shape[0],
+                               .output_type = output == 0 ? values.dtype : DType::i64};
+    check_against_reference(random, test_case, [&](const Kernels& k, int threads) {
+      return only_output(k.top_k(p, threads), output, values.bytes());
+    });
   });
 }
 

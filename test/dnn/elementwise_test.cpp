@@ -46,7 +46,8 @@ TEST_CASE("every function of floats is within a few units in the last place") {
           .inputs = {with_special_values(random, random.floats({extent_of(p.x)}, magnitude))},
           .output_extent = extent_of(p.y),
           .absolute_error = cancels ? 2 * kEpsilon * std::min(magnitude, 1.0F) : 1e-37F,
-          .relative_error = 4 * kEpsilon};
+          .relative_error = 4 * kEpsilon,
+          .may_fall_back = !has_contiguous_lines(p.y)};
       check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.unary(p); });
     });
   }
@@ -65,7 +66,8 @@ TEST_CASE("arithmetic broadcasts, in any layout, exactly as the reference does")
     if (is_in_place) p.a = p.y;
     KernelCase test_case{.inputs = {with_special_values(random, random.floats({extent_of(p.a)})),
                                     with_special_values(random, random.floats({extent_of(p.b)}))},
-                         .output_extent = extent_of(p.y)};
+                         .output_extent = extent_of(p.y),
+                         .may_fall_back = !has_contiguous_lines(p.y)};
     if (is_in_place) test_case.overwritten_input = 0;
     tuned += check_against_reference(
                  random, test_case, [&](const Kernels& k, int) { return k.binary(p); }) == "vector";
@@ -82,7 +84,8 @@ TEST_CASE("copies between any two layouts match the reference") {
     const dnn::CopyProblem p{random_layout(random, from, random.permutation(from.rank())),
                              any_layout(random, shape)};
     const KernelCase test_case{.inputs = {random.floats({extent_of(p.x)})},
-                               .output_extent = extent_of(p.y)};
+                               .output_extent = extent_of(p.y),
+                               .may_fall_back = true};
     transposes += check_against_reference(random, test_case, [&](const Kernels& k, int) {
                     return k.copy(p);
                   }) == "transpose";

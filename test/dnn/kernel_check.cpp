@@ -9,7 +9,9 @@
 #include <list>
 
 #include "dnn/core/arithmetic.h"
+#include "dnn/core/strided_loop.h"
 #include "dnn/cpu/isa.h"
+#include "dnn/reference/kernels.h"
 #include "test/support/device.h"
 
 namespace wrenlite::test {
@@ -129,6 +131,8 @@ std::string_view check_against_reference(Random& random, const KernelCase& test_
     dnn::ThreadPool& pool = pools[random.between(0, 2)];
     const dnn::Kernel kernel = make(*kernels, pool.threads());
     algorithm = kernel.algorithm;
+    if (algorithm == "reference" && !test_case.may_fall_back)
+      FAIL(fmt::format("{} fell back to the reference", kernels->name()));
     compare(run_guarded(kernel, test_case, pool, !random.one_in(4)), expected, test_case,
             fmt::format("{} ({}, {} threads)", kernels->name(), algorithm, pool.threads()));
   }
@@ -141,6 +145,23 @@ std::string_view check_against_reference(Random& random, const KernelCase& test_
     });
   }
   return algorithm;
+}
+
+dnn::Kernel only_output(dnn::Kernel kernel, size_t index, int64_t first_bytes) {
+  const int64_t spare = round_up(kernel.scratch_bytes, kBufferAlignment);
+  kernel.scratch_bytes = spare + first_bytes;
+  kernel.run = [=, run = kernel.run](dnn::Frame frame) {
+    std::array<void*, 4> outputs = {frame.scratch + spare};
+    outputs.at(index) = frame.outputs[0];
+    frame.outputs = outputs.data();
+    run(frame);
+  };
+  return kernel;
+}
+
+bool has_contiguous_lines(const Layout& layout) {
+  const dnn::StridedLoop::Axis line = dnn::StridedLoop{layout}.axis(0);
+  return line.extent == 1 || line.strides[0] == 1;
 }
 
 int64_t extent_of(const Layout& layout) {
@@ -160,6 +181,15 @@ dnn::Activation random_activation(Random& random) {
   using enum dnn::UnaryFunction;
   return random.pick<dnn::Activation>(
       {{}, {}, {relu}, {clip, -0.5F, 2}, {silu}, {leaky_relu, 0.1F}, {sin}});
+}
+
+Tensor random_whole_numbers(Random& random, const TensorType& type, int64_t low, int64_t high) {
+  std::vector<int64_t> numbers(type.shape.product());
+  for (int64_t& number : numbers) number = random.between(low, high);
+  Tensor tensor(type);
+  dnn::copy_elements(Layout::dense({DType::i64, type.shape}), numbers.data(), Layout::dense(type),
+                     tensor.data());
+  return tensor;
 }
 
 Tensor with_special_values(Random& random, const Tensor& tensor) {

@@ -219,9 +219,10 @@ struct Operands {
   }
 
   void check(const Layout& y, std::vector<Tensor> inputs, MakeKernel make) const {
-    const KernelCase test_case{std::move(inputs), extent_of(y), y.dtype};
+    KernelCase test_case{std::move(inputs), extent_of(y), y.dtype};
+    test_case.may_fall_back = shape[order.back()] == 1;
     const std::string_view algorithm = check_against_reference(random, test_case, make);
-    if (shape[order.back()] > 1) CHECK(algorithm == "vector");
+    if (!test_case.may_fall_back) CHECK(algorithm == "vector");
   }
 
   Random& random;

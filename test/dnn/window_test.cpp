@@ -149,7 +149,9 @@ TEST_CASE("transposed convolutions match the reference") {
                   .window = random_window(random)};
     for (WindowAxis* axis : {&p.window.depth, &p.window.height, &p.window.width})
       std::swap(axis->input, axis->output);
-    const KernelCase test_case = complete(random, p);
+    KernelCase test_case = complete(random, p);
+    // An output phase that has no taps sends the problem to the reference.
+    test_case.may_fall_back = true;
     ++algorithms[check_against_reference(random, test_case, [&](const Kernels& k, int threads) {
       return k.conv_transpose(p, threads);
     })];

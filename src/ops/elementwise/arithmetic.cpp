@@ -1,7 +1,5 @@
 #include "ops/elementwise/arithmetic.h"
 
-#include <cstring>
-
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -39,9 +37,7 @@ void BitCast::infer(InferContext& context) const {
 }
 
 dnn::Kernel BitCast::bind(const BindContext& context) const {
-  return {[bytes = context.input(0).bytes()](const dnn::Frame& frame) {
-    std::memcpy(frame.outputs[0], frame.inputs[0], bytes);
-  }};
+  return context.kernels().copy({context.input(0), context.input(0)});
 }
 
 }  // namespace wrenlite::ops

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "dnn/core/strided_loop.h"
+#include "dnn/core/indexing.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -32,22 +32,6 @@ void require_inputs(const InferContext& context, size_t count) {
           context.input_count());
 }
 
-template <class T>
-void select(const dnn::StridedLoop& loop, const dnn::Frame& frame) {
-  const int64_t count = loop.axis(0).extent;
-  const dnn::StridedLoop::Offsets step = loop.axis(0).strides;
-  loop.for_each_run([&](const dnn::StridedLoop::Offsets& at) {
-    T* y = frame.out<T>(0) + at[0];
-    const uint8_t* condition = frame.in<uint8_t>(0) + at[1];
-    const T* if_true = frame.in<T>(1) + at[2];
-    const T* if_false = frame.in<T>(2) + at[3];
-    for (int64_t left = count; left > 0;
-         --left, y += step[0], condition += step[1], if_true += step[2], if_false += step[3]) {
-      *y = *(*condition != 0 ? if_true : if_false);
-    }
-  });
-}
-
 }  // namespace
 
 void lay_out_elementwise(LayoutContext& context) {
@@ -55,7 +39,7 @@ void lay_out_elementwise(LayoutContext& context) {
   context.produce(0, LayoutRule::any(order));
   for (size_t i = 0; i < context.input_count(); ++i) {
     const Layout& x = context.input(i);
-    // Transposing once, in blocks, is faster than reading across the grain.
+    // Transposing once, in blocks, is faster than reading with a large stride.
     const bool crosses =
         x.shape == context.output(0).shape && x.is_dense(x.order()) && !x.is_dense(order);
     context.accept(i, crosses ? LayoutRule::dense(order) : LayoutRule::any(x.order()));
@@ -154,10 +138,8 @@ double Where::operation_count(const NodeOperands& operands) const {
 }
 
 dnn::Kernel Where::bind(const BindContext& context) const {
-  const Layout& y = context.output(0);
-  const auto run = visit_element_size(y.dtype, []<class T>() { return &select<T>; });
-  const dnn::StridedLoop loop{y, context.input(0), context.input(1), context.input(2)};
-  return {[=](const dnn::Frame& frame) { run(loop, frame); }};
+  return context.kernels().select(
+      {context.input(0), context.input(1), context.input(2), context.output(0)});
 }
 
 FloatRoles Cast::float_roles() const {

@@ -1,7 +1,5 @@
 #include "ops/indexing/gather.h"
 
-#include <cstring>
-
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -10,29 +8,6 @@ namespace {
 /// For operators that keep the rank and change one extent, in whatever order the input has.
 void keep_order(LayoutContext& context) {
   context.produce(0, LayoutRule::dense(context.accept_dense(0)));
-}
-
-template <class T>
-void gather_rows(const AxisSplit& split, int64_t count, const dnn::Frame& frame) {
-  const int64_t* indices = frame.in<int64_t>(1);
-  for (int64_t i = 0; i < count; ++i) checked_index(indices[i], split.length);
-  constexpr int64_t kElementsPerTask = 1 << 15;
-  const int64_t grain = ceil_div(kElementsPerTask, split.inner);
-  frame.pool->parallel_ranges(split.outer * count, grain, [&](int64_t begin, int64_t end) {
-    const T* x = frame.in<T>(0) + begin / count * split.length * split.inner;
-    for (int64_t row = begin, i = begin % count; row < end; ++row) {
-      const T* source = x + (indices[i] < 0 ? indices[i] + split.length : indices[i]) * split.inner;
-      if (split.inner == 1) {
-        frame.out<T>(0)[row] = *source;
-      } else {
-        std::memcpy(frame.out<T>(0) + row * split.inner, source, split.inner * sizeof(T));
-      }
-      if (++i == count) {
-        i = 0;
-        x += split.length * split.inner;
-      }
-    }
-  });
 }
 
 }  // namespace
@@ -66,9 +41,8 @@ void Gather::layout(LayoutContext& context) const {
 dnn::Kernel Gather::bind(const BindContext& context) const {
   const Layout& x = context.input(0);
   const AxisSplit split = x.split_in_memory(x.shape.resolve_axis(axis));
-  const int64_t count = context.input(1).shape.product();
-  const auto run = visit_element_size(x.dtype, []<class T>() { return &gather_rows<T>; });
-  return {[=](const dnn::Frame& frame) { run(split, count, frame); }, "gather"};
+  return context.kernels().gather(
+      dnn::Picks::slices(x.dtype, split, context.input(1).shape.product()));
 }
 
 std::vector<Var> Resample::expand(const ExpandContext& context) const {

@@ -1,15 +1,9 @@
 #pragma once
 
+#include "dnn/core/indexing.h"
 #include "graph/operator.h"
 
 namespace wrenlite::ops {
-
-/// Counts a negative index from the end; an Error if it is outside the axis.
-inline int64_t checked_index(int64_t index, int64_t extent) {
-  require(index >= -extent && index < extent, "index {} is outside an axis of extent {}", index,
-          extent);
-  return index < 0 ? index + extent : index;
-}
 
 /// Inputs: x, integer indices along `axis`, counted from the end if negative.
 struct Gather {

@@ -1,7 +1,6 @@
 #include "ops/indexing/nonzero.h"
 
-#include <algorithm>
-
+#include "dnn/core/indexing.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -14,19 +13,7 @@ std::vector<Var> NonZero::expand(const ExpandContext& context) const {
 void NonZero::infer(InferContext& context) const { context.set_dynamic_output(0); }
 
 dnn::Kernel NonZero::bind(const BindContext& context) const {
-  return {[shape = context.input(0).shape](const dnn::Frame& frame) {
-    const std::span mask(frame.in<uint8_t>(0), shape.product());
-    const int64_t count = std::ssize(mask) - std::count(mask.begin(), mask.end(), 0);
-    frame.dynamic_out(0).reset({DType::i64, {shape.rank(), count}});
-    const std::span<int64_t> indices = frame.dynamic_out(0).elements<int64_t>();
-    for (int64_t flat = 0, found = 0; found < count; ++flat) {
-      if (mask[flat] == 0) continue;
-      for (int64_t axis = shape.rank() - 1, rest = flat; axis >= 0; rest /= shape[axis--]) {
-        indices[axis * count + found] = rest % shape[axis];
-      }
-      ++found;
-    }
-  }};
+  return context.kernels().nonzero({context.input(0).shape});
 }
 
 }  // namespace wrenlite::ops

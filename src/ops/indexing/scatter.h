@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dnn/core/indexing.h"
 #include "graph/operator.h"
 
 /// Reading and writing at many positions at once. Indices are integers of any type; they count
@@ -30,8 +31,7 @@ struct GatherND {
   dnn::Kernel bind(const BindContext& context) const;
 };
 
-/// How an update meets the element it lands on. Updates apply in row-major order.
-enum class Combine : uint8_t { replace, add, mul, max, min };
+using dnn::Combine;
 
 /// Inputs: x, indices, updates of the indices' shape. Writes where GatherElements would read.
 struct ScatterElements {

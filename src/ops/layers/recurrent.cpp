@@ -44,8 +44,8 @@ double Recurrent::operation_count(const NodeOperands& operands) const {
 
 dnn::Kernel Recurrent::bind(const BindContext& context) const {
   const Shape& y = context.output(0).shape;
-  return dnn::recurrent({spec, reverse, y[0], y[1], y[2], context.constant(dnn::kHiddenWeights)},
-                        context.kernels(), context.threads());
+  return context.kernels().recurrent(
+      {spec, reverse, y[0], y[1], y[2], context.constant(dnn::kHiddenWeights)}, context.threads());
 }
 
 }  // namespace wrenlite::ops

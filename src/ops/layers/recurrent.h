@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dnn/reference/recurrent.h"
+#include "dnn/core/recurrent.h"
 #include "graph/operator.h"
 
 namespace wrenlite::ops {

@@ -1,9 +1,8 @@
 #include "ops/quantized/integer_product.h"
 
-#include "dnn/core/budget.h"
+#include "dnn/core/integer_product_batch.h"
 #include "dnn/core/quantized.h"
 #include "dnn/core/quantized_kernels.h"
-#include "dnn/core/strided_loop.h"
 #include "ops/layers/conv.h"
 #include "ops/operator_kit.h"
 
@@ -60,33 +59,6 @@ void describe_operands(const BindContext& context, AxisOrder (*order)(int), Prob
     problem.constants[index] = context.constant(index);
     if (context.has_input(index) && !context.constant(index)) problem.varying_inputs |= 1 << index;
   }
-}
-
-/// Runs the kernel of one matrix product on each matrix of a batch.
-dnn::Kernel for_each_matrix(dnn::Kernel kernel, const BindContext& context) {
-  const auto in_bytes = [](const Layout& matrices) {
-    Layout batches = dnn::batch_layout(matrices);
-    for (int64_t& stride : batches.strides) stride *= element_bytes(matrices.dtype);
-    return batches;
-  };
-  const Layout& y = context.output(0);
-  const dnn::StridedLoop batches{
-      in_bytes(y), in_bytes(context.input(kX)), in_bytes(context.input(kWeights)),
-      in_bytes(context.has_input(kResidual) ? context.input(kResidual) : y)};
-  kernel.run = [batches, run = std::move(kernel.run)](const dnn::Frame& frame) {
-    batches.for_each(0, 0, batches.count(0), [&](const dnn::StridedLoop::Offsets& at) {
-      checkpoint();
-      std::array<const void*, Problem::kInputCount> inputs;
-      std::copy_n(frame.inputs, inputs.size(), inputs.begin());
-      for (int operand = 1; const size_t index : {kX, kWeights, kResidual}) {
-        if (inputs[index] != nullptr) inputs[index] = frame.in<std::byte>(index) + at[operand];
-        ++operand;
-      }
-      void* output = frame.out<std::byte>(0) + at[0];
-      run({inputs.data(), &output, frame.scratch, frame.pool});
-    });
-  };
-  return kernel;
 }
 
 }  // namespace
@@ -188,8 +160,14 @@ dnn::Kernel IntegerMatMul::bind(const BindContext& context, Problem problem) con
   problem.input_stride = dnn::row_stride(b);
   problem.output_stride = b.strides.back();
   describe_operands(context, row_major, problem);
-  dnn::Kernel kernel = context.kernels().quantized().integer_product(problem, context.threads());
-  return has_one_b ? kernel : for_each_matrix(std::move(kernel), context);
+  const dnn::QuantizedKernels& kernels = context.kernels().quantized();
+  if (has_one_b) return kernels.integer_product(problem, context.threads());
+  const Layout& residual =
+      context.has_input(kResidual) ? context.input(kResidual) : context.output(0);
+  return kernels.integer_products(
+      {std::move(problem), dnn::batch_layout(context.input(kX)), dnn::batch_layout(b),
+       dnn::batch_layout(residual), dnn::batch_layout(context.output(0))},
+      context.threads());
 }
 
 }  // namespace wrenlite::ops

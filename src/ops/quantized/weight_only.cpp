@@ -1,9 +1,8 @@
 #include "ops/quantized/weight_only.h"
 
+#include "dnn/core/decoding.h"
 #include "dnn/core/quantized_kernels.h"
-#include "dnn/reference/weight_only.h"
 #include "ops/elementwise/elementwise.h"
-#include "ops/indexing/gather.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -65,20 +64,9 @@ void UnpackBits::infer(InferContext& context) const {
   context.set_output(0, {is_signed ? DType::i8 : DType::u8, shape});
 }
 
-dnn::Kernel UnpackBits::bind(const BindContext&) const {
-  return {[op = *this](const dnn::Frame& frame) {
-    const int mask = (1 << op.bits) - 1;
-    const int sign = op.is_signed ? 1 << (op.bits - 1) : 0;
-    const int64_t length = row_length(op.shape);
-    auto* y = frame.out<uint8_t>(0);
-    for (int64_t row = 0, rows = row_count(op.shape); row < rows; ++row) {
-      int64_t bit = row * (length + op.row_padding) * op.bits;
-      for (int64_t i = 0; i < length; ++i, bit += op.bits) {
-        const int code = frame.in<uint8_t>(0)[bit >> 3] >> (bit & 7) & mask;
-        *y++ = static_cast<uint8_t>((code ^ sign) - sign);
-      }
-    }
-  }};
+dnn::Kernel UnpackBits::bind(const BindContext& context) const {
+  return context.kernels().quantized().unpack_bits(
+      {bits, is_signed, row_count(shape), row_length(shape), row_padding});
 }
 
 FloatRoles WeightOnlyMatMul::float_roles() const {
@@ -145,16 +133,8 @@ void WeightOnlyGather::infer(InferContext& context) const {
 }
 
 dnn::Kernel WeightOnlyGather::bind(const BindContext& context) const {
-  const auto run = [table = table, count = context.input(kIndices).shape.product(),
-                    are_real = is_real(context, kTableZeroPoints)](const dnn::Frame& frame) {
-    const auto data = dnn::CodedData::of(frame.inputs[kCodes], frame.inputs[kTableScales],
-                                         frame.inputs[kTableZeroPoints], are_real);
-    for (int64_t i = 0; i < count; ++i) {
-      dnn::decode_column(table, data, checked_index(frame.in<int64_t>(kIndices)[i], table.columns),
-                         frame.out<float>(0) + i * table.depth);
-    }
-  };
-  return {run, "gather"};
+  return context.kernels().quantized().weight_only_gather(
+      {table, is_real(context, kTableZeroPoints), context.input(kIndices).shape.product()});
 }
 
 }  // namespace wrenlite::ops

@@ -1,6 +1,6 @@
 #include "ops/reduction/cumsum.h"
 
-#include "dnn/reference/cumsum.h"
+#include "dnn/core/cumsum.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -24,10 +24,14 @@ void CumSum::layout(LayoutContext& context) const {
   context.produce(0, LayoutRule::dense(context.accept_dense(0)));
 }
 
+double CumSum::operation_count(const NodeOperands& operands) const {
+  return elements(operands.output(0));
+}
+
 dnn::Kernel CumSum::bind(const BindContext& context) const {
   const Layout& x = context.input(0);
   const int axis = x.shape.resolve_axis(context.constant(1).to_int());
-  return dnn::cumsum({x.dtype, x.split_in_memory(axis), exclusive, reverse});
+  return context.kernels().cumsum({x.dtype, x.split_in_memory(axis), exclusive, reverse});
 }
 
 }  // namespace wrenlite::ops

@@ -15,6 +15,7 @@ struct CumSum {
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

@@ -1,8 +1,6 @@
 #include "ops/reduction/ranking.h"
 
-#include <cstring>
-
-#include "dnn/reference/ranking.h"
+#include "dnn/core/ranking.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -34,8 +32,8 @@ void ArgExtreme::layout(LayoutContext& context) const {
 }
 
 dnn::Kernel ArgExtreme::bind(const BindContext& context) const {
-  return dnn::arg_extreme({context.input(0).dtype, split_of_input(context, axis), largest,
-                           last_of_equals, last_of_nans});
+  return context.kernels().arg_extreme({context.input(0).dtype, split_of_input(context, axis),
+                                        largest, last_of_equals, last_of_nans});
 }
 
 void TopK::infer(InferContext& context) const {
@@ -54,9 +52,9 @@ void TopK::layout(LayoutContext& context) const {
 }
 
 dnn::Kernel TopK::bind(const BindContext& context) const {
-  return dnn::top_k({context.input(0).dtype, split_of_input(context, axis),
-                     context.constant(1).to_int(), largest, last_of_equals_first},
-                    context.threads());
+  return context.kernels().top_k({context.input(0).dtype, split_of_input(context, axis),
+                                  context.constant(1).to_int(), largest, last_of_equals_first},
+                                 context.threads());
 }
 
 std::vector<Var> SignedTopK::expand(const ExpandContext& context) const {
@@ -99,18 +97,9 @@ void ArgsortBackward::infer(InferContext& context) const {
 
 dnn::Kernel ArgsortBackward::bind(const BindContext& context) const {
   const Layout& y = context.output(0);
-  const AxisSplit to = y.split_in_memory(y.shape.resolve_axis(axis));
-  const int64_t count = context.input(0).shape[y.shape.resolve_axis(axis)];
-  return {[to, count, size = element_bytes(y.dtype), bytes = y.bytes()](const dnn::Frame& frame) {
-    std::memset(frame.outputs[0], 0, bytes);
-    for (int64_t i = 0; i < to.outer * count * to.inner; ++i) {
-      const int64_t index = frame.in<int64_t>(1)[i];
-      require(index >= 0 && index < to.length, "index {} is outside an axis of extent {}", index,
-              to.length);
-      const int64_t place = (i / (count * to.inner) * to.length + index) * to.inner + i % to.inner;
-      std::memcpy(frame.out<std::byte>(0) + place * size, frame.in<std::byte>(0) + i * size, size);
-    }
-  }};
+  const int along = y.shape.resolve_axis(axis);
+  return context.kernels().unsort(
+      {y.dtype, y.split_in_memory(along), context.input(0).shape[along]});
 }
 
 }  // namespace wrenlite::ops

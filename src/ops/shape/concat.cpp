@@ -1,5 +1,6 @@
 #include "ops/shape/concat.h"
 
+#include "dnn/core/concat.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -38,31 +39,11 @@ void Concat::layout(LayoutContext& context) const {
 }
 
 dnn::Kernel Concat::bind(const BindContext& context) const {
-  struct Part {
-    size_t input;
-    int64_t byte_offset;
-    dnn::Kernel copy;
-  };
   const Layout& y = context.output(0);
-  const int along = y.shape.resolve_axis(axis);
-  std::vector<Part> parts;
-  int64_t start = 0;
-  for (size_t i = 0; i < context.input_count(); ++i) {
-    const Layout& x = context.input(i);
-    if (x.shape[along] == 0) continue;
-    parts.push_back({i, start * y.strides[along] * element_bytes(y.dtype),
-                     context.kernels().copy({x, {x, y.strides}})});
-    start += x.shape[along];
-  }
-  const auto run = [parts = std::move(parts)](const dnn::Frame& frame) {
-    for (const Part& part : parts) {
-      void* place = frame.out<std::byte>(0) + part.byte_offset;
-      // The planner has most parts written in place.
-      if (place == frame.inputs[part.input]) continue;
-      part.copy.run({frame.inputs + part.input, &place, nullptr, frame.pool});
-    }
-  };
-  return {run, "concat"};
+  dnn::ConcatProblem problem{std::vector<Layout>(context.input_count()), y.shape.resolve_axis(axis),
+                             y};
+  for (size_t i = 0; i < context.input_count(); ++i) problem.parts[i] = context.input(i);
+  return context.kernels().concat(problem);
 }
 
 }  // namespace wrenlite::ops

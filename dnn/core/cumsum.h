@@ -1,6 +1,5 @@
 #pragma once
 
-#include "dnn/core/kernel.h"
 #include "dnn/core/layout.h"
 
 namespace wrenlite::dnn {
@@ -14,7 +13,5 @@ struct CumSumProblem {
   bool exclusive = false;
   bool reverse = false;
 };
-
-Kernel cumsum(const CumSumProblem& problem);
 
 }  // namespace wrenlite::dnn

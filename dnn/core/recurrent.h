@@ -1,6 +1,7 @@
 #pragma once
 
-#include "dnn/core/kernels.h"
+#include "dnn/core/elementwise.h"
+#include "dnn/core/tensor.h"
 
 namespace wrenlite::dnn {
 
@@ -23,7 +24,7 @@ struct CellSpec {
   float clip = 0;
   /// Whether a GRU's reset gate scales the product with the weights, not the state that enters it.
   bool reset_after_product = false;
-  /// Whether an LSTM forgets as much as it lets in, whatever its forget gate says.
+  /// Whether an LSTM uses 1 - its input gate in place of its forget gate: ONNX's input_forget.
   bool coupled = false;
 };
 
@@ -49,8 +50,5 @@ struct RecurrentProblem {
   /// Set if the weights are the same in every call, so that they can be packed ahead.
   Tensor constant_weights;
 };
-
-/// The products and the gates' functions are those of `kernels`.
-Kernel recurrent(const RecurrentProblem& problem, const Kernels& kernels, int threads);
 
 }  // namespace wrenlite::dnn

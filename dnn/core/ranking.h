@@ -1,9 +1,8 @@
 #pragma once
 
-#include "dnn/core/kernel.h"
 #include "dnn/core/layout.h"
 
-/// Kernels that rank the elements along the middle axis of a dense outer x length x inner tensor.
+/// Problems that rank the elements along the middle axis of a dense outer x length x inner tensor.
 /// They take every type. Zeros of either sign are equal, and so are all NaNs.
 namespace wrenlite::dnn {
 
@@ -27,7 +26,12 @@ struct ArgExtremeProblem {
   bool last_of_nans = false;
 };
 
-Kernel top_k(const TopKProblem& problem, int threads);
-Kernel arg_extreme(const ArgExtremeProblem& problem);
+/// Puts each value at its index, which may not be negative, and zeros elsewhere.
+/// Frame: values, int64 indices, both {outer, count, inner} -> y, which `split` describes.
+struct UnsortProblem {
+  DType dtype = DType::f32;
+  AxisSplit split;
+  int64_t count = 1;
+};
 
 }  // namespace wrenlite::dnn

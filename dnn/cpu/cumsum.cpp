@@ -1,10 +1,12 @@
-#include "dnn/reference/cumsum.h"
-
 #include <algorithm>
 
 #include "dnn/core/arithmetic.h"
+#include "dnn/core/cumsum.h"
+#include "dnn/core/kernel_users.h"
+#include "dnn/core/selection.h"
+#include "dnn/cpu/kernels.h"
 
-namespace wrenlite::dnn {
+namespace wrenlite::dnn::cpu {
 namespace {
 
 template <class T>
@@ -60,7 +62,8 @@ Kernel make_kernel(const CumSumProblem& problem) {
 
 }  // namespace
 
-Kernel cumsum(const CumSumProblem& problem) {
+Kernel TunedKernels::cumsum(const CumSumProblem& problem) const {
+  require_cumsum_user();
   if (problem.dtype == DType::f32) return make_kernel<float>(problem);
   if (problem.dtype == DType::f64) return make_kernel<double>(problem);
   // Unsigned sums wrap around, and have the same bits as signed ones.
@@ -68,4 +71,4 @@ Kernel cumsum(const CumSumProblem& problem) {
   return make_kernel<uint64_t>(problem);
 }
 
-}  // namespace wrenlite::dnn
+}  // namespace wrenlite::dnn::cpu

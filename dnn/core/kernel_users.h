@@ -1,0 +1,71 @@
+#pragma once
+
+#include "dnn/core/selection.h"
+
+/// Guards for the table's entries in a build for particular models. A model lists a composite
+/// operator, not what it expands into, so each guard names every operator that can reach the entry.
+/// test/dnn/test_kernel_users.py compares these lists with the compiled code.
+/// Passes add only Dequantize nodes without blocks, which reach none of these.
+///
+/// A source file that includes this must also include selection.h, which is how the build finds it.
+namespace wrenlite::dnn {
+
+template <Literal Operator, Literal... Composites>
+[[gnu::always_inline]] static inline void require_any_operator() {
+  if constexpr (!(... || is_selected("operator", Composites.text)))
+    require_selected<"operator", Operator>();
+}
+
+[[gnu::always_inline]] static inline void require_select_user() {
+  require_any_operator<"Where", "Attention", "Backward", "CheckNonFinite", "Diagonal",
+                       "DropoutBackward", "DynamicQuantize", "LabelledConv", "OneHot", "Resize",
+                       "Unique", "Warp">();
+}
+
+[[gnu::always_inline]] static inline void require_concat_user() {
+  require_any_operator<"Concat", "AffineGrid", "Attention", "Backward", "CenterCropPad",
+                       "CheckNonFinite", "Correlation", "CumProd", "DeformConv", "Dft", "Diagonal",
+                       "EditSequence", "JoinSequence", "LabelledConv", "Local", "LocalBackwardData",
+                       "LocalBackwardFilter", "MakeSequence", "Pad", "Patches", "RotaryEmbedding",
+                       "SplitToSequence", "StackedDeformConv", "SumPatches", "Warp">();
+}
+
+[[gnu::always_inline]] static inline void require_gather_user() {
+  require_any_operator<"Gather", "GatherElements", "GatherND", "Attention", "Backward",
+                       "CenterCropPad", "CondTake", "Correlation", "CrossProduct", "Dequantize",
+                       "Dft", "Diagonal", "DynamicQuantize", "LabelledConv", "Local",
+                       "LocalBackwardData", "LocalBackwardFilter", "Pad", "Patches", "Quantize",
+                       "Resize", "RotaryEmbedding", "Scan", "Subscript", "SubscriptUpdate",
+                       "SumPatches">();
+}
+
+/// For picks other than slices.
+[[gnu::always_inline]] static inline void require_element_gather_user() {
+  require_any_operator<"GatherElements", "GatherND", "Backward">();
+}
+
+[[gnu::always_inline]] static inline void require_scatter_user() {
+  require_any_operator<"ScatterElements", "ScatterND", "Backward", "CacheUpdate", "Col2Im",
+                       "MaxUnpool", "SubscriptUpdate", "SumPatches">();
+}
+
+[[gnu::always_inline]] static inline void require_nonzero_user() {
+  require_any_operator<"NonZero", "CondTake">();
+}
+
+[[gnu::always_inline]] static inline void require_cumsum_user() {
+  require_any_operator<"CumSum", "AffineGrid", "Attention", "Backward", "CacheUpdate", "Col2Im",
+                       "DeformConv", "Dequantize", "Diagonal", "DynamicQuantize", "LabelledConv",
+                       "OneHot", "Patches", "Quantize", "Range", "StackedDeformConv", "Subscript",
+                       "SubscriptUpdate", "SumPatches", "Warp">();
+}
+
+[[gnu::always_inline]] static inline void require_top_k_user() {
+  require_any_operator<"TopK", "Argsort", "Backward", "SignedTopK">();
+}
+
+[[gnu::always_inline]] static inline void require_unsort_user() {
+  require_any_operator<"ArgsortBackward", "Backward">();
+}
+
+}  // namespace wrenlite::dnn
