@@ -16,6 +16,10 @@ template <Literal Operator, Literal... Composites>
     require_selected<"operator", Operator>();
 }
 
+[[gnu::always_inline]] static inline void require_conv_transpose_user() {
+  require_any_operator<"ConvTranspose", "Backward", "StackedConvBackwardData">();
+}
+
 [[gnu::always_inline]] static inline void require_select_user() {
   require_any_operator<"Where", "Attention", "Backward", "CheckNonFinite", "Diagonal",
                        "DropoutBackward", "DynamicQuantize", "LabelledConv", "OneHot", "Resize",

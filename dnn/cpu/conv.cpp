@@ -5,6 +5,8 @@
 #include <numeric>
 
 #include "dnn/core/budget.h"
+#include "dnn/core/kernel_users.h"
+#include "dnn/core/selection.h"
 #include "dnn/cpu/kernels.h"
 #include "dnn/cpu/openblas.h"
 
@@ -121,6 +123,7 @@ Kernel TunedKernels::conv(const ConvProblem& problem, int threads) const {
 }
 
 Kernel TunedKernels::conv_transpose(const ConvProblem& problem, int threads) const {
+  require_conv_transpose_user();
   if (sums_nothing(problem)) return ReferenceKernels::conv_transpose(problem, threads);
   const auto phases_of = [](const WindowAxis& axis) { return std::min(axis.stride, axis.output); };
   const Window& w = problem.window;

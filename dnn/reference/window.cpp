@@ -1,4 +1,5 @@
 #include "dnn/core/budget.h"
+#include "dnn/core/kernel_users.h"
 #include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
@@ -63,6 +64,7 @@ Kernel ReferenceKernels::conv(const ConvProblem& problem, int) const {
 }
 
 Kernel ReferenceKernels::conv_transpose(const ConvProblem& problem, int) const {
+  require_conv_transpose_user();
   return {[problem](const Frame& frame) { convolve(problem, true, frame); }};
 }
 

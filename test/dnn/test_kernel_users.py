@@ -16,6 +16,7 @@ VTABLE = re.compile(r"_ZTVN8wrenlite8Operator5ModelINS_3ops\d+(\w+)EEE")
 POOLS = {".data.rel.ro", ".data.rel.ro.local"}
 # The operators that bind each guarded entry.
 BINDERS = {
+    "conv_transpose": ["ConvTranspose"],
     "select": ["Where"],
     "concat": ["Concat"],
     "gather": ["Gather", "GatherElements", "GatherND"],
