@@ -9,6 +9,8 @@
 
 namespace wrenlite::dnn {
 
+class ImageKernels;
+class MathKernels;
 class QuantizedKernels;
 
 /// The kernel table: what a device or instruction set offers. Dispatch, tests and benchmarks all go
@@ -39,6 +41,9 @@ class Kernels {
   virtual Kernel elementwise_chain(const ElementwiseChainProblem& problem) const = 0;
 
   virtual const QuantizedKernels& quantized() const = 0;
+  /// By default these two are tables without kernels.
+  virtual const ImageKernels& image() const;
+  virtual const MathKernels& math() const;
 };
 
 }  // namespace wrenlite::dnn

@@ -45,6 +45,14 @@ template <Literal Kind, Literal Name>
   if constexpr (!is_selected(Kind.text, Name.text)) fail_as_left_out(Kind.text, Name.text);
 }
 
+/// As require_selected(), for code that several operators need. A selection lists a composite
+/// operator and not what it expands into, so `Names` must include the composite ones.
+template <Literal... Names>
+[[gnu::always_inline]] static inline void require_any_operator() {
+  constexpr bool kIsNeeded = (is_selected("operator", Names.text) || ...);
+  if constexpr (!kIsNeeded) fail_as_left_out("operator", "");
+}
+
 /// An importer's table, in which the rules that are left out fail.
 template <Literal Format, const auto& Rules>
 static auto selected_rules() {

@@ -1,12 +1,12 @@
-#include "dnn/reference/fourier.h"
-
-#include "dnn/core/budget.h"
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <complex>
 #include <numbers>
+
+#include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
+#include "dnn/reference/math_kernels.h"
 
 namespace wrenlite::dnn {
 namespace {
@@ -15,8 +15,8 @@ using Complex = std::complex<double>;
 
 constexpr int64_t kLongTransform = 1 << 12;
 
-/// A power of two is transformed by halving. Any other length becomes a convolution with a chirp,
-/// which is done with transforms of a power of two (Bluestein's algorithm).
+/// A length that is a power of two takes a radix-2 Cooley-Tukey FFT. Any other becomes a
+/// convolution with a chirp, which is done with such FFTs (Bluestein's algorithm).
 class Transform {
  public:
   Transform(uint64_t length, bool inverse)
@@ -33,7 +33,7 @@ class Transform {
       chirp_.push_back(std::polar(1.0, half_turn * (k * k % (2 * length_)) / length_));
       filter_[k] = filter_[(size_ - k) % size_] = std::conj(chirp_[k]) / static_cast<double>(size_);
     }
-    halve(filter_.data());
+    radix2_fft(filter_.data());
   }
 
   int64_t scratch_bytes() const { return chirp_.empty() ? 0 : size_ * sizeof(Complex); }
@@ -53,17 +53,17 @@ class Transform {
   void transform(const Complex* x, Complex* y, Complex* work) const {
     if (chirp_.empty()) {
       std::copy_n(x, length_, y);
-      return halve(y);
+      return radix2_fft(y);
     }
     for (int64_t k = 0; k < size_; ++k) work[k] = k < length_ ? x[k] * chirp_[k] : 0;
-    halve(work);
+    radix2_fft(work);
     // Conjugating before and after turns the transform into its inverse.
     for (int64_t k = 0; k < size_; ++k) work[k] = std::conj(work[k] * filter_[k]);
-    halve(work);
+    radix2_fft(work);
     for (int64_t k = 0; k < length_; ++k) y[k] = std::conj(work[k]) * chirp_[k];
   }
 
-  void halve(Complex* x) const {
+  void radix2_fft(Complex* x) const {
     for (int64_t i = 1, reversed = 0; i < size_; ++i) {
       int64_t bit = size_ / 2;
       for (; (reversed & bit) != 0; bit /= 2) reversed ^= bit;
@@ -92,11 +92,13 @@ class Transform {
 
 }  // namespace
 
-Kernel fourier(int64_t rows, int64_t length, bool inverse) {
-  const auto transform = std::make_shared<const Transform>(length, inverse);
+Kernel ReferenceMathKernels::fourier(const FourierProblem& problem) const {
+  require_any_operator<"ComplexFft", "Dft">();
+  const auto transform = std::make_shared<const Transform>(problem.length, problem.inverse);
   const auto run = [=](const Frame& frame) {
-    for (int64_t row = 0; row < rows; ++row) {
-      transform->run(frame.in<Complex>(0) + row * length, frame.out<Complex>(0) + row * length,
+    for (int64_t row = 0; row < problem.rows; ++row) {
+      const int64_t first = row * problem.length;
+      transform->run(frame.in<Complex>(0) + first, frame.out<Complex>(0) + first,
                      reinterpret_cast<Complex*>(frame.scratch));
     }
   };

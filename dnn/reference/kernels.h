@@ -25,6 +25,8 @@ class ReferenceKernels : public Kernels {
   Kernel conv_chain(const ConvChainProblem& problem, int threads) const override;
   Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
   const QuantizedKernels& quantized() const override;
+  const ImageKernels& image() const override;
+  const MathKernels& math() const override;
 };
 
 inline const Kernels& reference_kernels() {

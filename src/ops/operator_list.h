@@ -68,7 +68,7 @@ template <class... Ops>
 struct OperatorList {};
 
 /// Every operator but those that only a plan makes (ops/fused). A .wren file holds an operator by
-/// its `name`, so none may be renamed or removed: see docs/wren-format.md.
+/// its `name`, so one that is renamed or removed needs an entry in formats/wren/retired.cpp.
 // clang-format off
 using AllOperators = OperatorList<
     AffineGrid,
@@ -178,7 +178,6 @@ using AllOperators = OperatorList<
     StackedDeformConv,
     Subscript,
     SubscriptUpdate,
-    SumPatches,
     Svd,
     Tile,
     ToFloat,

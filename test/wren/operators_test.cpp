@@ -92,6 +92,19 @@ TEST_CASE("the files of each version give the outputs that they gave when it was
   }
 }
 
+TEST_CASE("a file with retired operators can be saved again, with today's") {
+  const auto folder = kRoot / "test/wren" / GENERATE("version_1", "version_2");
+  REQUIRE(text_of(folder / "operators.wren").find("SumPatches") != std::string::npos);
+  const Graph loaded = load_model(folder / "operators.wren");
+  const Names listed = names_of(ops::AllOperators());
+  for (const Node& node : loaded.nodes) CHECK(listed.contains(std::string(node.op.name())));
+
+  const std::vector<Tensor> before = run(loaded);
+  const std::vector<Tensor> after = run(import_model(to_bytes(loaded)));
+  REQUIRE(after.size() == before.size());
+  for (size_t i = 0; i < before.size(); ++i) CHECK(after[i].to_doubles() == before[i].to_doubles());
+}
+
 TEST_CASE("write the files for a new version, in the current folder", "[.freeze]") {
   const Graph graph = every_operator();
   Builder results;

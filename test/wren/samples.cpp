@@ -156,7 +156,8 @@ class Samples {
     add(StackedDeformConv{kStrided}, {image(), stacked, data({1, 8, 3, 3}), data({1, 4, 3, 3})});
     const auto labels = [&](const Shape& shape) { return cast(positive(shape), DType::i32); };
     add(LabelledConv{kStrided}, {image(), stacked, labels({1, 5, 4}), labels({1, 3, 3})});
-    add(SumPatches{{3, 3}, kStrided}, add(Patches{{2, 3}, kStrided}, {data({1, 1, 3, 3})}));
+    const Var patches = add(Patches{{2, 3}, kStrided}, {data({1, 1, 3, 3})})[0];
+    add(Col2Im{kStrided}, {patches, list({3, 3})});
     add(IntegerConv{kWindow, 2}, {bytes({1, 2, 3, 3}), bytes({2, 1, 2, 2}), bytes({})});
     add(Col2Im{{{2, 1}}}, {data({1, 4, 4}), list({4, 3}), list({2, 2})});
   }

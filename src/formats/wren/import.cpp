@@ -5,6 +5,7 @@
 
 #include "formats/wren/archive.h"
 #include "formats/wren/header.h"
+#include "formats/wren/retired.h"
 #include "formats/wren/weights.h"
 #include "graph/limits.h"
 #include "wren_generated.h"
@@ -168,15 +169,18 @@ class Reader final : public Archive {
     return ports;
   }
 
-  Node read_node(const schema::Node& stored) {
+  Node read_node(const schema::Node& stored, Graph& graph) {
     const std::string node_name = label(stored.name());
     const std::string_view op_name = name(stored.op());
     const std::vector<int64_t> attributes = copy(*stored.attributes());
     words_ = attributes;
-    Operator op = with_context([&] { return fmt::format("node '{}' ({})", node_name, op_name); },
-                               [&] { return read_operator(*this, op_name); });
+    CurrentOperator current =
+        with_context([&] { return fmt::format("node '{}' ({})", node_name, op_name); },
+                     [&] { return read_current_operator(*this, op_name); });
     require_sound(words_.empty(), "a node has words to spare");
-    return {std::move(op), copy(*stored.inputs()), copy(*stored.outputs()), node_name};
+    std::vector<ValueId> inputs = copy(*stored.inputs());
+    for (const Tensor& added : current.added_inputs) inputs.push_back(graph.add_constant(added));
+    return {std::move(current.op), std::move(inputs), copy(*stored.outputs()), node_name};
   }
 
   Graph read_graph(const schema::Graph& stored) {
@@ -195,7 +199,7 @@ class Reader final : public Archive {
           constant == -1 ? graph.add_value({}) : graph.add_constant(tensors_[constant]);
       graph.values[id].name = label(value->name());
     }
-    for (const schema::Node* node : *stored.nodes()) graph.nodes.push_back(read_node(*node));
+    for (const schema::Node* node : *stored.nodes()) graph.nodes.push_back(read_node(*node, graph));
     verify_order(graph);
     return graph;
   }

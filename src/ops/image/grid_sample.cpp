@@ -1,81 +1,13 @@
 #include "ops/image/grid_sample.h"
 
 #include <algorithm>
-#include <cmath>
-#include <utility>
 
+#include "dnn/core/image_kernels.h"
 #include "ops/layers/matmul.h"
 #include "ops/operator_kit.h"
 #include "ops/shape/range.h"
 
 namespace wrenlite::ops {
-namespace {
-
-using Border = GridSample::Border;
-using Coordinates = GridSample::Coordinates;
-
-/// The pixels that one coordinate reads along its axis. The default suits an axis that is absent.
-struct Taps {
-  int count = 1;
-  std::array<int64_t, 4> pixels{};
-  std::array<float, 4> weights{1};
-};
-
-/// Where a position outside the image reads from.
-float apply_border(const GridSample& op, float position, int64_t extent) {
-  if (op.border == Border::zeros) return position;
-  const float margin = op.coordinates == Coordinates::edges ? 0.5F : 0;
-  const float span = extent - 1 + 2 * margin;
-  if (op.border == Border::reflect && (position < 0 || position > extent - 1) && span > 0) {
-    position = span - std::abs(std::fmod(std::abs(position + margin), 2 * span) - span) - margin;
-  }
-  return std::clamp<float>(position, 0, extent - 1);
-}
-
-Taps find_taps(const GridSample& op, float position, int64_t extent) {
-  if (op.coordinates == Coordinates::edges) position = ((position + 1) * extent - 1) / 2;
-  if (op.coordinates == Coordinates::corners) position = (position + 1) / 2 * (extent - 1);
-  const bool is_cubic = op.interpolation == Interpolation::cubic;
-  if (!is_cubic) position = apply_border(op, position, extent);
-  if (op.interpolation == Interpolation::nearest) position = std::nearbyint(position);
-
-  Taps taps{.count = 0};
-  const float first = std::floor(position) - (is_cubic ? 1 : 0);
-  for (int i = 0; i < (is_cubic ? 4 : 2); ++i) {
-    const float weight = filter_weight(op.interpolation, first + i - position, -0.75);
-    const double pixel = is_cubic ? apply_border(op, first + i, extent) : first + i;
-    if (weight == 0 || !(pixel >= 0 && pixel < extent)) continue;
-    taps.pixels[taps.count] = static_cast<int64_t>(pixel);
-    taps.weights[taps.count++] = weight;
-  }
-  return taps;
-}
-
-/// All channels at one point. `shape` is {N, C, space...}, and the image is channels-last.
-void sample(const GridSample& op, const float* image, const Shape& shape, const float* point,
-            float* y) {
-  std::array<Taps, 3> taps;
-  std::array<int64_t, 3> strides{};
-  int64_t stride = shape[1];
-  for (int i = 0; i < shape.rank() - 2; ++i) {
-    const int64_t extent = shape[shape.rank() - 1 - i];
-    taps[i] = find_taps(op, point[i], extent);
-    strides[i] = std::exchange(stride, stride * extent);
-  }
-  std::fill_n(y, shape[1], 0);
-  for (int k = 0; k < taps[2].count; ++k) {
-    for (int j = 0; j < taps[1].count; ++j) {
-      for (int i = 0; i < taps[0].count; ++i) {
-        const float weight = taps[2].weights[k] * taps[1].weights[j] * taps[0].weights[i];
-        const float* x = image + taps[2].pixels[k] * strides[2] + taps[1].pixels[j] * strides[1] +
-                         taps[0].pixels[i] * strides[0];
-        for (int64_t c = 0, channels = shape[1]; c < channels; ++c) y[c] += weight * x[c];
-      }
-    }
-  }
-}
-
-}  // namespace
 
 std::vector<Var> GridSample::expand(const ExpandContext& context) const {
   const Var points = context.input(1);
@@ -102,18 +34,9 @@ void GridSample::layout(LayoutContext& context) const {
 }
 
 dnn::Kernel GridSample::bind(const BindContext& context) const {
-  const Shape& x = context.input(0).shape;
-  const int64_t image_size = x.product() / x[0];
-  const int64_t points = split_axes(context.output(0).shape, 1, 2).inner;
-  return {[=, op = *this](const dnn::Frame& frame) {
-    constexpr int64_t kPointsPerTask = 256;
-    frame.pool->parallel_ranges(x[0] * points, kPointsPerTask, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        sample(op, frame.in<float>(0) + i / points * image_size, x,
-               frame.in<float>(1) + i * (x.rank() - 2), frame.out<float>(0) + i * x[1]);
-      }
-    });
-  }};
+  const AxisSplit y = split_axes(context.output(0).shape, 1, 2);
+  const dnn::GridSampling sampling{interpolation, coordinates, border};
+  return context.kernels().image().sample({context.input(0).shape, y.outer, y.inner, sampling});
 }
 
 std::vector<Var> AffineGrid::expand(const ExpandContext& context) const {

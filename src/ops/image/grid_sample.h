@@ -8,12 +8,8 @@ namespace wrenlite::ops {
 /// Inputs: x {N, C, space...}, points {N, space..., coordinates}, the innermost axis's coordinate
 /// first. Gives {N, C, the points' space...}.
 struct GridSample {
-  enum class Coordinates : uint8_t {
-    edges,    ///< -1 and 1 are the outer edges of the first and last pixels
-    corners,  ///< -1 and 1 are their centres
-    pixels,
-  };
-  enum class Border : uint8_t { zeros, edge, reflect };
+  using Coordinates = dnn::GridSampling::Coordinates;
+  using Border = dnn::GridSampling::Border;
 
   static constexpr std::string_view name = "GridSample";
   Interpolation interpolation = Interpolation::linear;

@@ -10,7 +10,7 @@ namespace wrenlite::ops {
 /// Bins are whole pixels, and an empty one gives 0. The third input is {rows, columns}.
 struct RegionPool {
   static constexpr std::string_view name = "RegionPool";
-  enum Input : size_t { kX, kRegions, kExtra };
+  enum Input : size_t { kX, kRegions, kBins };
   bool average = false;
   float scale = 1;
 
@@ -24,7 +24,7 @@ struct RegionPool {
 /// for each of `classes` equal shares of the channels.
 struct DeformableRegionPool {
   static constexpr std::string_view name = "DeformableRegionPool";
-  using Input = RegionPool::Input;
+  enum Input : size_t { kX, kRegions, kShifts };
   float scale = 1;
   float shift_scale = 1;
   Dims bins;

@@ -149,7 +149,8 @@ Var resize_filtered(const Resize& op, Var x, const Axis& axis) {
       const double position = std::floor(centre) - reach + 1 + t;
       const bool is_dropped = op.exclude_outside && (position < 0 || position >= axis.input);
       const double distance = (position - centre) * stretch;
-      row[t] = is_dropped ? 0 : filter_weight(op.interpolation, distance, op.cubic_coefficient);
+      row[t] =
+          is_dropped ? 0 : dnn::filter_weight(op.interpolation, distance, op.cubic_coefficient);
       // A tap without weight must not bring in a neighbour's infinity or NaN.
       sources[o * taps + t] = clamped(row[t] == 0 ? std::round(centre) : position, axis);
     }
@@ -185,14 +186,6 @@ bool is_unchanged(const Axis& axis) {
 }
 
 }  // namespace
-
-double filter_weight(Interpolation interpolation, double distance, double cubic_coefficient) {
-  const double d = std::abs(distance);
-  if (interpolation != Interpolation::cubic) return std::max(1 - d, 0.0);
-  const double a = cubic_coefficient;
-  if (d <= 1) return ((a + 2) * d - (a + 3)) * d * d + 1;
-  return d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
-}
 
 std::vector<Var> Resize::expand(const ExpandContext& context) const {
   const DType dtype = context.input(kX).dtype();

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "dnn/core/sampling.h"
 #include "graph/operator.h"
 
 namespace wrenlite::ops {
 
-enum class Interpolation : uint8_t { nearest, linear, cubic };
+using dnn::Interpolation;
 
 /// Resamples any axes of a tensor, one after the other. Integers are rounded to the nearest.
 /// Inputs: x, optional region (all starts, then all ends; only for Coordinates::crop), and either
@@ -46,8 +47,5 @@ struct Resize {
   static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
-
-/// The weight of a tap at this distance, for linear or cubic interpolation.
-double filter_weight(Interpolation interpolation, double distance, double cubic_coefficient);
 
 }  // namespace wrenlite::ops

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "dnn/core/roi_pooling.h"
 #include "graph/operator.h"
 
 namespace wrenlite::ops {
@@ -10,11 +11,7 @@ namespace wrenlite::ops {
 /// Inputs: x {N, C, H, W}, regions {R, 4} as left, top, right, bottom, and the image of each {R}.
 /// Gives {R, C, height, width}.
 struct RoiAlign {
-  enum class Pooling : uint8_t {
-    average,
-    max,
-    max_of_terms,  ///< ONNX's: the largest of any sample's four weighted pixels
-  };
+  using Pooling = dnn::RoiPooling;
 
   static constexpr std::string_view name = "RoiAlign";
   enum Input : size_t { kX, kRegions, kImages };

@@ -1,8 +1,6 @@
 #include "ops/indexing/unique.h"
 
-#include <algorithm>
-#include <numeric>
-
+#include "dnn/core/math_kernels.h"
 #include "ops/elementwise/arithmetic.h"
 #include "ops/operator_kit.h"
 
@@ -21,42 +19,6 @@ Var sort_keys(Var x) {
   return where(binary(BinaryFunction::equal, x, x), key, constant(INT64_MAX));
 }
 
-void find_unique(const dnn::Frame& frame, const AxisSplit& split, bool sorted) {
-  const int64_t count = split.length;
-  const auto compare = [&](int64_t a, int64_t b) {
-    for (int64_t outer = 0; outer < split.outer && split.inner > 0; ++outer) {
-      const int64_t* x = frame.in<int64_t>(0) + outer * count * split.inner;
-      for (int64_t i = 0; i < split.inner; ++i) {
-        const auto order = x[a * split.inner + i] <=> x[b * split.inner + i];
-        if (std::is_neq(order)) return order;
-      }
-    }
-    return std::strong_ordering::equal;
-  };
-  const std::span order(reinterpret_cast<int64_t*>(frame.scratch), count);
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](int64_t a, int64_t b) {
-    return std::is_eq(compare(a, b)) ? a < b : std::is_lt(compare(a, b));
-  });
-
-  // At first each slice is given the index of the first that equals it.
-  int64_t* kinds = frame.out<int64_t>(1);
-  int64_t distinct = 0;
-  for (const int64_t slice : order) {
-    if (distinct == 0 || std::is_neq(compare(order[distinct - 1], slice)))
-      order[distinct++] = slice;
-    kinds[slice] = order[distinct - 1];
-  }
-  if (!sorted) std::sort(order.begin(), order.begin() + distinct);
-  for (const size_t output : {0, 2}) frame.dynamic_out(output).reset({DType::i64, {distinct}});
-  const std::span firsts = frame.dynamic_out(0).elements<int64_t>();
-  const std::span counts = frame.dynamic_out(2).elements<int64_t>();
-  std::copy_n(order.begin(), distinct, firsts.begin());
-  std::fill(counts.begin(), counts.end(), 0);
-  for (int64_t kind = 0; kind < distinct; ++kind) order[firsts[kind]] = kind;
-  for (int64_t& kind : std::span(kinds, count)) ++counts[kind = order[kind]];
-}
-
 }  // namespace
 
 std::vector<Var> Unique::expand(const ExpandContext& context) const {
@@ -73,10 +35,8 @@ void Unique::infer(InferContext& context) const {
 
 dnn::Kernel Unique::bind(const BindContext& context) const {
   const Shape& x = context.input(0).shape;
-  const AxisSplit split = split_axes(x, x.resolve_axis(axis), x.resolve_axis(axis) + 1);
-  return {.run = [split, in_order = sorted](
-                     const dnn::Frame& frame) { find_unique(frame, split, in_order); },
-          .scratch_bytes = split.length * element_bytes(DType::i64)};
+  const int along = x.resolve_axis(axis);
+  return context.kernels().math().unique({split_axes(x, along, along + 1), sorted});
 }
 
 }  // namespace wrenlite::ops

@@ -1,43 +1,11 @@
 #include "ops/layers/unpool.h"
 
-#include <cmath>
-
-#include "dnn/core/budget.h"
+#include "dnn/core/image_kernels.h"
 #include "ops/indexing/scatter.h"
 #include "ops/operator_kit.h"
 #include "ops/shape/range.h"
 
 namespace wrenlite::ops {
-namespace {
-
-/// The index within one channel of the first largest element under an output pixel's window.
-int64_t find_largest(const dnn::Window& window, const double* x, int64_t pixel, bool column_major) {
-  const auto& [depth, height, width] = window;
-  const int64_t oz = pixel / width.output / height.output;
-  const int64_t oy = pixel / width.output % height.output;
-  const int64_t ox = pixel % width.output;
-  const dnn::IndexRange planes = depth.taps_inside(oz);
-  const dnn::IndexRange rows = height.taps_inside(oy);
-  const dnn::IndexRange columns = width.taps_inside(ox);
-  const double* best = nullptr;
-  int64_t index = 0;
-  for (int64_t kz = planes.begin; kz < planes.end; ++kz) {
-    for (int64_t ky = rows.begin; ky < rows.end; ++ky) {
-      for (int64_t kx = columns.begin; kx < columns.end; ++kx) {
-        const int64_t z = depth.source(oz, kz);
-        const int64_t y = height.source(oy, ky);
-        const int64_t column = width.source(ox, kx);
-        const double* element = x + (z * height.input + y) * width.input + column;
-        if (best != nullptr && (*element <= *best || std::isnan(*best))) continue;
-        best = element;
-        index = column_major ? (column * height.input + y) * depth.input + z : element - x;
-      }
-    }
-  }
-  return index;
-}
-
-}  // namespace
 
 std::vector<Var> MaxPoolIndices::expand(const ExpandContext& context) const {
   if (context.input(0).dtype() == DType::f64) return {};
@@ -51,16 +19,9 @@ void MaxPoolIndices::infer(InferContext& context) const {
 }
 
 dnn::Kernel MaxPoolIndices::bind(const BindContext& context) const {
-  return {[axes = window.slide(context.input(0).shape, kernel, ceil_mode),
-           size = context.output(0).shape.product(),
-           order = column_major](const dnn::Frame& frame) {
-    for (int64_t i = 0; i < size; ++i) {
-      checkpoint();
-      const int64_t first = i / axes.output_pixels() * axes.input_pixels();
-      frame.out<int64_t>(0)[i] =
-          first + find_largest(axes, frame.in<double>(0) + first, i % axes.output_pixels(), order);
-    }
-  }};
+  const Shape& x = context.input(0).shape;
+  return context.kernels().image().max_pool_indices(
+      {x[0] * x[1], window.slide(x, kernel, ceil_mode), column_major});
 }
 
 std::vector<Var> MaxUnpool::expand(const ExpandContext& context) const {
@@ -86,13 +47,19 @@ std::vector<Var> MaxUnpool::expand(const ExpandContext& context) const {
 std::vector<Var> Col2Im::expand(const ExpandContext& context) const {
   Builder& builder = context.builder();
   const Var patches = context.input(0);
-  const Dims kernel = context.dims(2);
-  require(patches.rank() == 3, "the patches {} must have rank 3", patches.shape());
-  Shape padded = {patches.shape()[0], 1};
-  padded.append(context.dims(1));
+  const Shape given = patches.shape();
+  const Dims extents = context.dims(1);
+  const bool is_matrix = context.has_input(2);
+  const int rank = is_matrix ? 3 : 2 + 2 * extents.rank();
+  require(given.rank() == rank, "the patches {} must have rank {}", given, rank);
+  const Dims kernel = is_matrix ? context.dims(2) : given.slice(2 + extents.rank(), rank);
+  Shape padded = {given[0], 1};
+  padded.append(extents);
   TensorType{patches.dtype(), padded}.bytes();
   dnn::Window axes = window.slide(padded, kernel);
-  padded[1] = patches.shape()[1] / axes.taps();
+  padded[1] = is_matrix ? given[1] / axes.taps() : given[1];
+  require(is_matrix || given.slice(0, padded.rank()) == window_output_shape(axes, padded, given[1]),
+          "{} are not the patches of images of {}", given, extents);
 
   // Where each tap of each position lands in the padded image, as a matrix {taps, positions}.
   Var places = iota(builder, 1, 2);
@@ -105,8 +72,10 @@ std::vector<Var> Col2Im::expand(const ExpandContext& context) const {
                          iota(builder, axis.output) * axis.stride,
                      {before[0] * axis.kernel, checked_mul(before[1], axis.output)});
   }
-  require(patches.shape()[2] == places.shape()[1],
-          "the image has {} positions, but the patches are {}", places.shape()[1], patches.shape());
+  require(!is_matrix || given[2] == places.shape()[1],
+          "the image has {} positions, but the patches are {}", places.shape()[1], given);
+  // The patches are added in the order in which they lie, which decides how the sums round.
+  if (!is_matrix) places = transpose(places, {1, 0});
   const Shape updates = {padded[0] * padded[1], places.shape().product()};
   const Var zeros =
       broadcast_to(scalar_like(patches, 0), {updates[0], padded.slice(2, padded.rank()).product()});

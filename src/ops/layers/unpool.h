@@ -31,7 +31,8 @@ struct MaxUnpool {
 };
 
 /// Adds patches into an image. Inputs: the patches {N, C * taps, positions}, the image's spatial
-/// extents, the kernel's.
+/// extents, the kernel's. Without the last, the patches are {N, C, positions..., kernel...}, as
+/// Patches gives them.
 struct Col2Im {
   static constexpr std::string_view name = "Col2Im";
   WindowSpec window;

@@ -1,5 +1,6 @@
 #include "ops/megengine/assert_within.h"
 
+#include "dnn/core/math_kernels.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -11,14 +12,7 @@ void AssertWithin::infer(InferContext& context) const {
 }
 
 dnn::Kernel AssertWithin::bind(const BindContext& context) const {
-  dnn::Kernel kernel = context.kernels().copy({context.input(0), context.output(0)});
-  kernel.run = [copy = kernel.run, limit = tolerance](const dnn::Frame& frame) {
-    const float error = *frame.in<float>(1);
-    require(error >= 0 && error <= limit,
-            "a result differs from its expected value by {}, but only {} is allowed", error, limit);
-    copy(frame);
-  };
-  return kernel;
+  return context.kernels().math().assert_within({context.input(0).bytes(), tolerance});
 }
 
 }  // namespace wrenlite::ops

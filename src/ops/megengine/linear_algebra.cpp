@@ -1,6 +1,6 @@
 #include "ops/megengine/linear_algebra.h"
 
-#include "dnn/reference/decomposition.h"
+#include "dnn/core/math_kernels.h"
 #include "ops/operator_kit.h"
 #include "ops/shape/range.h"
 
@@ -45,16 +45,7 @@ void MatrixInverse::infer(InferContext& context) const {
 
 dnn::Kernel MatrixInverse::bind(const BindContext& context) const {
   const Matrices x(context.input(0).shape);
-  const int64_t size = x.rows * x.rows;
-  const auto run = [=](const dnn::Frame& frame) {
-    for (int64_t i = 0; i < x.batch.product(); ++i) {
-      require(
-          dnn::invert_matrix(frame.in<float>(0) + i * size, x.rows, frame.out<float>(0) + i * size,
-                             reinterpret_cast<double*>(frame.scratch)),
-          "matrix {} is singular", i);
-    }
-  };
-  return {.run = run, .scratch_bytes = checked_mul(2 * size, sizeof(double))};
+  return context.kernels().math().matrix_inverse({x.batch.product(), x.rows});
 }
 
 /// The kernel takes tall matrices, and always writes all three results.
@@ -78,17 +69,7 @@ void Svd::infer(InferContext& context) const {
 
 dnn::Kernel Svd::bind(const BindContext& context) const {
   const Matrices x(context.input(0).shape);
-  const int64_t size = x.rows * x.columns;
-  const int64_t square = x.columns * x.columns;
-  const auto run = [=](const dnn::Frame& frame) {
-    for (int64_t i = 0; i < x.batch.product(); ++i) {
-      dnn::singular_value_decomposition(
-          frame.in<float>(0) + i * size, x.rows, x.columns, frame.out<float>(0) + i * size,
-          frame.out<float>(1) + i * x.columns, frame.out<float>(2) + i * square,
-          reinterpret_cast<double*>(frame.scratch));
-    }
-  };
-  return {.run = run, .scratch_bytes = checked_mul(size + square, sizeof(double))};
+  return context.kernels().math().svd({x.batch.product(), x.rows, x.columns});
 }
 
 std::vector<Var> Diagonal::expand(const ExpandContext& context) const {

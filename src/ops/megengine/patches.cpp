@@ -1,6 +1,5 @@
 #include "ops/megengine/patches.h"
 
-#include "ops/indexing/scatter.h"
 #include "ops/megengine/stacked_conv.h"
 #include "ops/operator_kit.h"
 #include "ops/shape/pad.h"
@@ -28,25 +27,6 @@ std::vector<Var> Patches::expand(const ExpandContext& context) const {
   return {transpose(gather(columns, tap_positions(builder, axes.height), 2), {0, 1, 2, 4, 3, 5})};
 }
 
-std::vector<Var> SumPatches::expand(const ExpandContext& context) const {
-  Builder& builder = context.builder();
-  const Shape shape = context.input(0).shape();
-  require(shape.rank() == 6 && extents.rank() == 2, "{} are not the patches of images of {}", shape,
-          extents);
-  const int64_t pixels = extents.product();
-  // Pixels are numbered from 1, so that the padding is summed into a place of its own.
-  const Var numbers = reshape(iota(builder, pixels) + 1, {1, 1, extents[0], extents[1]});
-  const Var targets = builder.add(Patches{shape.slice(4, 6), window}, {numbers});
-  require(targets.shape().slice(2, 4) == shape.slice(2, 4),
-          "{} are not the patches of images of {}", shape, extents);
-
-  const Var values = reshape(context.input(0), {shape[0] * shape[1], targets.shape().product()});
-  const Var zeros = broadcast_to(scalar_like(values, 0), {shape[0] * shape[1], pixels + 1});
-  const Var indices = broadcast_to(reshape(targets, {-1}), values.shape());
-  const Var sums = builder.add(ScatterElements{1, Combine::add}, {zeros, indices, values});
-  return {reshape(slice(sums, 1, 1, pixels + 1), {shape[0], shape[1], extents[0], extents[1]})};
-}
-
 std::vector<Var> LabelledConv::expand(const ExpandContext& context) const {
   const Shape weights = context.input(1).shape();
   require(weights.rank() == 5, "the weights {} are not those of a 2-D convolution", weights);
@@ -56,7 +36,7 @@ std::vector<Var> LabelledConv::expand(const ExpandContext& context) const {
   const Var matches = binary(BinaryFunction::equal, labels, unsqueeze(context.input(3), {1, 4, 5}));
   const Var kept = where(matches, patches, scalar_like(patches, 0));
   require(kept.shape() == patches.shape(), "the labels do not suit the images");
-  // Side by side the patches make an image, from which a stride picks them out again.
+  // Tile the patches into one image, and convolve it with a stride of the kernel's size.
   const Shape s = kept.shape();
   const Var tiles =
       reshape(transpose(kept, {0, 1, 2, 4, 3, 5}), {s[0], s[1], s[2] * s[4], s[3] * s[5]});

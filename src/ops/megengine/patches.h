@@ -15,15 +15,6 @@ struct Patches {
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
-/// Inputs: patches. Adds them up into images of these extents.
-struct SumPatches {
-  static constexpr std::string_view name = "SumPatches";
-  Dims extents;
-  WindowSpec window;
-
-  std::vector<Var> expand(const ExpandContext& context) const;
-};
-
 /// A StackedConv in which an output reads only the pixels that bear its own label.
 /// Inputs: x, weights, the labels of x {N, H, W}, the labels of the result {N, OH, OW}.
 struct LabelledConv {

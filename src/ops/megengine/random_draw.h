@@ -1,20 +1,17 @@
 #pragma once
 
+#include "dnn/core/distribution.h"
 #include "graph/operator.h"
 
 namespace wrenlite::ops {
 
 /// Random numbers that are MegEngine's for the same seed, and go on from run to run.
+/// - uniform, in (0, 1], and normal take a shape, and give float32.
+/// - permutation takes a count, and gives int32.
+/// - gamma (shape parameter, scale), beta (alpha, beta) and poisson (rate) take float32 tensors of
+///   one shape, and draw once for each element.
 struct RandomDraw {
-  enum class Distribution : uint8_t {
-    uniform,      ///< Inputs: a shape. Gives float32 in (0, 1].
-    normal,       ///< Inputs: a shape. Gives float32.
-    permutation,  ///< Inputs: a count. Gives int32.
-    // These take float32 tensors of one shape, and draw once for each element.
-    gamma,    ///< Inputs: the shape parameter, the scale.
-    beta,     ///< Inputs: alpha, beta.
-    poisson,  ///< Inputs: the rate.
-  };
+  using Distribution = dnn::Distribution;
 
   static constexpr std::string_view name = "RandomDraw";
   static constexpr bool is_random = true;

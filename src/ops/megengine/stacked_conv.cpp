@@ -58,8 +58,8 @@ std::vector<Var> StackedConvBackwardData::expand(const ExpandContext& context) c
   return {context.builder().add(op, {gradient, merged})};
 }
 
-/// A convolution too: the batch takes the part of the channels, the gradient that of the weights,
-/// and strides and dilations change places.
+/// Convolves x with the gradient as its weights. The batch and channel axes are swapped, and so are
+/// the strides and dilations.
 std::vector<Var> StackedConvBackwardFilter::expand(const ExpandContext& context) const {
   const Shape x = context.input(0).shape();
   const Shape weights = context.input(2).shape();

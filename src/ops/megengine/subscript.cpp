@@ -75,7 +75,7 @@ std::vector<Var> Subscript::expand(const ExpandContext& context) const {
   return {scalar_indices ? take_scalars(x, indices) : take_vectors(x, indices)};
 }
 
-/// Subscripting a tensor of positions tells where each value goes.
+/// Applies the subscript to a tensor of flat indices, and scatters the values to the result.
 std::vector<Var> SubscriptUpdate::expand(const ExpandContext& context) const {
   Builder& builder = context.builder();
   const Shape shape = context.input(0).shape();

@@ -1,5 +1,6 @@
 #include "ops/megengine/warp.h"
 
+#include "dnn/core/image_kernels.h"
 #include "ops/operator_kit.h"
 #include "ops/shape/range.h"
 
@@ -68,26 +69,9 @@ void Remap::layout(LayoutContext& context) const {
 }
 
 dnn::Kernel Remap::bind(const BindContext& context) const {
-  return {[how = sampling, x = context.input(0).shape,
-           y = context.output(0).shape](const dnn::Frame& frame) {
-    constexpr int64_t kPixelsPerTask = 1024;
-    const int64_t channels = x[1];
-    const int64_t pixels = y[2] * y[3];
-    const auto* chosen = frame.in<int64_t>(2);
-    for (const int64_t image : std::span(chosen, chosen != nullptr ? y[0] : 0)) {
-      require(image >= 0 && image < x[0], "there is no image {} among {}", image, x[0]);
-    }
-    frame.pool->parallel_ranges(y[0] * pixels, kPixelsPerTask, [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) {
-        const int64_t n = chosen != nullptr ? chosen[i / pixels] : i / pixels;
-        const ImageView image{frame.in<float>(0) + n * x[2] * x[3] * channels, x[2], x[3],
-                              channels};
-        const float* position = frame.in<float>(1) + 2 * i;
-        sample_pixel(image, how, position[0], position[1],
-                     std::span(frame.out<float>(0) + i * channels, channels));
-      }
-    });
-  }};
+  const Shape& y = context.output(0).shape;
+  return context.kernels().image().sample(
+      {context.input(0).shape, y[0], y[2] * y[3], sampling, context.has_input(2)});
 }
 
 std::vector<Var> Warp::expand(const ExpandContext& context) const {

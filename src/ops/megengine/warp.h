@@ -1,9 +1,13 @@
 #pragma once
 
+#include "dnn/core/sampling.h"
 #include "graph/operator.h"
-#include "ops/image/image_sampler.h"
 
 namespace wrenlite::ops {
+
+using dnn::ImageBorder;
+using dnn::SampleFilter;
+using Sampling = dnn::RemapSampling;
 
 /// Inputs: x {N, C, H, W}, float32 positions {N, OH, OW, 2} as (column, row) in pixels. Gives the
 /// images' values there, {N, C, OH, OW}. With a third input, int64 {M}, there are M sets of

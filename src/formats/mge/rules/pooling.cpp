@@ -4,6 +4,7 @@
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "ops/layers/pool.h"
+#include "ops/layers/unpool.h"
 #include "ops/megengine/correlation.h"
 #include "ops/megengine/patches.h"
 #include "ops/megengine/uniform_pool.h"
@@ -60,7 +61,8 @@ void patches(Lowering& op) {
 
 void sum_patches(Lowering& op) {
   const auto& p = op.param<fb::SlidingWindowTranspose>();
-  op.emit(op.add(ops::SumPatches{{p.out_h(), p.out_w()}, dilated_window(p)}, {op.input(0)}));
+  const Var image_extents = ints(op.builder(), {p.out_h(), p.out_w()});
+  op.emit(op.add(ops::Col2Im{dilated_window(p)}, {op.input(0), image_extents}));
 }
 
 void correlation(Lowering& op) {

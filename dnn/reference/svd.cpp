@@ -1,10 +1,11 @@
-#include "dnn/reference/decomposition.h"
-
-#include "dnn/core/budget.h"
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+
+#include "dnn/core/arithmetic.h"
+#include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
+#include "dnn/reference/math_kernels.h"
 
 namespace wrenlite::dnn {
 namespace {
@@ -48,7 +49,7 @@ class Columns {
         const double overlap = dot(column, other);
         for (int64_t i = 0; i < rows_; ++i) vector[i] -= overlap * (*this)[other][i];
       }
-      // Over all axes these squares add up to at least 1.
+      // The squared lengths for all axes sum to at least 1, so some axis passes this test.
       if (dot(column, column) * rows_ > 0.5) return;
     }
   }
@@ -59,35 +60,7 @@ class Columns {
   int64_t count_;
 };
 
-}  // namespace
-
-/// Gauss-Jordan elimination with partial pivoting, on the matrix with the identity beside it.
-bool invert_matrix(const float* matrix, int64_t n, float* inverse, double* work) {
-  const auto row = [&](int64_t index) { return work + index * 2 * n; };
-  for (int64_t r = 0; r < n; ++r) {
-    std::copy_n(matrix + r * n, n, row(r));
-    for (int64_t c = 0; c < n; ++c) row(r)[n + c] = r == c ? 1 : 0;
-  }
-  for (int64_t c = 0; c < n; ++c) {
-    checkpoint();
-    int64_t best = c;
-    for (int64_t r = c + 1; r < n; ++r) {
-      if (std::abs(row(r)[c]) > std::abs(row(best)[c])) best = r;
-    }
-    if (best != c) std::swap_ranges(row(c), row(c + 1), row(best));
-    const double pivot = row(c)[c];
-    if (pivot == 0) return false;
-    for (int64_t i = c; i < 2 * n; ++i) row(c)[i] /= pivot;
-    for (int64_t r = 0; r < n; ++r) {
-      const double factor = row(r)[c];
-      for (int64_t i = c; i < 2 * n && r != c; ++i) row(r)[i] -= factor * row(c)[i];
-    }
-  }
-  for (int64_t r = 0; r < n; ++r) std::copy_n(row(r) + n, n, inverse + r * n);
-  return true;
-}
-
-/// Hestenes' one-sided Jacobi method.
+/// Hestenes' one-sided Jacobi method. `work` holds (rows + columns) * columns values.
 void singular_value_decomposition(const float* matrix, int64_t rows, int64_t columns, float* u,
                                   float* s, float* vt, double* work) {
   const Columns vectors(work, rows, columns);
@@ -118,6 +91,23 @@ void singular_value_decomposition(const float* matrix, int64_t rows, int64_t col
       u[r * columns + c] = static_cast<float>(vectors[c][r] /= length);
     std::copy_n(vectors[c] + rows, columns, vt + c * columns);
   }
+}
+
+}  // namespace
+
+Kernel ReferenceMathKernels::svd(const SvdProblem& problem) const {
+  require_selected<"operator", "Svd">();
+  const int64_t size = problem.rows * problem.columns;
+  const int64_t square = problem.columns * problem.columns;
+  const auto run = [=](const Frame& frame) {
+    for (int64_t i = 0; i < problem.count; ++i) {
+      singular_value_decomposition(
+          frame.in<float>(0) + i * size, problem.rows, problem.columns,
+          frame.out<float>(0) + i * size, frame.out<float>(1) + i * problem.columns,
+          frame.out<float>(2) + i * square, reinterpret_cast<double*>(frame.scratch));
+    }
+  };
+  return {.run = run, .scratch_bytes = checked_mul(size + square, sizeof(double))};
 }
 
 }  // namespace wrenlite::dnn

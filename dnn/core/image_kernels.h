@@ -1,0 +1,121 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <variant>
+
+#include "dnn/core/kernel.h"
+#include "dnn/core/roi_pooling.h"
+#include "dnn/core/sampling.h"
+#include "dnn/core/window.h"
+
+/// Operands are dense, and float32 unless stated. A shape `x` is {N, C, space...} with no empty
+/// spatial axis, and its images lie channels-last in memory.
+namespace wrenlite::dnn {
+
+/// Interpolates images of 1 to 3 spatial axes at points, which need not be finite.
+/// Frame: x, points {sets, points, coordinates} with the innermost axis's coordinate first, and
+/// if `chooses_images` the int64 image of each set -> y {sets, points, C}.
+struct SampleProblem {
+  Shape x;
+  int64_t sets = 1;
+  int64_t points = 1;
+  std::variant<GridSampling, RemapSampling> sampling;
+  /// If not, set i is for image i.
+  bool chooses_images = false;
+};
+
+/// What the problems that pool regions of interest share. Each region of the images `x` is cut into
+/// bins, giving y {count, rows, columns, C}.
+struct Regions {
+  Shape x;
+  int64_t count = 1;
+  /// Rows, then columns.
+  std::array<int64_t, 2> bins{1, 1};
+  /// Takes a region's coordinates to pixels.
+  float scale = 1;
+};
+
+/// Frame: x, regions {count, 4} as left, top, right, bottom, the int64 image of each -> y.
+struct RoiAlignProblem {
+  /// Per bin and axis. Regions come from data, and must not be able to make a run endless.
+  static constexpr int64_t kMaxSamples = 4096;
+
+  Regions regions;
+  RoiPooling pooling = RoiPooling::average;
+  /// Per bin: vertical, then horizontal. 0 takes about one sample per pixel.
+  std::array<int64_t, 2> samples{};
+  /// Subtracted from scaled coordinates.
+  float offset = 0;
+  /// If given, smaller regions are enlarged to this many pixels.
+  std::optional<float> least_size;
+  /// Whether the edge reaches one pixel outwards, rather than fading to zero.
+  bool extends_edge = true;
+};
+
+/// Fast R-CNN's RoIPool: bins are whole pixels, and an empty one gives 0.
+/// Frame: x, regions {count, 5} as image, left, top, right, bottom -> y.
+struct RegionPoolProblem {
+  Regions regions;
+  bool average = false;
+};
+
+/// Averages a grid of bilinear samples in each bin, leaving out those outside the image.
+/// Frame: x, regions as for RegionPoolProblem, shifts {count, 2 * classes, parts, parts} or null
+/// -> y. Each class is an equal share of the channels.
+struct DeformableRegionPoolProblem {
+  Regions regions;
+  int64_t samples_per_side = 1;
+  /// Takes a shift to a fraction of the region's size.
+  float shift_scale = 1;
+  int64_t classes = 1;
+  int64_t parts = 1;
+};
+
+/// Non-maximum suppression for each image and class, from the highest score down.
+/// Frame: boxes {images, boxes, 4}, scores {images, classes, boxes}, the int64 limit per class, the
+/// IoU threshold, the score threshold or null -> dynamic int64 {kept, 3}: image, class and box.
+struct ScoredNmsProblem {
+  int64_t images = 1;
+  int64_t classes = 1;
+  int64_t boxes = 1;
+  /// Whether a box is its centre and size, not two opposite corners.
+  bool centred_boxes = false;
+};
+
+/// Non-maximum suppression of boxes that come best first.
+/// Frame: boxes {images, boxes, 4} as x0, y0, x1, y1 -> the int32 indices of those kept
+/// {images, limit}, padded with the last one; how many they are {images}, or null.
+struct SortedNmsProblem {
+  int64_t images = 1;
+  int64_t boxes = 1;
+  int64_t limit = 0;
+  float iou_threshold = 0;
+};
+
+/// Frame: float64 x {planes, input pixels} -> the int64 index in x of the first maximum under each
+/// window, {planes, output pixels}.
+struct MaxPoolIndicesProblem {
+  int64_t planes = 1;
+  Window window;
+  /// Whether the first spatial axis, not the last, counts fastest in an index.
+  bool column_major = false;
+};
+
+/// The part of the kernel table for sampling and detection. By default a kernel has no `run`.
+class ImageKernels {
+ public:
+  virtual ~ImageKernels() = default;
+
+  virtual Kernel sample(const SampleProblem&) const { return {}; }
+  virtual Kernel roi_align(const RoiAlignProblem&) const { return {}; }
+  virtual Kernel region_pool(const RegionPoolProblem&) const { return {}; }
+  virtual Kernel deformable_region_pool(const DeformableRegionPoolProblem&, int /*threads*/) const {
+    return {};
+  }
+  virtual Kernel scored_nms(const ScoredNmsProblem&) const { return {}; }
+  virtual Kernel sorted_nms(const SortedNmsProblem&) const { return {}; }
+  virtual Kernel max_pool_indices(const MaxPoolIndicesProblem&) const { return {}; }
+};
+
+}  // namespace wrenlite::dnn

@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <cmath>
+
+#include "dnn/core/arithmetic.h"
+#include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
+#include "dnn/reference/math_kernels.h"
+
+namespace wrenlite::dnn {
+namespace {
+
+enum class Elimination : uint8_t {
+  gauss,         ///< clears a column below its pivot
+  gauss_jordan,  ///< divides the pivot's row by the pivot, and clears the column above it too
+};
+
+struct Matrix {
+  double* values;
+  int64_t rows;
+  int64_t columns;
+
+  double* operator[](int64_t row) const { return values + row * columns; }
+};
+
+/// One step of elimination with partial pivoting. Only the columns after `k` are updated.
+/// Returns the pivot, negated if rows were swapped.
+double eliminate_column(Matrix a, int64_t k, Elimination method) {
+  checkpoint();
+  int64_t best = k;
+  for (int64_t r = k + 1; r < a.rows; ++r) {
+    if (std::abs(a[r][k]) > std::abs(a[best][k])) best = r;
+  }
+  if (best != k) std::swap_ranges(a[k], a[k + 1], a[best]);
+  const double pivot = a[k][k];
+  if (method == Elimination::gauss_jordan) {
+    for (int64_t c = k + 1; c < a.columns; ++c) a[k][c] /= pivot;
+    a[k][k] = 1;
+  }
+  for (int64_t r = method == Elimination::gauss ? k + 1 : 0; r < a.rows; ++r) {
+    if (r == k) continue;
+    const double factor = a[r][k] / a[k][k];
+    for (int64_t c = k + 1; c < a.columns; ++c) a[r][c] -= factor * a[k][c];
+  }
+  return best == k ? pivot : -pivot;
+}
+
+/// `work` holds n * n values.
+double determinant_of(const double* x, int64_t n, double* work) {
+  std::copy_n(x, n * n, work);
+  double product = 1;
+  for (int64_t k = 0; k < n && product != 0; ++k) {
+    product *= eliminate_column({work, n, n}, k, Elimination::gauss);
+  }
+  return product;
+}
+
+/// Returns false if the matrix is singular. `work` holds it with the identity beside it.
+bool invert(const float* x, int64_t n, float* inverse, double* work) {
+  const Matrix a{work, n, 2 * n};
+  for (int64_t r = 0; r < n; ++r) {
+    std::copy_n(x + r * n, n, a[r]);
+    for (int64_t c = 0; c < n; ++c) a[r][n + c] = r == c ? 1 : 0;
+  }
+  for (int64_t k = 0; k < n; ++k) {
+    if (eliminate_column(a, k, Elimination::gauss_jordan) == 0) return false;
+  }
+  for (int64_t r = 0; r < n; ++r) std::copy_n(a[r] + n, n, inverse + r * n);
+  return true;
+}
+
+}  // namespace
+
+Kernel ReferenceMathKernels::determinant(const DeterminantProblem& problem) const {
+  require_selected<"operator", "Determinant">();
+  const int64_t elements = problem.size * problem.size;
+  const auto run = [=](const Frame& frame) {
+    for (int64_t i = 0; i < problem.count; ++i) {
+      frame.out<double>(0)[i] = determinant_of(frame.in<double>(0) + i * elements, problem.size,
+                                               reinterpret_cast<double*>(frame.scratch));
+    }
+  };
+  return {.run = run, .scratch_bytes = checked_mul(elements, sizeof(double))};
+}
+
+Kernel ReferenceMathKernels::matrix_inverse(const MatrixInverseProblem& problem) const {
+  require_selected<"operator", "MatrixInverse">();
+  const int64_t elements = problem.size * problem.size;
+  const auto run = [=](const Frame& frame) {
+    for (int64_t i = 0; i < problem.count; ++i) {
+      const bool is_regular =
+          invert(frame.in<float>(0) + i * elements, problem.size,
+                 frame.out<float>(0) + i * elements, reinterpret_cast<double*>(frame.scratch));
+      require(is_regular, "matrix {} is singular", i);
+    }
+  };
+  return {.run = run, .scratch_bytes = checked_mul(2 * elements, sizeof(double))};
+}
+
+}  // namespace wrenlite::dnn

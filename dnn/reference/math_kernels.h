@@ -1,0 +1,20 @@
+#pragma once
+
+#include "dnn/core/math_kernels.h"
+
+namespace wrenlite::dnn {
+
+class ReferenceMathKernels : public MathKernels {
+ public:
+  Kernel determinant(const DeterminantProblem& problem) const override;
+  Kernel matrix_inverse(const MatrixInverseProblem& problem) const override;
+  Kernel svd(const SvdProblem& problem) const override;
+  Kernel fourier(const FourierProblem& problem) const override;
+  Kernel inverse_erf(const InverseErfProblem& problem) const override;
+  Kernel unique(const UniqueProblem& problem) const override;
+  Kernel random(const RandomProblem& problem) const override;
+  Kernel random_draw(const RandomDrawProblem& problem) const override;
+  Kernel assert_within(const AssertWithinProblem& problem) const override;
+};
+
+}  // namespace wrenlite::dnn
