@@ -24,7 +24,8 @@ struct Matrix {
 
 /// One step of elimination with partial pivoting. Only the columns after `k` are updated.
 /// Returns the pivot, negated if rows were swapped.
-double eliminate_column(Matrix a, int64_t k, Elimination method) {
+template <Elimination Method>
+double eliminate_column(Matrix a, int64_t k) {
   checkpoint();
   int64_t best = k;
   for (int64_t r = k + 1; r < a.rows; ++r) {
@@ -32,13 +33,12 @@ double eliminate_column(Matrix a, int64_t k, Elimination method) {
   }
   if (best != k) std::swap_ranges(a[k], a[k + 1], a[best]);
   const double pivot = a[k][k];
-  if (method == Elimination::gauss_jordan) {
+  if (Method == Elimination::gauss_jordan) {
     for (int64_t c = k + 1; c < a.columns; ++c) a[k][c] /= pivot;
-    a[k][k] = 1;
   }
-  for (int64_t r = method == Elimination::gauss ? k + 1 : 0; r < a.rows; ++r) {
+  for (int64_t r = Method == Elimination::gauss ? k + 1 : 0; r < a.rows; ++r) {
     if (r == k) continue;
-    const double factor = a[r][k] / a[k][k];
+    const double factor = Method == Elimination::gauss ? a[r][k] / pivot : a[r][k];
     for (int64_t c = k + 1; c < a.columns; ++c) a[r][c] -= factor * a[k][c];
   }
   return best == k ? pivot : -pivot;
@@ -49,7 +49,7 @@ double determinant_of(const double* x, int64_t n, double* work) {
   std::copy_n(x, n * n, work);
   double product = 1;
   for (int64_t k = 0; k < n && product != 0; ++k) {
-    product *= eliminate_column({work, n, n}, k, Elimination::gauss);
+    product *= eliminate_column<Elimination::gauss>({work, n, n}, k);
   }
   return product;
 }
@@ -62,7 +62,7 @@ bool invert(const float* x, int64_t n, float* inverse, double* work) {
     for (int64_t c = 0; c < n; ++c) a[r][n + c] = r == c ? 1 : 0;
   }
   for (int64_t k = 0; k < n; ++k) {
-    if (eliminate_column(a, k, Elimination::gauss_jordan) == 0) return false;
+    if (eliminate_column<Elimination::gauss_jordan>(a, k) == 0) return false;
   }
   for (int64_t r = 0; r < n; ++r) std::copy_n(a[r] + n, n, inverse + r * n);
   return true;

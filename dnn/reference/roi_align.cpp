@@ -60,16 +60,20 @@ void add_sample(RoiPooling pooling, const float* image, const Shape& shape,
     pixels[i] = image + (rows[i / 2].pixel * shape[3] + columns[i % 2].pixel) * shape[1];
     weights[i] = rows[i / 2].weight * columns[i % 2].weight;
   }
-  for (int64_t c = 0; c < shape[1]; ++c) {
-    const float a = weights[0] * pixels[0][c];
-    const float b = weights[1] * pixels[1][c];
-    const float d = weights[2] * pixels[2][c];
-    const float e = weights[3] * pixels[3][c];
-    switch (pooling) {
-      case RoiPooling::average: y[c] += a + b + d + e; break;
-      case RoiPooling::max: y[c] = std::max(y[c], a + b + d + e); break;
-      case RoiPooling::max_of_terms: y[c] = std::max({y[c], a, b, d, e}); break;
-    }
+  const auto term = [&](int i, int64_t c) { return weights[i] * pixels[i][c]; };
+  const auto sum = [&](int64_t c) { return term(0, c) + term(1, c) + term(2, c) + term(3, c); };
+  const int64_t channels = shape[1];
+  switch (pooling) {
+    case RoiPooling::average:
+      for (int64_t c = 0; c < channels; ++c) y[c] += sum(c);
+      break;
+    case RoiPooling::max:
+      for (int64_t c = 0; c < channels; ++c) y[c] = std::max(y[c], sum(c));
+      break;
+    case RoiPooling::max_of_terms:
+      for (int64_t c = 0; c < channels; ++c)
+        y[c] = std::max({y[c], term(0, c), term(1, c), term(2, c), term(3, c)});
+      break;
   }
 }
 
