@@ -9,6 +9,8 @@
 
 namespace wrenlite::dnn {
 
+class ImageKernels;
+class MathKernels;
 class QuantizedKernels;
 struct ArgExtremeProblem;
 struct ConcatProblem;
@@ -65,6 +67,8 @@ class Kernels {
   virtual Kernel elementwise_chain(const ElementwiseChainProblem&) const { return {}; }
 
   virtual const QuantizedKernels& quantized() const;
+  virtual const ImageKernels& image() const;
+  virtual const MathKernels& math() const;
 };
 
 }  // namespace wrenlite::dnn
