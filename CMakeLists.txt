@@ -14,6 +14,7 @@ set(WRENLITE_SELECTION "" CACHE FILEPATH "What to keep, if not everything: see d
 set(WRENLITE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 include(build_scripts/cmake/compiler.cmake)
+include(build_scripts/cmake/instruction_sets.cmake)
 include(build_scripts/cmake/layer.cmake)
 include(build_scripts/cmake/static_guards.cmake)
 

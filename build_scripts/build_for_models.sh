@@ -3,7 +3,8 @@
 caller="$PWD"
 source "$(dirname "$0")/common.sh"
 
-known_isas="baseline|avx2|avx512|neon"
+known_isas="$(sed -n 's/^WRENLITE_INSTRUCTION_SET(\(\w*\),.*/\1/p' dnn/cpu/instruction_sets.inc |
+  paste -sd '|')"
 known_features="bfloat16|cuda|diagnostics|packed_models|saving"
 usage() {
   echo "Usage: $0 [--isa $known_isas]... [--with $known_features]... [-DNAME=VALUE]... MODEL..." >&2
@@ -22,7 +23,7 @@ while (($#)); do
   shift
 done
 ((${#models[@]})) || usage
-((${#isas[@]})) || isas=(baseline avx2 avx512 neon)
+((${#isas[@]})) || IFS='|' read -ra isas <<<"$known_isas"
 
 # Each folder is as deep as that of its full build, so that the two share the compiler's cache.
 need_build_packages

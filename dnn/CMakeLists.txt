@@ -49,6 +49,10 @@ function(add_inner_loops target isa sources)
   target_compile_definitions(${target} PRIVATE WRENLITE_ISA=${isa} HWY_COMPILE_ONLY_STATIC
                                                HWY_DISABLE_PCLMUL_AES)
   target_compile_options(${target} PRIVATE -O2 -fno-tree-vectorize ${ARGN})
+  if(WRENLITE_ARCHITECTURE STREQUAL aarch64)
+    # GCC's early scheduling loads all of a tile's rows at once, which spills its sums.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
+  endif()
   if(WRENLITE_FUZZ)
     # With every check inline, these take minutes to compile. The baseline has the same source.
     target_compile_options(${target} PRIVATE -fsanitize-address-outline-instrumentation
@@ -57,36 +61,17 @@ function(add_inner_loops target isa sources)
   wrenlite_add_to_engine(${target})
 endfunction()
 
-file(GLOB micro_sources CONFIGURE_DEPENDS cpu/micro/*.cpp cpu/micro/quantized/*.cpp)
-function(add_instruction_set name)
-  add_inner_loops(wrenlite_${name} ${name} "${micro_sources}" ${ARGN})
-endfunction()
-
-# One more inner loop for an instruction set, which isa.cpp uses if the processor has its extension.
-function(add_extension isa name)
-  add_inner_loops(wrenlite_${isa}_${name} ${isa} cpu/micro/extensions/${name}.cpp ${ARGN})
-  target_compile_definitions(wrenlite_${isa} PRIVATE WRENLITE_HAS_${name})
-endfunction()
-
 # Integer results must not depend on whether the processor can fuse a product with a sum.
 set_source_files_properties(
   cpu/micro/quantized/convert.cpp reference/integer_product.cpp reference/quantized_elementwise.cpp
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mf16c)
-  add_instruction_set(baseline -mssse3)
-  add_instruction_set(avx2 ${avx2_flags})
-  set(avx512_flags ${avx2_flags} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
-  add_instruction_set(avx512 ${avx512_flags})
-  add_extension(avx512 int8_dot ${avx512_flags} -mavx512vnni)
-  add_extension(avx512 bfloat16_dot ${avx512_flags} -mavx512bf16)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
-  # Highway 1.0.3 marks its functions as needing this extension. No instruction of it is generated.
-  # GCC's early scheduling loads all of a tile's rows at once, which spills its sums.
-  set(neon_flags $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
-  add_instruction_set(neon -march=armv8-a+crypto ${neon_flags})
-  add_extension(neon int8_dot -march=armv8.2-a+crypto+dotprod ${neon_flags})
-else()
-  add_instruction_set(baseline)
-endif()
+file(GLOB micro_sources CONFIGURE_DEPENDS cpu/micro/*.cpp cpu/micro/quantized/*.cpp)
+foreach(isa IN LISTS WRENLITE_INSTRUCTION_SETS)
+  add_inner_loops(wrenlite_${isa} ${isa} "${micro_sources}" ${WRENLITE_FLAGS_${isa}})
+  foreach(name IN LISTS WRENLITE_EXTENSIONS_${isa})
+    add_inner_loops(wrenlite_${isa}_${name} ${isa} cpu/micro/extensions/${name}.cpp
+                    ${WRENLITE_FLAGS_${isa}_${name}})
+    target_compile_definitions(wrenlite_${isa} PRIVATE WRENLITE_HAS_${name})
+  endforeach()
+endforeach()

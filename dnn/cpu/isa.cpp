@@ -1,5 +1,6 @@
 #include "dnn/cpu/isa.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "dnn/core/platform.h"
@@ -9,19 +10,59 @@
 namespace wrenlite::dnn {
 namespace {
 
-/// The extensions that dnn/CMakeLists.txt adds to an instruction set.
+/// Which extensions' loops may be used.
 struct Extensions {
   bool int8_dot = false;
   bool bfloat16_dot = false;
 };
 
+/// What WRENLITE_ISA asks for.
+struct Request {
+  /// Empty for the fastest.
+  std::string_view instruction_set;
+  std::vector<std::string_view> turned_off;
+
+  bool allows(std::string_view extension) const {
+    return std::ranges::count(turned_off, extension) == 0;
+  }
+};
+
+constexpr std::string_view kExtensionNames[] = {
+#define WRENLITE_INSTRUCTION_SET(...)
+#define WRENLITE_EXTENSION(name, ...) #name,
+#include "dnn/cpu/instruction_sets.inc"
+};
+
+Request parse_request(std::string_view text) {
+  Request request;
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view word = rest.substr(0, rest.find(','));
+    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+    if (word.starts_with("no-")) {
+      request.turned_off.push_back(word.substr(3));
+      require(std::ranges::count(kExtensionNames, word.substr(3)) != 0,
+              "WRENLITE_ISA is '{}', but '{}' is not an extension", text, word.substr(3));
+    } else {
+      require(request.instruction_set.empty(),
+              "WRENLITE_ISA is '{}', but only words like 'no-{}' may follow the instruction set",
+              text, kExtensionNames[0]);
+      request.instruction_set = word;
+    }
+  }
+  return request;
+}
+
 template <class Table, const cpu::MicroKernels& Micro>
 const Kernels* table_for(AlgorithmPolicy policy, bool has_int8_dot) {
-  static const auto* const by_policy =
-      new std::array<Table, 3>{{{Micro, AlgorithmPolicy::estimate, has_int8_dot},
-                                {Micro, AlgorithmPolicy::recall_or_estimate, has_int8_dot},
-                                {Micro, AlgorithmPolicy::recall_or_measure, has_int8_dot}}};
-  return &by_policy->at(static_cast<size_t>(policy));
+  static const auto tables = [] {
+    std::array<std::array<const Kernels*, 2>, 3> by_policy;
+    for (size_t i = 0; i < by_policy.size(); ++i) {
+      for (const bool dot : {false, true})
+        by_policy[i][dot] = new Table(Micro, static_cast<AlgorithmPolicy>(i), dot);
+    }
+    return by_policy;
+  }();
+  return tables.at(static_cast<size_t>(policy))[has_int8_dot];
 }
 
 /// An instruction set that this processor has.
@@ -41,25 +82,36 @@ void add_tuned(std::vector<Runnable>& tables, AlgorithmPolicy policy, Extensions
   }
 }
 
-/// The conditions mirror the compiler flags in dnn/CMakeLists.txt.
-std::vector<Runnable> find_runnable(AlgorithmPolicy policy) {
-  std::vector<Runnable> tables = {{&reference_kernels()}};
+#define ASSUMES(feature)
 #if defined(__x86_64__)
-  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-                        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
-  const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") &&
-                          __builtin_cpu_supports("avx512vl") &&
-                          __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
-  if (__builtin_cpu_supports("ssse3"))
-    add_tuned<"baseline", cpu::baseline::kMicroKernels>(tables, policy);
-  if (has_avx2) add_tuned<"avx2", cpu::avx2::kMicroKernels>(tables, policy);
-  if (has_avx512) {
-    const Extensions has{__builtin_cpu_supports("avx512vnni") != 0,
-                         __builtin_cpu_supports("avx512bf16") != 0};
-    add_tuned<"avx512", cpu::avx512::kMicroKernels>(tables, policy, has);
-  }
+#define ON_x86_64(...) __VA_ARGS__
+#define ON_aarch64(...)
+#define NEEDS(feature) &&__builtin_cpu_supports(#feature)
 #elif defined(__aarch64__)
-  add_tuned<"neon", cpu::neon::kMicroKernels>(tables, policy, {platform::has_arm_dot_product()});
+#define ON_x86_64(...)
+#define ON_aarch64(...) __VA_ARGS__
+#define NEEDS(feature) \
+  &&std::string_view(#feature).ends_with("+dotprod") && platform::has_arm_dot_product()
+#endif
+
+std::vector<Runnable> find_runnable(AlgorithmPolicy policy,
+                                    [[maybe_unused]] const Request& request) {
+  std::vector<Runnable> tables = {{&reference_kernels()}};
+#ifdef NEEDS
+  const auto extensions_of = [&](std::string_view instruction_set) {
+    Extensions has;
+#define WRENLITE_INSTRUCTION_SET(...)
+#define WRENLITE_EXTENSION(name, set, architecture, loops, features)                              \
+  ON_##architecture(if (const bool is_own = instruction_set == #set; is_own features) has.loops = \
+                        request.allows(#name);)
+#include "dnn/cpu/instruction_sets.inc"
+    return has;
+  };
+#define WRENLITE_INSTRUCTION_SET(name, architecture, lanes, panel_vectors, features) \
+  ON_##architecture(                                                                 \
+      if (const bool is_built = is_selected("isa", #name); is_built features)        \
+          add_tuned<#name, cpu::name::kMicroKernels>(tables, policy, extensions_of(#name));)
+#include "dnn/cpu/instruction_sets.inc"
 #else
   add_tuned<"baseline", cpu::baseline::kMicroKernels>(tables, policy);
 #endif
@@ -67,18 +119,19 @@ std::vector<Runnable> find_runnable(AlgorithmPolicy policy) {
 }
 
 Runnable find_wanted(AlgorithmPolicy policy) {
-  const std::vector<Runnable> tables = find_runnable(policy);
-  const char* wanted = std::getenv("WRENLITE_ISA");
-  if (wanted == nullptr || *wanted == '\0') return tables.back();
+  const char* text = std::getenv("WRENLITE_ISA");
+  Request request = parse_request(text == nullptr ? "" : text);
+  const std::vector<Runnable> tables = find_runnable(policy, request);
+  if (request.instruction_set.empty()) return tables.back();
 #if defined(__aarch64__)
-  if (std::string_view(wanted) == "baseline") wanted = "neon";
+  if (request.instruction_set == "baseline") request.instruction_set = "neon";
 #endif
   std::string names;
   for (const Runnable& table : tables) {
-    if (table.float32->name() == wanted) return table;
+    if (table.float32->name() == request.instruction_set) return table;
     names += fmt::format("{}{}", names.empty() ? "" : ", ", table.float32->name());
   }
-  fail("WRENLITE_ISA is '{}', but this processor can run only: {}", wanted, names);
+  fail("WRENLITE_ISA is '{}', but this processor can run only: {}", text, names);
 }
 
 }  // namespace
@@ -86,7 +139,7 @@ Runnable find_wanted(AlgorithmPolicy policy) {
 std::span<const Kernels* const> runnable_cpu_kernels() {
   static const auto* const tables = new auto([] {
     std::vector<const Kernels*> all;
-    for (const Runnable& table : find_runnable(AlgorithmPolicy::estimate))
+    for (const Runnable& table : find_runnable(AlgorithmPolicy::estimate, {}))
       all.push_back(table.float32);
     return all;
   }());
@@ -99,7 +152,8 @@ const Kernels& cpu_kernels(AlgorithmPolicy policy, Precision precision) {
   require(precision == Precision::bfloat16, "{} arithmetic needs a GPU", describe(precision));
   require_selected<"feature", "bfloat16">();
   require(table.bfloat16 != nullptr,
-          "bfloat16 arithmetic needs AVX-512 BF16, which the {} kernels on this processor lack",
+          "bfloat16 arithmetic needs AVX-512 BF16, which the {} kernels on this processor lack, or "
+          "WRENLITE_ISA turns off",
           table.float32->name());
   return *table.bfloat16;
 }

@@ -160,17 +160,10 @@ struct MicroKernels {
 };
 
 // Each is defined only in builds for its architecture. On 64-bit ARM the baseline is NEON.
-namespace baseline {
-extern const MicroKernels kMicroKernels;
-}
-namespace avx2 {
-extern const MicroKernels kMicroKernels;
-}
-namespace avx512 {
-extern const MicroKernels kMicroKernels;
-}
-namespace neon {
-extern const MicroKernels kMicroKernels;
-}
+#define WRENLITE_INSTRUCTION_SET(name, ...) \
+  namespace name {                          \
+  extern const MicroKernels kMicroKernels;  \
+  }
+#include "dnn/cpu/instruction_sets.inc"
 
 }  // namespace wrenlite::dnn::cpu

@@ -47,8 +47,15 @@ class PrepackingKernels final : public TunedKernels {
 
 std::shared_ptr<const Kernels> kernels_that_pack_for(std::string_view isa) {
   const RegisterTile* tile = register_tile(isa);
-  require(tile != nullptr,
-          "'{}' is not an instruction set: expected baseline, avx2, avx512 or neon", isa);
+  if (tile == nullptr) {
+    std::string names(kRegisterTiles[0].name);
+    for (size_t i = 1; i < kRegisterTiles.size(); ++i)
+      names.append(i + 1 < kRegisterTiles.size() ? ", " : " or ").append(kRegisterTiles[i].name);
+    fail("'{}' is not an instruction set: expected {}", isa, names);
+  }
+  // This one lacks the extensions that are turned off, which changes how integers are packed.
+  if (const Kernels& in_use = cpu_kernels(); in_use.name() == isa)
+    return {std::shared_ptr<void>(), &in_use};
   for (const Kernels* native : runnable_cpu_kernels()) {
     if (native->name() == isa) return {std::shared_ptr<void>(), native};
   }

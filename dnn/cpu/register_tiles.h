@@ -14,8 +14,11 @@ struct RegisterTile {
   int64_t panel_vectors;
 };
 
-inline constexpr std::array<RegisterTile, 4> kRegisterTiles = {
-    {{"baseline", 4, 2}, {"avx2", 8, 2}, {"avx512", 16, 4}, {"neon", 4, 4}}};
+inline constexpr std::array kRegisterTiles = {
+#define WRENLITE_INSTRUCTION_SET(name, architecture, lanes, panel_vectors, ...) \
+  RegisterTile{#name, lanes, panel_vectors},
+#include "dnn/cpu/instruction_sets.inc"
+};
 
 /// Null if the name is unknown.
 constexpr const RegisterTile* register_tile(std::string_view name) {

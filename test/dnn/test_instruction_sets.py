@@ -6,11 +6,12 @@ import subprocess
 
 import pytest
 from support.abi import BUILD, ROOT
+from support.isa import INSTRUCTION_SETS
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="checks x86-64 builds")
 
 
-@pytest.mark.parametrize("name", ["baseline", "avx2", "avx512"])
+@pytest.mark.parametrize("name", [k for k, v in INSTRUCTION_SETS.items() if v == "x86_64"])
 def test_inner_loops_define_nothing_that_other_code_could_be_linked_to(name):
     objects = list((BUILD / f"dnn/CMakeFiles/wrenlite_{name}.dir").rglob("*.o"))
     listing = subprocess.check_output(

@@ -1,7 +1,13 @@
 import os
+import re
 from unittest import mock
 
+from support.abi import ROOT
 from support.lite import LiteError, Network
+
+LIST = (ROOT / "dnn/cpu/instruction_sets.inc").read_text()
+# The architecture of each.
+INSTRUCTION_SETS = dict(re.findall(r"(?m)^WRENLITE_INSTRUCTION_SET\((\w+), (\w+)", LIST))
 
 
 def runnable_isas():

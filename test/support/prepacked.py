@@ -3,9 +3,10 @@
 import struct
 from dataclasses import dataclass
 
+from support.isa import INSTRUCTION_SETS
 from support.lite import Network
 
-ALL_ISAS = "baseline,avx2,avx512,neon"
+ALL_ISAS = ",".join(INSTRUCTION_SETS)
 
 
 @dataclass
