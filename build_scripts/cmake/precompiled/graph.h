@@ -1,0 +1,2 @@
+#include "build_scripts/cmake/precompiled/standard.h"
+#include "graph/graph.h"

@@ -1,0 +1,1 @@
+#include "dnn/cpu/micro/vector.h"
