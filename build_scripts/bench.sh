@@ -1,11 +1,41 @@
 #!/usr/bin/env bash
-# Times Wrenlite beside other runtimes; see docs/performance.md, or pass --help.
+# bench.sh [SUITE] [OPTION...] runs a benchmark. `bench.sh SUITE --help` lists the suite's options.
+#
+#   models          The default: models beside other runtimes (docs/performance.md)
+#   startup         Start-up time and memory beside ONNX Runtime (docs/embedding.md)
+#   narrow_weights  Weight-only products, or float16 files (docs/quantization.md)
+#   python          A call of the Python package beside ONNX Runtime's (docs/python.md); no options
 source "$(dirname "$0")/common.sh"
 
-need_build_packages
-need_packages catch2
-(use_megengine) || echo "MegEngine will be shown as unable to run." >&2
-use_python models test/requirements-models.txt
-cmake --preset release --log-level=WARNING -DWRENLITE_BUILD_TESTS=ON >/dev/null
-cmake --build build --parallel "$(nproc)" --target lite_shared gemm_bench >&2
-PYTHONPATH=test python -m bench.compare "$@"
+suite_models() {
+  need_build_packages
+  need_packages catch2
+  (use_megengine) || echo "MegEngine will be shown as unable to run." >&2
+  use_python models test/requirements-models.txt
+  cmake --preset release --log-level=WARNING -DWRENLITE_BUILD_TESTS=ON >/dev/null
+  cmake --build build --parallel "$(nproc)" --target lite_shared gemm_bench >&2
+  PYTHONPATH=test python -m bench.compare "$@"
+}
+
+suite_startup() {
+  need_build_packages
+  use_python models test/requirements-models.txt
+  build_targets lite_shared >&2
+  PYTHONPATH=test python -m bench.startup "$@"
+}
+
+suite_narrow_weights() {
+  need_build_packages
+  use_python models test/requirements-models.txt
+  build_targets lite_shared >&2
+  PYTHONPATH=test python -m bench.narrow_weights "$@"
+}
+
+suite_python() {
+  need_build_packages
+  use_python test test/requirements.txt
+  build_targets lite_shared >&2
+  PYTHONPATH=test:lite-c/bindings/python python -m bench.python_call
+}
+
+run_suite models "$@"

@@ -1,11 +1,25 @@
 # Shared by the scripts in this folder, which source it. It moves to the project's root.
 set -euo pipefail
+script="$(realpath -- "$0")"
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Outside the checkout, so that fresh clones reuse it.
 export WRENLITE_CACHE="${WRENLITE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wrenlite}"
 # ONNX Runtime, which tests and benchmarks compare with, would report its use over the network.
 export ORT_DISABLE_TELEMETRY=1
+
+# Prints the comment at the top of the calling script, and fails.
+usage() {
+  sed -n '1d; /^#/!q; s/^# \?//p' "$script" >&2
+  exit 2
+}
+
+# run_suite DEFAULT [SUITE] [ARGUMENT...] calls the script's function suite_<SUITE>.
+run_suite() {
+  [[ "${2:--}" == -* ]] || shift
+  declare -F "suite_$1" >/dev/null || usage
+  "suite_$1" "${@:2}"
+}
 
 # Installs those of the given Debian packages that are missing.
 need_packages() {
@@ -40,7 +54,7 @@ use_python() {
     need_packages python3-venv
     echo "Installing the Python packages of $2 into $environment"
     "${3:-python3}" -m venv "$environment"
-    "$environment/bin/pip" install --quiet --upgrade --requirement "$2"
+    "$environment/bin/pip" install --quiet --requirement "$2"
     cp "$2" "$environment/requirements.txt"
   fi
   export PATH="$environment/bin:$PATH"

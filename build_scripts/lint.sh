@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Checks formatting and runs the linters. Needs the build that test.sh leaves.
-# Arguments limit clang-tidy to the sources whose paths start with them.
+# Checks formatting and runs the linters. Needs the build that test.sh leaves, unless --quick leaves
+# out clippy and clang-tidy. Other arguments limit clang-tidy to the paths that start with them.
 source "$(dirname "$0")/common.sh"
 
 need_packages clang-format clang-tidy
@@ -12,8 +12,13 @@ ruff format --check --quiet
 ruff check --quiet
 files '*.py' ':!test' | xargs -0 mypy --cache-dir "$WRENLITE_CACHE/mypy"
 use_rust
-for manifest in lite-c/bindings/rust/Cargo.toml example/rust/Cargo.toml; do
+manifests=(lite-c/bindings/rust/Cargo.toml example/rust/Cargo.toml)
+for manifest in "${manifests[@]}"; do
   cargo fmt --manifest-path "$manifest" --all --check
+done
+[[ "${1-}" != --quick ]] || exit 0
+
+for manifest in "${manifests[@]}"; do
   cargo clippy --manifest-path "$manifest" --quiet --all-targets -- -D warnings
 done
 RUSTDOCFLAGS="-D warnings" cargo doc --manifest-path lite-c/bindings/rust/Cargo.toml --quiet

@@ -1,12 +1,138 @@
 #!/usr/bin/env bash
-# Builds and runs the tests. Arguments are passed on to CMake.
+# test.sh [SUITE] [ARGUMENT...] builds what a suite needs, and runs it.
+#
+#   main [CMAKE_OPTION...]       The default: the unit tests, and the tests of the built libraries
+#   rebuilds [PYTEST_OPTION...]  Small builds and FetchContent, which build the library again
+#   openblas [CMAKE_OPTION...]   The build with OpenBLAS: its kernels, and the choice of them
+#   rust                         The crates, their documentation's examples, and the example program
+#   packages [PYTEST_OPTION...]  The wheel, and installing the last commit by pip and by Cargo
+#   emulated [CMAKE_OPTION...]   Kernels and published models under qemu, on ARM and on x86-64
+#                                without AVX. Needs the build that the main suite leaves.
+#   sanitized [address|thread [PYTEST_ARGUMENT...]]
+#                                The main suite with the address and undefined-behaviour sanitizers,
+#                                or with the thread sanitizer
+#   gpu pack                     Makes build/gpu_tests.tar.xz, for a machine with a GPU
+#   gpu run [PART...]            In that archive; the parts are tests, sanitizer and benchmark
+#   integrations                 The Python package under RapidOCR, and the MiniLM and Ray examples
+#   hub [PYTEST_OPTION...]       Downloads published models, and compares with ONNX Runtime on them
 source "$(dirname "$0")/common.sh"
 
-need_build_packages
-need_packages catch2 dpkg-dev file git pkgconf
-use_python test test/requirements.txt
-build_preset release build -DWRENLITE_BUILD_TESTS=ON "$@"
-ctest --test-dir build --output-on-failure --parallel "$(nproc)"
-# The models that the tests load become the seeds of build_scripts/fuzz.sh.
-mkdir -p build/seeds/model
-WRENLITE_SEEDS="$PWD/build/seeds/model" pytest test
+suite_main() {
+  need_build_packages
+  need_packages catch2 dpkg-dev file git pkgconf
+  use_python test test/requirements.txt
+  build_preset release build -DWRENLITE_BUILD_TESTS=ON "$@"
+  ctest --test-dir build --output-on-failure --parallel "$(nproc)"
+  # The models that the tests load become the seeds of build_scripts/fuzz.sh.
+  mkdir -p build/seeds/model
+  WRENLITE_SEEDS="$PWD/build/seeds/model" pytest test --numprocesses "$(nproc)" --dist loadfile
+}
+
+suite_rebuilds() {
+  need_build_packages
+  need_packages git
+  use_python test test/requirements.txt
+  build_targets lite_shared
+  pytest test/embedding -m rebuilds "$@"
+}
+
+suite_openblas() {
+  need_build_packages
+  need_packages catch2 libopenblas-dev
+  use_python test test/requirements.txt
+  # Beside build/, so that ccache finds all but two of the objects there.
+  local folder=build-openblas
+  cmake --preset release -B $folder --log-level=WARNING -DWRENLITE_BUILD_TESTS=ON \
+    -DWRENLITE_WITH_OPENBLAS=ON -DWRENLITE_WITH_CUDA=OFF "$@" >/dev/null
+  cmake --build $folder --parallel "$(nproc)" --target lite_shared test_dnn gemm_bench
+
+  $folder/bin/test_dnn '*OpenBLAS*'
+  export WRENLITE_GEMM=openblas WRENLITE_BUILD_DIR=$PWD/$folder
+  $folder/bin/test_dnn 'batched and strided matrix*,matrix products that are cut*,dense and grouped convolutions*'
+  pytest test/conformance/test_shared_data.py test/onnx_import/test_layers.py \
+    -k 'baseline and (threads or bias)'
+}
+
+suite_rust() {
+  need_build_packages
+  use_python test test/requirements.txt
+  build_targets lite_shared
+  use_rust
+  cargo test --manifest-path lite-c/bindings/rust/Cargo.toml --quiet
+  pytest test/rust/check_example.py
+}
+
+suite_packages() {
+  need_build_packages
+  need_packages ccache git pkgconf
+  use_python test test/requirements.txt
+  build_targets lite_shared lite_static wrenlite_1_8 load_and_run
+  use_rust
+  # The packages must do without the library in build/, but with its flags ccache has their objects.
+  unset CARGO_TARGET_DIR WRENLITE_LIB_DIR LD_LIBRARY_PATH
+  CMAKE_ARGS="-D$(grep ^WRENLITE_WERROR: build/CMakeCache.txt)" \
+    pytest test/packages/check_packages.py "$@"
+}
+
+suite_emulated() {
+  need_packages catch2 qemu-user
+  use_python test test/requirements.txt
+  configure_aarch64 -DWRENLITE_BUILD_TESTS=ON "$@"
+  cmake --build build/aarch64 --parallel "$(nproc)" --target lite_shared test_dnn test_passes
+  pytest test/emulated/check_*.py --numprocesses "$(nproc)"
+}
+
+suite_sanitized() {
+  preset="${1:-address}"
+  tests=("${@:2}")
+  ((${#tests[@]})) || tests=(test)
+  need_build_packages
+  need_packages catch2 clang libclang-rt-dev lld llvm
+  use_python test test/requirements.txt
+  build_preset "$preset" "build/$preset"
+  export ASAN_OPTIONS=allocator_may_return_null=1 TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1
+  TSAN_OPTIONS+=":suppressions=$PWD/test/thread_sanitizer.supp"
+  ctest --test-dir "build/$preset" --output-on-failure --parallel "$(nproc)"
+
+  # Python is not built with the sanitizer, so its runtime must be loaded first, and Python's own
+  # leaks would hide ours, as would the races that numpy's threads seem to have. What is left out
+  # checks the release build, or builds on it.
+  runtime=libtsan.so
+  [[ "$preset" == thread ]] || runtime="libclang_rt.asan-$(uname -m).so"
+  runtime="$(clang -print-file-name="$runtime")"
+  LD_PRELOAD="$runtime $(c++ -print-file-name=libstdc++.so)" ASAN_OPTIONS+=:detect_leaks=0 \
+    OPENBLAS_NUM_THREADS=1 WRENLITE_BUILD_DIR="$PWD/build/$preset" \
+    pytest "${tests[@]}" --capture=sys --ignore test/dnn --ignore test/embedding --ignore test/packages \
+    --ignore test/rust --ignore test/emulated --ignore test/integrations --ignore test/lite/test_abi.py
+}
+
+suite_gpu() {
+  source test/cuda/gpu_suite.sh
+  case "${1-}" in
+    pack | run) "$@" ;;
+    *) usage ;;
+  esac
+}
+
+suite_integrations() {
+  need_build_packages
+  need_packages iproute2
+  build_targets lite_shared
+  (
+    use_python integrations test/integrations/requirements.txt
+    pytest test/integrations/check_{embeddings,rapidocr}.py
+  )
+  use_python ray test/integrations/requirements-ray.txt
+  pytest test/integrations/check_ray.py
+}
+
+suite_hub() {
+  need_build_packages
+  need_packages lomiri-wallpapers-16.04 mate-backgrounds # photographs
+  use_python models test/requirements-models.txt
+  build_preset release build
+  pytest test/hub/check_*.py "$@"
+}
+
+[[ "${1-}" != --help ]] || usage
+run_suite main "$@"

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from support.abi import LIBRARY, ROOT
@@ -55,3 +56,13 @@ def shared():
             pytest.fail(reason)
         pytest.skip(reason)
     return folder
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """Skips the test if there is no browser, unless one is required."""
+    if not shutil.which("chromium"):
+        reason = "chromium is not installed"
+        if os.environ.get("WRENLITE_REQUIRE_BROWSER") == "1":
+            pytest.fail(reason)
+        pytest.skip(reason)

@@ -71,6 +71,7 @@ def test_the_debian_package_works_and_needs_only_the_runtimes(packages, project)
     build_and_run_with_cmake(project, f"-DCMAKE_PREFIX_PATH={project / 'root/usr'}")
 
 
+@pytest.mark.rebuilds
 def test_a_project_that_pulls_the_source_from_git(project):
     origin = copy_sources(project / "origin")
     author = ["-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]

@@ -17,6 +17,7 @@ from support.onnx_models import parse
 from support.prepacked import prepack
 from support.tiny_models import DENSE
 
+pytestmark = pytest.mark.rebuilds
 ISA = runnable_isas()[-1]
 RUN = """
 import sys, numpy

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 from html.parser import HTMLParser
 
@@ -172,7 +171,7 @@ def test_names_stay_text_and_never_become_paths(tool, tmp_path):
     assert "\x1b" not in result.stdout + result.stderr
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="drawing the report needs chromium")
+@pytest.mark.usefixtures("chromium")
 @pytest.mark.parametrize("rows", [5, 0], ids=["one step", "no steps"])
 def test_a_browser_draws_the_report(tool, tmp_path, rows):
     proto = onnx.load_from_string(DENSE)

@@ -1,11 +1,7 @@
-#!/usr/bin/env bash
-# Tests the CUDA module on a machine that has a GPU and may have no network: see docs/cuda.md.
-#   test_gpu.sh pack           builds build/gpu_tests.tar.xz
-#   test_gpu.sh run [PART...]  in the unpacked archive; the parts are tests, sanitizer and benchmark
-set -euo pipefail
+# The functions of `build_scripts/test.sh gpu`, which tests the CUDA module on a machine that has a
+# GPU and may have no network: see docs/cuda.md.
 
 pack() {
-  source "$(dirname "$0")/common.sh"
   need_build_packages
   need_packages catch2 xz-utils
   use_python test test/requirements.txt
@@ -15,7 +11,8 @@ pack() {
 
   local top=build/gpu_tests
   rm -rf $top && mkdir -p $top/wrenlite $top/shared
-  git ls-files -z test pyproject.toml build_scripts/test_gpu.sh | xargs -0 cp --parents -t $top/wrenlite
+  git ls-files -z test pyproject.toml dnn/cpu/instruction_sets.inc build_scripts/{common,test}.sh |
+    xargs -0 cp --parents -t $top/wrenlite
   cp --parents build/lib/lib{lite_shared,wrenlite_cuda,simulated_cuda}.so \
     build/bin/{load_and_run,test_dnn,test_ops,test_passes} $top/wrenlite
   # The onnx package over there may be another version, with other tests.
@@ -28,8 +25,7 @@ pack() {
 }
 
 run() {
-  cd "$(dirname "$0")/.."
-  export WRENLITE_TEST_DEVICE=cuda WRENLITE_REQUIRE_CUDA=1 ORT_DISABLE_TELEMETRY=1 PYTHONPATH=test
+  export WRENLITE_TEST_DEVICE=cuda WRENLITE_REQUIRE_CUDA=1 PYTHONPATH=test
   [[ -d ../node_tests ]] && export WRENLITE_NODE_TESTS=$PWD/../node_tests
   # cuBLASLt and cuDNN may be there only as PyTorch's packages.
   local packages
@@ -81,8 +77,3 @@ sanitizer() {
   for job in "${jobs[@]}"; do wait "$job" || status=1; done
   return $status
 }
-
-case ${1-} in
-  pack | run) "$@" ;;
-  *) sed -n '3,4s/^# *//p' "$0" >&2 && exit 2 ;;
-esac
