@@ -73,6 +73,8 @@ if(WRENLITE_ARCHITECTURE STREQUAL x86_64)
   endforeach()
 endif()
 if(WRENLITE_BUILD_TESTS)
+  # Programs would have -fPIE, which the .gch of a library does not suit.
+  target_compile_options(test_support PUBLIC -fPIC)
   precompile(tests test_support ${WRENLITE_TEST_PROGRAMS})
 endif()
 
