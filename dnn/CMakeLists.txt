@@ -38,7 +38,7 @@ endif()
 # These files of the hot layers have no loop that a run waits for, so they are built to be small.
 set_source_files_properties(
   core/process.cpp core/tensor_storage.cpp cpu/algorithm_cache.cpp cpu/choose_conv.cpp
-  cpu/prepacking.cpp
+  cpu/isa.cpp cpu/prepacking.cpp
   PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 
 # Compiles the inner loops for one instruction set. They are optimised in every build type, because

@@ -10,6 +10,8 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU OR CMAKE_CONFIGURATION_TYPES
 endif()
 
 function(force_include target header)
+  # GCC crashes on -fpch-deps without -MD, which compile_commands.json would lack.
+  set(flags "-Winvalid-pch -MD -fpch-deps -include ${header}")
   get_target_property(folder ${target} SOURCE_DIR)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
@@ -20,7 +22,7 @@ function(force_include target header)
     get_property(own_options SOURCE ${where} PROPERTY COMPILE_OPTIONS)
     get_property(skip SOURCE ${where} PROPERTY SKIP_PRECOMPILE_HEADERS)
     if(NOT own_options AND NOT skip)
-      set_property(SOURCE ${where} PROPERTY COMPILE_FLAGS "-Winvalid-pch -fpch-deps -include ${header}")
+      set_property(SOURCE ${where} PROPERTY COMPILE_FLAGS "${flags}")
     endif()
   endforeach()
 endfunction()
