@@ -64,7 +64,7 @@ def print_table(title, rows, **more_columns):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="bench_startup.sh", description=__doc__)
+    parser = argparse.ArgumentParser(prog="bench.sh startup", description=__doc__)
     parser.add_argument("models", nargs="*", default=list(models.SUITE))
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()

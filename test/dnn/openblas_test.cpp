@@ -15,7 +15,7 @@ std::string_view algorithm_for(AlgorithmPolicy policy, const char* variable) {
   return cpu_kernels(policy).matmul({square, square, square, square}, 1).algorithm;
 }
 
-// build_scripts/test_openblas.sh also runs the other tests of products with OpenBLAS forced.
+// build_scripts/test.sh openblas also runs the other tests of products with OpenBLAS forced.
 TEST_CASE("OpenBLAS is used when it is asked for or has won a timing, and refused if absent") {
   using enum AlgorithmPolicy;
   if (cpu_kernels().name() == "reference") return;

@@ -1,4 +1,4 @@
-"""Published models against ONNX Runtime. Only build_scripts/test_hub.sh runs these."""
+"""Published models against ONNX Runtime. Only build_scripts/test.sh hub runs these."""
 
 import os
 

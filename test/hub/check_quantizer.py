@@ -1,4 +1,4 @@
-"""--quantize on pretrained classifiers. Only build_scripts/test_hub.sh runs this.
+"""--quantize on pretrained classifiers. Only build_scripts/test.sh hub runs this.
 
 The photographs are those of scikit-image, and of Debian's lomiri-wallpapers-16.04 and
 mate-backgrounds. Every third is for calibration, and the others are for judging.

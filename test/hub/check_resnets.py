@@ -1,4 +1,4 @@
-"""Pretrained ResNets on a real photograph. Only build_scripts/test_hub.sh runs these."""
+"""Pretrained ResNets on a real photograph. Only build_scripts/test.sh hub runs these."""
 
 import numpy as np
 import onnxruntime

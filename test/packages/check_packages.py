@@ -1,6 +1,6 @@
 """The packages as users get them, each running its manual's first program outside the checkout.
 
-build_scripts/test_packages.sh runs this.
+build_scripts/test.sh packages runs this.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""example/rust. build_scripts/test_rust.sh runs this."""
+"""example/rust. build_scripts/test.sh rust runs this."""
 
 import re
 import subprocess
