@@ -14,6 +14,7 @@ set(WRENLITE_SELECTION "" CACHE FILEPATH "What to keep, if not everything: see d
 set(WRENLITE_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 include(build_scripts/cmake/compiler.cmake)
+include(build_scripts/cmake/instruction_sets.cmake)
 include(build_scripts/cmake/layer.cmake)
 include(build_scripts/cmake/static_guards.cmake)
 
@@ -29,7 +30,7 @@ add_subdirectory(dnn)
 add_subdirectory(src)
 add_subdirectory(lite)
 add_subdirectory(lite-c)
-if(PROJECT_IS_TOP_LEVEL AND NOT WRENLITE_SELECTION)
+if(PROJECT_IS_TOP_LEVEL AND WRENLITE_BUILD_TOOL AND NOT WRENLITE_SELECTION)
   add_subdirectory(lite-c/quantize)
 endif()
 
@@ -49,3 +50,5 @@ if(WRENLITE_BUILD_TESTS)
   add_subdirectory(example/api)
   add_subdirectory(example/graph)
 endif()
+
+include(build_scripts/cmake/precompiled.cmake)
