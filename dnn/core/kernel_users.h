@@ -10,12 +10,6 @@
 /// A source file that includes this must also include selection.h, which is how the build finds it.
 namespace wrenlite::dnn {
 
-template <Literal Operator, Literal... Composites>
-[[gnu::always_inline]] static inline void require_any_operator() {
-  if constexpr (!(... || is_selected("operator", Composites.text)))
-    require_selected<"operator", Operator>();
-}
-
 [[gnu::always_inline]] static inline void require_conv_transpose_user() {
   require_any_operator<"ConvTranspose", "Backward", "StackedConvBackwardData">();
 }
@@ -31,7 +25,7 @@ template <Literal Operator, Literal... Composites>
                        "CheckNonFinite", "Correlation", "CumProd", "DeformConv", "Dft", "Diagonal",
                        "EditSequence", "JoinSequence", "LabelledConv", "Local", "LocalBackwardData",
                        "LocalBackwardFilter", "MakeSequence", "Pad", "Patches", "RotaryEmbedding",
-                       "SplitToSequence", "StackedDeformConv", "SumPatches", "Warp">();
+                       "SplitToSequence", "StackedDeformConv", "Warp">();
 }
 
 [[gnu::always_inline]] static inline void require_gather_user() {
@@ -39,8 +33,7 @@ template <Literal Operator, Literal... Composites>
                        "CenterCropPad", "CondTake", "Correlation", "CrossProduct", "Dequantize",
                        "Dft", "Diagonal", "DynamicQuantize", "LabelledConv", "Local",
                        "LocalBackwardData", "LocalBackwardFilter", "Pad", "Patches", "Quantize",
-                       "Resize", "RotaryEmbedding", "Scan", "Subscript", "SubscriptUpdate",
-                       "SumPatches">();
+                       "Resize", "RotaryEmbedding", "Scan", "Subscript", "SubscriptUpdate">();
 }
 
 /// For picks other than slices.
@@ -50,7 +43,7 @@ template <Literal Operator, Literal... Composites>
 
 [[gnu::always_inline]] static inline void require_scatter_user() {
   require_any_operator<"ScatterElements", "ScatterND", "Backward", "CacheUpdate", "Col2Im",
-                       "MaxUnpool", "SubscriptUpdate", "SumPatches">();
+                       "MaxUnpool", "SubscriptUpdate">();
 }
 
 [[gnu::always_inline]] static inline void require_nonzero_user() {
@@ -61,7 +54,7 @@ template <Literal Operator, Literal... Composites>
   require_any_operator<"CumSum", "AffineGrid", "Attention", "Backward", "CacheUpdate", "Col2Im",
                        "DeformConv", "Dequantize", "Diagonal", "DynamicQuantize", "LabelledConv",
                        "OneHot", "Patches", "Quantize", "Range", "StackedDeformConv", "Subscript",
-                       "SubscriptUpdate", "SumPatches", "Warp">();
+                       "SubscriptUpdate", "Warp">();
 }
 
 [[gnu::always_inline]] static inline void require_top_k_user() {
