@@ -16,7 +16,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 thread_local Budget* current_budget = nullptr;
-thread_local Reclaimer* current_reclaimer = nullptr;
+thread_local const Reclaimer::Scope* innermost_reclaimer = nullptr;
+/// Guards the children of every Budget.
+platform::ProcessMutex children_mutex;
 
 constexpr std::chrono::milliseconds kPollInterval(100);
 
@@ -44,73 +46,115 @@ int64_t default_memory_limit() {
 }  // namespace
 
 Reclaimer::Scope::Scope(Reclaimer& reclaimer)
-    : current_(current_reclaimer), outer_(std::exchange(current_, &reclaimer)) {}
+    : reclaimer_(reclaimer),
+      innermost_(innermost_reclaimer),
+      outer_(std::exchange(innermost_, this)) {}
 
-Reclaimer::Scope::~Scope() { current_ = outer_; }
+Reclaimer::Scope::~Scope() { innermost_ = outer_; }
+
+bool Reclaimer::Scope::reclaim_any() {
+  const Scope* scope = innermost_reclaimer;
+  while (scope != nullptr && !scope->reclaimer_.reclaim()) scope = scope->outer_;
+  return scope != nullptr;
+}
 
 Budget::Scope::Scope(Budget* budget) : outer_(std::exchange(current_budget, budget)) {}
 
 Budget::Scope::~Scope() { current_budget = outer_; }
 
+Budget::Budget(std::shared_ptr<Budget> parent) : parent_(std::move(parent)), root_(parent_.get()) {
+  const std::lock_guard lock(children_mutex);
+  parent_->children_.push_back(this);
+}
+
+Budget::~Budget() {
+  if (!parent_) return;
+  const std::lock_guard lock(children_mutex);
+  std::erase(parent_->children_, this);
+}
+
 Budget* Budget::current() { return current_budget; }
 
 Budget::Ticks Budget::deadline_from_now() const {
-  const std::chrono::duration<double> timeout(timeout_);
+  const std::chrono::duration<double> timeout(current_timeout_);
   constexpr std::chrono::years kAsGoodAsNever(100);
   if (timeout.count() == 0 || timeout > kAsGoodAsNever) return kNever;
   return (Clock::now().time_since_epoch() + std::chrono::ceil<Clock::duration>(timeout)).count();
 }
 
-void Budget::restart() {
+void Budget::restart(const RunLimits& limits) {
+  require(limits.timeout >= 0, "a timeout cannot be {} seconds", limits.timeout);
+  current_timeout_.store(limits.timeout > 0 ? limits.timeout : root_->timeout_.load(),
+                         std::memory_order_relaxed);
   deadline_.store(deadline_from_now(), std::memory_order_relaxed);
   ran_out_of_memory_.store(false, std::memory_order_relaxed);
-  if (!poll_) return;
+  current_poll_ = limits.poll.callback != nullptr ? limits.poll : root_->poll_;
+  if (current_poll_.callback == nullptr) return;
   polling_thread_ = std::this_thread::get_id();
   last_poll_ = coarse_time();
 }
 
-void Budget::cancel() { deadline_ = kCancelled; }
+void Budget::cancel() {
+  deadline_ = kCancelled;
+  const std::lock_guard lock(children_mutex);
+  for (Budget* child : children_) child->deadline_ = kCancelled;
+}
 
 void Budget::set_timeout(double seconds) {
   require(seconds >= 0, "a timeout cannot be {} seconds", seconds);
   timeout_ = seconds;
+  reset_deadline(seconds);
+  const std::lock_guard lock(children_mutex);
+  for (Budget* child : children_) child->reset_deadline(seconds);
+}
+
+void Budget::reset_deadline(double timeout) {
+  current_timeout_ = timeout;
   Ticks old = deadline_;
   while (old != kCancelled && !deadline_.compare_exchange_weak(old, deadline_from_now())) {
   }
 }
 
+void Budget::copy_settings(const Budget& other) {
+  timeout_ = other.timeout_.load();
+  memory_limit_ = other.memory_limit_.load();
+}
+
 void Budget::throw_if_past_deadline() const {
   const Ticks deadline = deadline_;
-  if (deadline == kCancelled) throw Interrupted("cancelled");
+  if (deadline == kCancelled) throw Interrupted();
   if (Clock::now().time_since_epoch().count() > deadline) {
-    throw Interrupted(fmt::format("timed out after {} s", timeout_.load()));
+    throw Interrupted(fmt::format("timed out after {} s", current_timeout_.load()),
+                      ErrorKind::timed_out);
   }
 }
 
 void Budget::poll_if_due() const {
   if (std::this_thread::get_id() != polling_thread_) return;
   if (coarse_time() - last_poll_ < kPollInterval) return;
-  if (poll_()) throw Interrupted("cancelled");
+  if (current_poll_.callback(current_poll_.user_data) != 0) throw Interrupted();
   last_poll_ = coarse_time();
 }
 
 void Budget::set_memory_limit(int64_t bytes) { memory_limit_ = bytes; }
 
 int64_t Budget::memory_limit() const {
-  const int64_t limit = memory_limit_;
+  const int64_t limit = root_->memory_limit_;
   return limit > 0 ? limit : default_memory_limit();
 }
 
 void Budget::charge(int64_t bytes) {
   const int64_t limit = memory_limit();
-  while (bytes > limit - bytes_in_use_ && current_reclaimer && current_reclaimer->reclaim()) {
+  std::atomic<int64_t>& total = root_->bytes_in_use_;
+  while (bytes > limit - total && Reclaimer::Scope::reclaim_any()) {
   }
-  int64_t in_use = bytes_in_use_;
+  int64_t in_use = total;
   do {
     if (bytes <= limit - in_use) continue;
     ran_out_of_memory_ = true;
-    fail("out of memory: {} bytes on top of {} are past the limit of {}", bytes, in_use, limit);
-  } while (!bytes_in_use_.compare_exchange_weak(in_use, in_use + bytes));
+    fail_as(ErrorKind::out_of_memory,
+            "out of memory: {} bytes on top of {} are past the limit of {}", bytes, in_use, limit);
+  } while (!total.compare_exchange_weak(in_use, in_use + bytes));
 }
 
 Charge::Charge(int64_t bytes)
@@ -126,9 +170,15 @@ void checkpoint() {
   if (current_budget != nullptr) current_budget->throw_if_interrupted();
 }
 
+void fail_to_allocate(int64_t bytes) {
+  fail_as(ErrorKind::out_of_memory, "out of memory: could not allocate {} bytes", bytes);
+}
+
 void require_room_for(int64_t bytes) {
   const int64_t limit = current_budget ? current_budget->memory_limit() : default_memory_limit();
-  require(bytes <= limit, "out of memory: {} bytes are past the limit of {}", bytes, limit);
+  if (bytes <= limit) return;
+  fail_as(ErrorKind::out_of_memory, "out of memory: {} bytes are past the limit of {}", bytes,
+          limit);
 }
 
 }  // namespace wrenlite

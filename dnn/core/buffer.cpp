@@ -18,7 +18,7 @@ Buffer::Buffer(int64_t bytes, std::shared_ptr<Allocator> allocator) {
   try {
     void* memory = allocator ? allocator->allocate(request, kBufferAlignment)
                              : platform::allocate(request, kBufferAlignment);
-    require(memory != nullptr, "out of memory: could not allocate {} bytes", bytes);
+    if (memory == nullptr) fail_to_allocate(bytes);
     memory_ = {static_cast<std::byte*>(memory),
                Release{std::move(allocator), budget ? budget->shared_from_this() : nullptr, bytes}};
   } catch (...) {

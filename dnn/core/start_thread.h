@@ -13,7 +13,7 @@ template <class Body>
 std::thread start_thread(Body body) try {
   return std::thread(std::move(body));
 } catch (const std::system_error& error) {
-  fail("cannot start a thread: {}", error.what());
+  fail_as(ErrorKind::out_of_memory, "cannot start a thread: {}", error.what());
 }
 
 }  // namespace wrenlite

@@ -49,6 +49,7 @@ class ThreadPool::Team {
 
   ~Team() {
     stopping_ = true;
+    helpers_ = kMaxThreads;
     open_job();
     for (std::thread& worker : workers_) worker.join();
   }
@@ -78,7 +79,8 @@ class ThreadPool::Team {
   /// Whether the workers stayed behind in the process that this one was forked from.
   bool is_inherited() const { return fork_count_ != platform::fork_count(); }
 
-  void run(int64_t count, const Task& task, bool steal) {
+  /// Only the first `helpers` workers join.
+  void run(int64_t count, const Task& task, bool steal, int helpers) {
     const int64_t threads = std::ssize(shares_);
     for (int64_t thread = 0; thread < threads; ++thread) {
       shares_[thread].next.store(count * thread / threads, std::memory_order_relaxed);
@@ -86,6 +88,7 @@ class ThreadPool::Team {
     }
     task_ = &task;
     steal_ = steal;
+    helpers_.store(helpers, std::memory_order_relaxed);
     budget_ = Budget::current();
     denormals_ = platform::denormals();
     open_job();
@@ -146,7 +149,7 @@ class ThreadPool::Team {
   void serve(int thread) {
     const platform::FloatMode float_mode;
     for (uint64_t seen = 0;;) {
-      const auto has_news = [&] { return state_.load() >> kJobShift != seen; };
+      const auto has_news = [&] { return state_.load() >> kJobShift != seen && thread < helpers_; };
       if (!spin_until(has_news)) {
         std::unique_lock lock(mutex_);
         ++sleepers_;
@@ -168,6 +171,7 @@ class ThreadPool::Team {
   }
 
   alignas(64) std::atomic<uint64_t> state_ = 0;
+  std::atomic<int> helpers_ = 0;
   const Task* task_ = nullptr;
   Budget* budget_ = nullptr;
   std::exception_ptr error_;
@@ -193,7 +197,17 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::parallel_for(int64_t count, FunctionRef<void(int64_t, int)> task) {
-  if (team_ && count > 1) return Team::revived(team_).run(count, task, true);
+  const int helpers = threads_ - std::max(callers_.load(std::memory_order_relaxed), 1);
+  if (helpers > 0 && count > 1) {
+    const int claim = platform::fork_count() + 1;
+    if (team_claim_.exchange(claim, std::memory_order_acquire) != claim) {
+      const auto release = [](std::atomic<int>* held) {
+        held->store(0, std::memory_order_release);
+      };
+      const std::unique_ptr<std::atomic<int>, decltype(release)> held(&team_claim_);
+      return Team::revived(team_).run(count, task, true, helpers);
+    }
+  }
   for (int64_t index = 0; index < count; ++index) {
     if (index > 0) checkpoint();
     task(index, threads_ - 1);
@@ -202,7 +216,7 @@ void ThreadPool::parallel_for(int64_t count, FunctionRef<void(int64_t, int)> tas
 
 void ThreadPool::parallel_ranges(int64_t count, int64_t grain,
                                  FunctionRef<void(int64_t, int64_t)> task) {
-  if (!team_ || count < 2 * grain) return task(0, count);
+  if (threads_ == 1 || count < 2 * grain) return task(0, count);
   int64_t ranges = std::min(count / std::max<int64_t>(grain, 1), threads_ * kRangesPerThread);
   if (ranges > threads_) ranges -= ranges % threads_;
   parallel_for(ranges, [&](int64_t i, int) { task(count * i / ranges, count * (i + 1) / ranges); });
@@ -211,7 +225,7 @@ void ThreadPool::parallel_ranges(int64_t count, int64_t grain,
 void ThreadPool::on_each_thread(FunctionRef<void(int)> task) {
   if (!team_) return task(0);
   const auto own_index = [&](int64_t, int thread) { task(thread); };
-  Team::revived(team_).run(threads_, own_index, false);
+  Team::revived(team_).run(threads_, own_index, false, threads_);
 }
 
 }  // namespace wrenlite::dnn

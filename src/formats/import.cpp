@@ -126,7 +126,7 @@ Graph import_file(const std::string& path, FileAccess access, ImportOptions opti
   } catch (const Error& error) {
     // A file that is being written looks damaged, and that is the better explanation.
     file.input()->require_unchanged();
-    fail("cannot load '{}': {}", path, error.what());
+    fail_as(error.kind(), "cannot load '{}': {}", path, error.what());
   }
   file.input()->require_unchanged();
   return graph;

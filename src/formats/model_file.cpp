@@ -30,7 +30,7 @@ ModelFile::ModelFile(const std::string& path, FileAccess access)
     require_room_for(static_cast<int64_t>(pages_in(size)));
     is_fetched_ = std::vector<uint8_t>(pages_in(size));
     image_ = {static_cast<std::byte*>(platform::reserve_pages(size)), Unmap{size}};
-    require(image_ != nullptr, "out of memory: could not reserve {} bytes", size);
+    if (image_ == nullptr) fail_to_allocate(size);
     bytes_ = {image_.get(), size};
   }
 }

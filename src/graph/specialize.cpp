@@ -89,7 +89,7 @@ class Specializer final : public InferringBuilder {
       } catch (const NodeError&) {
         throw;
       } catch (const Error& error) {
-        throw NodeError(fmt::format("{}: {}", node, error.what()));
+        throw NodeError(fmt::format("{}: {}", node, error.what()), error.kind());
       }
     }
     std::vector<Var> outputs = Builder::append(std::move(node), output_count);

@@ -85,7 +85,7 @@ Specialization specialize_checked(const Graph& graph, std::span<const TensorView
   try {
     return specialize(graph, inputs, kernels, cache);
   } catch (const Error& error) {
-    fail("{}{}", error.what(), unexpected_shapes(graph, inputs));
+    fail_as(error.kind(), "{}{}", error.what(), unexpected_shapes(graph, inputs));
   }
 }
 
