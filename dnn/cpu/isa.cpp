@@ -78,7 +78,7 @@ Runnable find_wanted(AlgorithmPolicy policy) {
     if (table.float32->name() == wanted) return table;
     names += fmt::format("{}{}", names.empty() ? "" : ", ", table.float32->name());
   }
-  fail("WRENLITE_ISA is '{}', but this processor can run only: {}", wanted, names);
+  fail_unsupported("WRENLITE_ISA is '{}', but this processor can run only: {}", wanted, names);
 }
 
 }  // namespace
@@ -96,11 +96,13 @@ std::span<const Kernels* const> runnable_cpu_kernels() {
 const Kernels& cpu_kernels(AlgorithmPolicy policy, Precision precision) {
   const Runnable table = find_wanted(policy);
   if (precision == Precision::float32) return *table.float32;
-  require(precision == Precision::bfloat16, "{} arithmetic needs a GPU", describe(precision));
+  require_supported(precision == Precision::bfloat16, "{} arithmetic needs a GPU",
+                    describe(precision));
   require_selected<"feature", "bfloat16">();
-  require(table.bfloat16 != nullptr,
-          "bfloat16 arithmetic needs AVX-512 BF16, which the {} kernels on this processor lack",
-          table.float32->name());
+  require_supported(
+      table.bfloat16 != nullptr,
+      "bfloat16 arithmetic needs AVX-512 BF16, which the {} kernels on this processor lack",
+      table.float32->name());
   return *table.bfloat16;
 }
 

@@ -53,7 +53,7 @@ std::shared_ptr<const Kernels> kernels_that_pack_for(std::string_view isa) {
     if (native->name() == isa) return {std::shared_ptr<void>(), native};
   }
   const auto* host = dynamic_cast<const TunedKernels*>(runnable_cpu_kernels().back());
-  require(host != nullptr, "this processor is too old to pack weights for another");
+  require_supported(host != nullptr, "this processor is too old to pack weights for another");
   return std::make_shared<PrepackingKernels>(host->micro(), *tile);
 }
 

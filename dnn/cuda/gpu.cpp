@@ -25,8 +25,10 @@ class CudaAllocator final : public Allocator {
     void* memory = nullptr;
     const cudaError_t status =
         pinned_ ? cudaHostAlloc(&memory, bytes, cudaHostAllocPortable) : cudaMalloc(&memory, bytes);
-    require(status != cudaErrorMemoryAllocation, "out of memory: could not allocate {} bytes {} {}",
-            bytes, pinned_ ? "of pinned memory for GPU" : "on GPU", id_);
+    if (status == cudaErrorMemoryAllocation) {
+      fail_as(ErrorKind::out_of_memory, "out of memory: could not allocate {} bytes {} {}", bytes,
+              pinned_ ? "of pinned memory for GPU" : "on GPU", id_);
+    }
     check(status, pinned_ ? "cudaHostAlloc" : "cudaMalloc");
     return memory;
   }
@@ -64,7 +66,7 @@ const DeviceKernels& Gpu::kernels(Precision precision) const {
   for (const CudaKernels& table : tables_) {
     if (table.precision() == precision) return table;
   }
-  fail("a GPU computes in float32, tf32 or float16, not {}", precision);
+  fail_unsupported("a GPU computes in float32, tf32 or float16, not {}", precision);
 }
 
 void Gpu::use(FunctionRef<void()> work) {

@@ -33,11 +33,12 @@ std::string default_path() {
 const CudaModule& load(const std::string& path) {
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
-    fail("the CUDA module, or a library that it needs, is missing: {}", dlerror());
+    fail_unsupported("the CUDA module, or a library that it needs, is missing: {}", dlerror());
   }
   const auto* module = static_cast<const CudaModule*>(dlsym(library, "wrenlite_cuda_module"));
-  require(module != nullptr && std::string_view(module->revision) == WRENLITE_DEVICE_REVISION,
-          "'{}' is not the CUDA module of this version of Wrenlite", path);
+  require_supported(
+      module != nullptr && std::string_view(module->revision) == WRENLITE_DEVICE_REVISION,
+      "'{}' is not the CUDA module of this version of Wrenlite", path);
   return *module;
 }
 

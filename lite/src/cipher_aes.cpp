@@ -49,7 +49,7 @@ std::vector<uint8_t> decrypt_aes(const void* data, size_t size, const Key& key) 
 #else
 
 std::vector<uint8_t> decrypt_aes(const void*, size_t, const Key&) {
-  fail("this build leaves out AES (see the CMake option WRENLITE_WITH_AES)");
+  fail_unsupported("this build leaves out AES (see the CMake option WRENLITE_WITH_AES)");
 }
 
 #endif

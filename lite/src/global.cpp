@@ -8,7 +8,9 @@
 namespace lite {
 namespace {
 
-[[noreturn]] void refuse_memory_pairs() { wrenlite::fail("memory pairs are not supported"); }
+[[noreturn]] void refuse_memory_pairs() {
+  wrenlite::fail_unsupported("memory pairs are not supported");
+}
 
 }  // namespace
 
@@ -30,11 +32,13 @@ void try_coalesce_all_free_memory() {
 }
 
 void set_loader_lib_path(const std::string&) {
-  wrenlite::fail("loaders of external C operators are not supported");
+  wrenlite::fail_unsupported("loaders of external C operators are not supported");
 }
 
-void set_tensor_rt_cache(const std::string&) { wrenlite::fail("TensorRT is not supported"); }
-void dump_tensor_rt_cache() { wrenlite::fail("TensorRT is not supported"); }
+void set_tensor_rt_cache(const std::string&) {
+  wrenlite::fail_unsupported("TensorRT is not supported");
+}
+void dump_tensor_rt_cache() { wrenlite::fail_unsupported("TensorRT is not supported"); }
 
 bool register_memory_pair(void*, void*, size_t, LiteDeviceType, LiteBackend) {
   refuse_memory_pairs();

@@ -66,9 +66,9 @@ void require_available(LiteDeviceType device) {
     case LITE_CPU:
     case LITE_CUDA:
     case LITE_DEVICE_DEFAULT: return;
-    case LITE_ATLAS: fail("Atlas devices are not supported");
-    case LITE_NPU: fail("NPU devices are not supported");
-    case LITE_CAMBRICON: fail("Cambricon devices are not supported");
+    case LITE_ATLAS: fail_unsupported("Atlas devices are not supported");
+    case LITE_NPU: fail_unsupported("NPU devices are not supported");
+    case LITE_CAMBRICON: fail_unsupported("Cambricon devices are not supported");
   }
   fail("{} is not a LiteDeviceType", static_cast<int>(device));
 }

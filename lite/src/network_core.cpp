@@ -17,8 +17,8 @@ void require_supported(const Settings& settings) {
   if (settings.on_gpu()) gpu_for_runs(settings);
   require(settings.config.backend == LITE_DEFAULT, "{} is not a LiteBackend",
           static_cast<int>(settings.config.backend));
-  require(!settings.config.options.enable_f16_io_comp,
-          "enable_f16_io_comp is not supported: float32 models compute in float32");
+  require_supported(!settings.config.options.enable_f16_io_comp,
+                    "enable_f16_io_comp is not supported: float32 models compute in float32");
   require(settings.threads <= dnn::ThreadPool::kMaxThreads,
           "a network has at most {} threads, not {}", dnn::ThreadPool::kMaxThreads,
           settings.threads);

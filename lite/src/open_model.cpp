@@ -30,7 +30,7 @@ void apply_more(const MoreSettings& more, Settings& settings) {
     settings.threads = threads;
   }
   if (integer(more, "enable_inplace_model").value_or(0) != 0) settings.inplace = true;
-  require(integer(more, "use_tensorrt").value_or(0) == 0, "TensorRT is not supported");
+  require_supported(integer(more, "use_tensorrt").value_or(0) == 0, "TensorRT is not supported");
 }
 
 void apply_info(const PackedModel& packed, Settings& settings) {

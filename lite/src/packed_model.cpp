@@ -16,7 +16,8 @@ PackedModel find_parts(const uint8_t* buffer, Bytes file) {
   flatbuffers::Verifier verifier(buffer, file.size());
   require(pack::VerifyRootBuffer(verifier), "the packed model is damaged or cut short");
   const auto& models = *pack::GetRoot(buffer)->models();
-  require(models.size() == 1, "the file packs {} models, but only one is supported", models.size());
+  require_supported(models.size() == 1, "the file packs {} models, but only one is supported",
+                    models.size());
 
   const auto part = [&](const flatbuffers::Vector<uint8_t>* vector) {
     return vector == nullptr ? Bytes() : file.subspan(vector->data() - buffer, vector->size());

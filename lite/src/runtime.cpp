@@ -70,7 +70,7 @@ void Runtime::enable_global_layout_transform(NetworkPtr network) {
 
 void Runtime::use_tensorrt(NetworkPtr network) {
   NetworkCore::of(network);
-  wrenlite::fail("TensorRT is not supported");
+  wrenlite::fail_unsupported("TensorRT is not supported");
 }
 
 void Runtime::dump_layout_transform_model(NetworkPtr network, const std::string& path) {

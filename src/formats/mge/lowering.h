@@ -81,8 +81,8 @@ using Rules = std::span<const Rule>;
 /// A parameter's value that is not known or not supported.
 template <class Enum>
 [[noreturn]] void refuse(std::string_view what, Enum value, std::string_view name = "") {
-  if (name.empty()) fail("{} {} is not supported", what, static_cast<int64_t>(value));
-  fail("{} {} is not supported", what, name);
+  if (name.empty()) fail_unsupported("{} {} is not supported", what, static_cast<int64_t>(value));
+  fail_unsupported("{} {} is not supported", what, name);
 }
 
 }  // namespace wrenlite::formats::mge

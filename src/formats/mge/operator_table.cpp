@@ -118,7 +118,8 @@ std::vector<const Rule*> find_rules(const StoredGraph& graph) {
   }
   std::string list;
   for (const std::string& entry : unsupported) list += (list.empty() ? "" : ", ") + entry;
-  require(unsupported.empty(), "the model uses operators that are not supported: {}", list);
+  require_supported(unsupported.empty(), "the model uses operators that are not supported: {}",
+                    list);
   return rules;
 }
 

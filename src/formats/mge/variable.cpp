@@ -57,8 +57,8 @@ DType plain_type(fb::TypeCode code) {
     case Uint16: return DType::u16;
     case Bool: return DType::boolean;
     default:
-      fail("the element type {} ({}) is not supported", EnumNameTypeCode(code),
-           static_cast<int>(code));
+      fail_unsupported("the element type {} ({}) is not supported", EnumNameTypeCode(code),
+                       static_cast<int>(code));
   }
 }
 

@@ -37,20 +37,22 @@ NodeReader::NodeReader(Scope& scope, const proto::Node& node)
 
 std::vector<Operand> NodeReader::lower() {
   const Rule* rule = find_rule(node_.domain, node_.op_type);
-  require(rule != nullptr, "the operator is not supported");
+  require_supported(rule != nullptr, "the operator is not supported");
   require(opset_ > 0, "the model imports no version of the domain '{}'", node_.domain);
-  require(opset_ >= rule->oldest_opset, "it is supported from opset {}, but the model has opset {}",
-          rule->oldest_opset, opset_);
-  require(opset_ <= kNewestOpset, "opset {} is newer than the newest that is supported, {}", opset_,
-          kNewestOpset);
+  require_supported(opset_ >= rule->oldest_opset,
+                    "it is supported from opset {}, but the model has opset {}", rule->oldest_opset,
+                    opset_);
+  require_supported(opset_ <= kNewestOpset,
+                    "opset {} is newer than the newest that is supported, {}", opset_,
+                    kNewestOpset);
   rule->lower(*this);
   for (const Given& attribute : attributes_) {
-    require(attribute.is_read, "attribute '{}' is not supported in opset {}", attribute.name,
-            opset_);
+    require_supported(attribute.is_read, "attribute '{}' is not supported in opset {}",
+                      attribute.name, opset_);
   }
   for (size_t i = 0; i < input_count(); ++i) {
-    require(is_input_read_[i] || !scope_.find(node_.inputs[i]).tensor,
-            "input {} ('{}') is not supported in opset {}", i, node_.inputs[i], opset_);
+    require_supported(is_input_read_[i] || !scope_.find(node_.inputs[i]).tensor,
+                      "input {} ('{}') is not supported in opset {}", i, node_.inputs[i], opset_);
   }
   return std::move(outputs_);
 }
@@ -154,7 +156,7 @@ proto::Names NodeReader::texts(std::string_view name) {
 size_t NodeReader::position(std::string_view name, std::initializer_list<const char*> names) {
   const std::string_view given = text(name);
   const auto* found = std::find(names.begin(), names.end(), given);
-  require(found != names.end(), "{} '{}' is not supported", name, given);
+  require_supported(found != names.end(), "{} '{}' is not supported", name, given);
   return found - names.begin();
 }
 
@@ -162,7 +164,7 @@ void NodeReader::disregard(std::string_view name) { read(name, Type::unset); }
 
 void NodeReader::expect(std::string_view name, int64_t value) {
   const int64_t given = integer(name, value);
-  require(given == value, "{} = {} is not supported", name, given);
+  require_supported(given == value, "{} = {} is not supported", name, given);
 }
 
 Var NodeReader::list_or_input(std::string_view name, size_t index, int64_t opset) {

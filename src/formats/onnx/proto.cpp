@@ -117,7 +117,7 @@ Tensor parse_tensor(std::string_view message) {
     switch (field.number()) {
       case 1: field.append_to(tensor.dims); break;
       case 2: tensor.data_type = field.integer(); break;
-      case 3: fail("tensors that are stored in segments are not supported");
+      case 3: fail_unsupported("tensors that are stored in segments are not supported");
       case 8: tensor.name = field.bytes(); break;
       case 13: parse_entry(field.bytes(), tensor.external_data); break;
       case 14: tensor.is_external = field.integer() != 0; break;
@@ -198,7 +198,7 @@ class Parser {
         case 5: graph.initializers.push_back(parse_tensor(field.bytes())); break;
         case 11: graph.inputs.push_back(parse_value_info(field.bytes())); break;
         case 12: graph.outputs.push_back(parse_value_info(field.bytes())); break;
-        case 15: fail("sparse initializers are not supported");
+        case 15: fail_unsupported("sparse initializers are not supported");
       }
     });
     --depth_;

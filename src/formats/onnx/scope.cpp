@@ -90,7 +90,8 @@ void Scope::lower(const proto::Node& node) {
         function != nullptr ? call(*function, node) : NodeReader(*this, node).lower();
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (node.outputs[i].empty()) continue;
-      require(i < results.size(), "output {} ('{}') is not supported", i, node.outputs[i]);
+      require_supported(i < results.size(), "output {} ('{}') is not supported", i,
+                        node.outputs[i]);
       define(node.outputs[i], results[i]);
     }
   });
@@ -108,8 +109,8 @@ std::vector<Operand> Scope::call(const proto::Function& function, const proto::N
     if (const auto* value = resolve(given, environment_)) environment.arguments[given.name] = value;
   }
   for (const auto& [name, value] : environment.arguments) {
-    require(!value->graph, "attribute '{}' passes a graph to a function, which is not supported",
-            name);
+    require_supported(!value->graph,
+                      "attribute '{}' passes a graph to a function, which is not supported", name);
   }
 
   require(node.inputs.size() <= function.inputs.size(), "the function has {} inputs, not {}",

@@ -80,7 +80,7 @@ void survey(const proto::Model& model) {
   const std::set<std::string> missing = missing_operators(model);
   std::string names;
   for (const std::string& name : missing) names += (names.empty() ? "" : ", ") + name;
-  require(missing.empty(), "the model uses operators that are not supported: {}", names);
+  require_supported(missing.empty(), "the model uses operators that are not supported: {}", names);
 }
 
 }  // namespace wrenlite::formats::onnx

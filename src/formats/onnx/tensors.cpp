@@ -57,23 +57,25 @@ DType element_type(int64_t data_type) {
     case 12: return DType::u32;
     case 13: return DType::u64;
     case 16: return DType::bf16;
-    case 8: fail("the type string is not supported");
+    case 8: fail_unsupported("the type string is not supported");
     case 14:
-    case 15: fail("the type complex{} is not supported", data_type == 14 ? 64 : 128);
+    case 15: fail_unsupported("the type complex{} is not supported", data_type == 14 ? 64 : 128);
   }
   static constexpr std::array kNarrowTypes = {
       "float8e4m3fn", "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",
       "int4",         "float4e2m1",     "float8e8m0", "uint2",          "int2"};
   constexpr int64_t kFirstNarrowType = 17;
-  require(data_type >= kFirstNarrowType && data_type - kFirstNarrowType < kNarrowTypes.size(),
-          "the type with number {} is not supported", data_type);
-  fail("the type {} is not supported", kNarrowTypes[data_type - kFirstNarrowType]);
+  require_supported(
+      data_type >= kFirstNarrowType && data_type - kFirstNarrowType < kNarrowTypes.size(),
+      "the type with number {} is not supported", data_type);
+  fail_unsupported("the type {} is not supported", kNarrowTypes[data_type - kFirstNarrowType]);
 }
 
 Declaration declaration(std::string_view role, const proto::ValueInfo& info) {
   const auto name = [&] { return fmt::format("{} '{}'", role, info.name); };
   return with_context(name, [&] {
-    require(info.container.empty(), "only tensors are supported, not the type {}", info.container);
+    require_supported(info.container.empty(), "only tensors are supported, not the type {}",
+                      info.container);
     Declaration declared;
     if (info.element_type != 0) declared.dtype = element_type(info.element_type);
     if (info.shape) declared.shape = Shape(*info.shape);

@@ -12,7 +12,8 @@ std::string_view take_name(std::string_view& names) {
 }  // namespace
 
 void fail_as_newer(std::string_view kind, std::string_view name) {
-  fail("the {} '{}' is unknown: the file needs a newer version of Wrenlite", kind, name);
+  fail_unsupported("the {} '{}' is unknown: the file needs a newer version of Wrenlite", kind,
+                   name);
 }
 
 std::string_view enumerator_name(size_t value, std::string_view names) {

@@ -16,10 +16,11 @@ Header read_header(Bytes bytes) {
   Header header;
   require(bytes.size() >= sizeof header, "the .wren file is cut short");
   std::memcpy(&header, bytes.data(), sizeof header);
-  require(header.version <= kVersion,
-          "the .wren file has format version {}, and this build reads up to {}: it needs a newer "
-          "version of Wrenlite",
-          header.version, kVersion);
+  require_supported(
+      header.version <= kVersion,
+      "the .wren file has format version {}, and this build reads up to {}: it needs a newer "
+      "version of Wrenlite",
+      header.version, kVersion);
   require(header.file_bytes <= bytes.size(), "the .wren file is cut short: it has {} of {} bytes",
           bytes.size(), header.file_bytes);
   require_sound(header.version > 0 && header.structure_bytes < FLATBUFFERS_MAX_BUFFER_SIZE &&

@@ -47,11 +47,12 @@ std::array<Projection, kRoles> unpack_projections(const fb::MultiHeadAttn& p, Va
 }
 
 void refuse_what_only_cudnn_does(const fb::MultiHeadAttn& p) {
-  require(!p.training() || (p.attention_dropout() == 0 && p.output_dropout() == 0),
-          "dropout is not supported: dump the module in eval mode");
-  require(p.mask() != fb::AttentionMask::cudnn && p.extra_inputs() <= fb::AttentionInputs::mask &&
-              !p.add_zero_attention() && !p.residual() && p.input_order() == 0,
-          "cuDNN-style masks, bias_k, bias_v, add_zero_attn and reslink are not supported");
+  require_supported(!p.training() || (p.attention_dropout() == 0 && p.output_dropout() == 0),
+                    "dropout is not supported: dump the module in eval mode");
+  require_supported(
+      p.mask() != fb::AttentionMask::cudnn && p.extra_inputs() <= fb::AttentionInputs::mask &&
+          !p.add_zero_attention() && !p.residual() && p.input_order() == 0,
+      "cuDNN-style masks, bias_k, bias_v, add_zero_attn and reslink are not supported");
 }
 
 void multi_head_attention(Lowering& op) {

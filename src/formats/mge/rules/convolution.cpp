@@ -154,7 +154,7 @@ void conv_bias(Lowering& op) {
 void batch_conv_bias(Lowering& op) {
   const auto& param = op.param<fb::BatchConvBias>();
   Geometry geometry = geometry_of(param);
-  require(!geometry.grouped, "groups are not supported");
+  require_supported(!geometry.grouped, "groups are not supported");
   geometry.grouped = true;
   const Var x = float_image(op, 0, geometry.input_format);
   const Var wide = reshape(x, concat({ints(op.builder(), {1, -1}), extents(x, 2, 4)}, 0));

@@ -23,7 +23,7 @@ void dot(Lowering& op) { op.emit(reduce(Reduction::sum, op.input(0) * op.input(1
 
 void svd(Lowering& op) {
   const auto& p = op.param<fb::Svd>();
-  require(!p.full_matrices() || !p.compute_uv(), "full matrices are not supported");
+  require_supported(!p.full_matrices() || !p.compute_uv(), "full matrices are not supported");
   const std::vector<Var> factors = op.builder().add(ops::Svd{}, {op.input(0)}, 3);
   if (!p.compute_uv()) return op.emit(factors[1]);
   for (const Var factor : factors) op.emit(factor);

@@ -122,7 +122,7 @@ void rnn(Lowering& op) {
 }
 
 void lstm(Lowering& op) {
-  require(op.param<fb::Lstm>().projection_size() == 0, "projections are not supported");
+  require_supported(op.param<fb::Lstm>().projection_size() == 0, "projections are not supported");
   stack_layers<fb::Lstm>(op, {dnn::Cell::lstm});
 }
 

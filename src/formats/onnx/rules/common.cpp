@@ -91,7 +91,7 @@ Activation named_activation(std::string_view op_type, FunctionRef<float(int, flo
   if (op_type == "HardSigmoid") return {hard_sigmoid, parameter(0, 0.2F), parameter(1, 0.5F)};
   if (op_type == "HardSwish") return {hard_swish, 1.0F / 6, 0.5F};
   if (op_type == "Clip") return {clip, parameter(0, -HUGE_VALF), parameter(1, HUGE_VALF)};
-  fail("the activation '{}' is not supported", op_type);
+  fail_unsupported("the activation '{}' is not supported", op_type);
 }
 
 }  // namespace wrenlite::formats::onnx

@@ -17,7 +17,7 @@ Var constant(NodeReader& n) {
   if (n.has("value_floats")) return vector_of(n, n.reals("value_floats"));
   if (n.has("value_ints")) return vector_of(n, n.integers("value_ints"));
   for (const char* name : {"value_string", "value_strings", "sparse_value"}) {
-    require(!n.has(name), "attribute '{}' is not supported", name);
+    require_supported(!n.has(name), "attribute '{}' is not supported", name);
   }
   return n.builder().constant(n.tensor("value"));
 }

@@ -39,7 +39,7 @@ void unique(NodeReader& n) {
 
 void reverse_sequence(NodeReader& n) {
   const int64_t time_axis = n.integer("time_axis", 0);
-  require(time_axis == 0 || time_axis == 1, "time_axis = {} is not supported", time_axis);
+  require_supported(time_axis == 0 || time_axis == 1, "time_axis = {} is not supported", time_axis);
   require(n.integer("batch_axis", 1) == 1 - time_axis, "batch_axis must be {}", 1 - time_axis);
   const Var x = reshape_keeping(n.input(0), {0, 0, -1});
   const Var time = unsqueeze(count_to(extent_of(x, time_axis)), {1 - time_axis, 2});

@@ -13,13 +13,13 @@ namespace {
 
 int64_t read_bits(NodeReader& n) {
   const int64_t bits = n.integer("bits", 4);
-  require(bits == 2 || bits == 4 || bits == 8, "bits = {} is not supported", bits);
+  require_supported(bits == 2 || bits == 4 || bits == 8, "bits = {} is not supported", bits);
   return bits;
 }
 
 int64_t positive(NodeReader& n, std::string_view name, std::optional<int64_t> fallback = {}) {
   const int64_t value = n.integer(name, fallback);
-  require(value > 0 && value <= INT32_MAX, "{} = {} is not supported", name, value);
+  require_supported(value > 0 && value <= INT32_MAX, "{} = {} is not supported", name, value);
   return value;
 }
 

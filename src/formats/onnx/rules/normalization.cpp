@@ -56,7 +56,7 @@ void local_response_norm(NodeReader& n) {
 
 void lp_norm(NodeReader& n) {
   const int64_t p = n.integer("p", 2);
-  require(p == 1 || p == 2, "p = {} is not supported", p);
+  require_supported(p == 1 || p == 2, "p = {} is not supported", p);
   const Var x = to_float(n.input(0));
   const Var sum =
       reduce(Reduction::sum, unary(p == 1 ? U::abs : U::square, x), {n.integer("axis", -1)});

@@ -35,7 +35,7 @@ constexpr Rule kRules[] = {
 void quantize_linear(NodeReader& n) {
   n.disregard("saturate");  // It is about float8 only.
   const DType precision = n.dtype("precision", DType::f32);
-  require(precision == DType::f32, "a precision of {} is not supported", precision);
+  require_supported(precision == DType::f32, "a precision of {} is not supported", precision);
   const DType to = n.dtype("output_dtype", DType::u8);
   const Var zero_point = n.optional_input(2);
   n.becomes(ops::Quantize{n.integer("axis", 1), n.integer("block_size", 0)},

@@ -10,15 +10,16 @@ namespace {
 /// softmax.
 ops::Attention::Stage read_scores_stage(NodeReader& n, const ops::Attention& op) {
   const int64_t mode = n.integer("qk_matmul_output_mode", 0);
-  require(mode >= 0 && mode <= 3, "qk_matmul_output_mode = {} is not supported", mode);
+  require_supported(mode >= 0 && mode <= 3, "qk_matmul_output_mode = {} is not supported", mode);
   if (mode == 0) return ops::Attention::Stage::product;
   if (mode == 3) return ops::Attention::Stage::probabilities;
   const bool is_masked = op.causal || op.window_before >= 0 || op.window_after >= 0 ||
                          n.optional_input(3) || n.optional_input(6);
-  require(!n.wants_output(3) || op.softcap <= 0 || !is_masked,
-          "qk_matmul_output_mode = {} with both softcap and a mask is not supported: releases of "
-          "ONNX disagree on what it means",
-          mode);
+  require_supported(
+      !n.wants_output(3) || op.softcap <= 0 || !is_masked,
+      "qk_matmul_output_mode = {} with both softcap and a mask is not supported: releases of "
+      "ONNX disagree on what it means",
+      mode);
   return ops::Attention::Stage::masked;
 }
 
