@@ -12,19 +12,19 @@ static int fail(void) {
 
 int main(int argc, char** argv) {
   if (argc != 2) return EXIT_FAILURE;
-  LiteNetwork network;
-  if (LITE_make_default_network(&network) || LITE_load_model_from_path(network, argv[1])) {
-    return fail();
-  }
+  const WrenliteSettings settings = {.threads = 2, .timeout = 10};
+  WrenliteModel model;
+  if (wrenlite_open(argv[1], &settings, &model)) return fail();
 
   float rows[2][3] = {{0, 1, 2}, {3, 4, 5}};
   const WrenliteArray input = {.data = rows, .data_type = LITE_FLOAT, .rank = 2, .shape = {2, 3}};
-  WrenliteArray output;
-  if (wrenlite_run(network, &input, 1, &output, 1)) return fail();
+  float elements[64];
+  WrenliteOutput output = {.index = 0, .memory = elements, .capacity = sizeof elements};
+  if (wrenlite_run_into(model, &input, 1, &output, 1, NULL)) return fail();
 
   /* The run has shown that there is just one input. */
   WrenlitePort port;
-  if (wrenlite_get_inputs(network, NULL, &port)) return fail();
+  if (wrenlite_get_inputs(model, NULL, &port)) return fail();
   printf("%s:", port.name);
   for (int axis = 0; axis < port.rank; ++axis) {
     if (port.axis_names[axis] != NULL) {
@@ -34,13 +34,11 @@ int main(int argc, char** argv) {
     }
   }
   printf("\n");
-  LITE_destroy_network(network);
+  wrenlite_close(model);
 
-  /* The result is the caller's, and outlives the network. */
-  int64_t count = output.data_type == LITE_FLOAT ? 1 : 0;
-  for (int axis = 0; axis < output.rank; ++axis) count *= output.shape[axis];
-  for (int64_t i = 0; i < count; ++i) printf("%g ", ((const float*)output.data)[i]);
+  int64_t count = output.result.data_type == LITE_FLOAT ? 1 : 0;
+  for (int axis = 0; axis < output.result.rank; ++axis) count *= output.result.shape[axis];
+  for (int64_t i = 0; i < count; ++i) printf("%g ", elements[i]);
   printf("\n");
-  wrenlite_free(output.data);
   return EXIT_SUCCESS;
 }

@@ -79,8 +79,7 @@ quantize::Samples samples_of(const WrenliteQuantizeRequest& request, size_t inpu
     return tensors;
   };
   const auto poll = [&request](std::string_view, int64_t, int64_t) {
-    if (request.interrupt != nullptr && request.interrupt(nullptr) != 0)
-      throw Interrupted("cancelled");
+    if (request.interrupt != nullptr && request.interrupt(nullptr) != 0) throw Interrupted();
   };
   return {.count = static_cast<int64_t>(request.sample_count), .read = read, .on_progress = poll};
 }
@@ -92,9 +91,9 @@ extern "C" {
 LITE_API int wrenlite_quantize(const WrenliteQuantizeRequest* request) {
   return c::guard([&] {
     Settings settings;
-    Graph graph = request->path != nullptr
-                      ? open_model(request->path, settings)
-                      : open_model(Bytes(request->model, request->model_size), settings);
+    Graph graph = with_default_kind(ErrorKind::bad_model, [&] {
+      return open_model(ModelSource{request->path, request->model, request->model_size}, settings);
+    });
     const quantize::Samples samples = samples_of(*request, graph.inputs.size());
     const quantize::QuantizeOptions options{
         {request->keep_float, request->keep_float + request->keep_float_count},
@@ -108,8 +107,9 @@ LITE_API int wrenlite_quantize(const WrenliteQuantizeRequest* request) {
 }
 
 LITE_API int wrenlite_quantize_save(const char* path, const std::byte* model, size_t size) {
-  return c::guard([&] { formats::replace_file(path, std::array{Bytes(model, size)}); });
+  return c::guard_writing([&] { formats::replace_file(path, std::array{Bytes(model, size)}); });
 }
 
 LITE_API const char* wrenlite_quantize_error() { return LITE_get_last_error(); }
+LITE_API int wrenlite_quantize_error_kind() { return wrenlite_get_last_error_kind(); }
 }

@@ -31,7 +31,7 @@ using TensorCallback = std::function<void(const LiteIO*, const LiteTensor*, size
 
 /// Lists the tensors in the order of LITE_get_all_input_name or LITE_get_all_output_name.
 void set_tensor_callback(LiteNetwork network, LiteTensorPhase phase, TensorCallback callback) {
-  const NetworkEntry entry = entry_of(network);
+  const ModelEntry entry = entry_of(network);
   const auto wrapper = [phase, callback = std::move(callback), loans = entry.loans,
                         weak = std::weak_ptr(entry.network)](const lite::TensorsByName& by_name) {
     // The asynchronous callback, which comes first, may have destroyed the network.

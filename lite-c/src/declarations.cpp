@@ -7,7 +7,7 @@
 #include "lite-c/src/handles.h"
 #include "lite-c/wrenlite_c.h"
 #include "lite/src/layout.h"
-#include "lite/src/network_core.h"
+#include "runtime/model.h"
 
 using namespace wrenlite;
 using namespace wrenlite::c;
@@ -70,10 +70,10 @@ WrenliteMetadata to_c(const std::pair<std::string, std::string>& entry, Loans& l
 
 /// A C function that gives the number of items that `get` finds in the graph, or the items.
 template <class T, class Get>
-int list(LiteNetwork network, size_t* count, T* items, const Get& get) {
+int list(WrenliteModel model, size_t* count, T* items, const Get& get) {
   return guard([&] {
-    const NetworkEntry entry = entry_of(network);
-    const auto& found = get(NetworkCore::of(entry.network).model().graph());
+    const ModelEntry entry = model_entry_of(model);
+    const auto& found = get(entry.model().graph());
     if (count != nullptr) *count = found.size();
     if (items == nullptr) return;
     for (const auto& item : found) *items++ = to_c(item, *entry.loans);
@@ -84,16 +84,16 @@ int list(LiteNetwork network, size_t* count, T* items, const Get& get) {
 
 static_assert(WRENLITE_MAX_RANK == kMaxRank);
 
-int wrenlite_get_inputs(LiteNetwork network, size_t* count, WrenlitePort* inputs) {
-  return list(network, count, inputs, [](const GraphPointer& graph) { return graph->inputs; });
+int wrenlite_get_inputs(WrenliteModel model, size_t* count, WrenlitePort* inputs) {
+  return list(model, count, inputs, [](const GraphPointer& graph) { return graph->inputs; });
 }
 
-int wrenlite_get_outputs(LiteNetwork network, size_t* count, WrenlitePort* outputs) {
-  return list(network, count, outputs, [&](const GraphPointer& graph) {
+int wrenlite_get_outputs(WrenliteModel model, size_t* count, WrenlitePort* outputs) {
+  return list(model, count, outputs, [&](const GraphPointer& graph) {
     return outputs == nullptr ? graph->outputs : completed_outputs(graph);
   });
 }
 
-int wrenlite_get_metadata(LiteNetwork network, size_t* count, WrenliteMetadata* entries) {
-  return list(network, count, entries, [](const GraphPointer& graph) { return graph->metadata; });
+int wrenlite_get_metadata(WrenliteModel model, size_t* count, WrenliteMetadata* entries) {
+  return list(model, count, entries, [](const GraphPointer& graph) { return graph->metadata; });
 }

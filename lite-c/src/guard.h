@@ -8,24 +8,31 @@
 
 namespace wrenlite::c {
 
-/// Makes the exception that is being handled the last error.
-void record_current_exception() noexcept;
+/// Makes the exception that is being handled the last error. A Failure without a kind gets `kind`.
+void record_current_exception(ErrorKind kind) noexcept;
 
-/// The result of a C function whose work is `body`.
-template <class Body>
+/// The result of a C function whose work is `body`. Unless an error says otherwise, the caller's
+/// arguments are at fault.
+template <ErrorKind kDefault = ErrorKind::bad_input, class Body>
 int guard(const Body& body) noexcept {
   try {
     body();
     return 0;
   } catch (...) {
-    record_current_exception();
+    record_current_exception(kDefault);
     return -1;
   }
 }
 
+/// The same for a function that writes a file, where the system is the likelier cause.
+template <class Body>
+int guard_writing(const Body& body) noexcept {
+  return guard<ErrorKind::unspecified>(body);
+}
+
 template <class Pointer>
 Pointer not_null(Pointer pointer, const char* what) {
-  require(pointer != nullptr, "{} is null", what);
+  if (pointer == nullptr) fail_as(ErrorKind::bad_input, "{} is null", what);
   return pointer;
 }
 

@@ -40,6 +40,11 @@ class Table {
     return found == entries_.end() ? Entry() : found->second;
   }
 
+  void change(void* handle, FunctionRef<void(Entry&)> change) {
+    const std::lock_guard lock(mutex_);
+    if (const auto found = entries_.find(handle); found != entries_.end()) change(found->second);
+  }
+
   void remove(void* handle) {
     std::unique_lock lock(mutex_);
     const auto removed = entries_.extract(handle);
@@ -57,7 +62,7 @@ struct TensorEntry {
   bool is_lent = false;
 };
 
-using Networks = Table<NetworkEntry>;
+using Networks = Table<ModelEntry>;
 using Tensors = Table<TensorEntry>;
 
 }  // namespace
@@ -78,18 +83,45 @@ const char* Loans::lend(const std::string& text) {
   return strings_.insert(text).first->c_str();
 }
 
+Model& ModelEntry::model() const {
+  return network ? NetworkCore::of(network).model().engine() : *own_model;
+}
+
+Budget& ModelEntry::budget() const {
+  return network ? NetworkCore::of(network).budget() : *own_model->budget();
+}
+
+void ModelEntry::wait_for_network() const {
+  if (network) NetworkCore::of(network).require_no_queued_run();
+}
+
+WrenliteModel add_model(std::shared_ptr<Model> model) {
+  return Networks::instance().add({std::make_shared<Loans>(), nullptr, std::move(model)});
+}
+
+ModelEntry model_entry_of(WrenliteModel handle) {
+  ModelEntry entry = Networks::instance().find(not_null(handle, "the network handle"));
+  if (entry.loans) return entry;
+  fail_as(ErrorKind::bad_input, "the handle is not a network's, or it has been destroyed");
+}
+
+void set_diagnostics(WrenliteModel handle, std::shared_ptr<const Diagnostics> diagnostics) {
+  Networks::instance().change(handle,
+                              [&](ModelEntry& entry) { entry.diagnostics.swap(diagnostics); });
+}
+
 LiteNetwork add_network(std::shared_ptr<lite::Network> network) {
   return Networks::instance().add({std::make_shared<Loans>(), std::move(network)});
 }
 
-NetworkEntry entry_of(LiteNetwork handle) {
-  NetworkEntry entry = Networks::instance().find(not_null(handle, "the network handle"));
-  require(entry.network != nullptr, "the handle is not a network's, or it has been destroyed");
-  return entry;
+ModelEntry entry_of(LiteNetwork handle) {
+  ModelEntry entry = model_entry_of(handle);
+  if (entry.network) return entry;
+  fail_as(ErrorKind::bad_input, "the handle is a WrenliteModel, and this call needs a LiteNetwork");
 }
 
 void destroy_network(LiteNetwork handle) {
-  const NetworkEntry entry = Networks::instance().find(not_null(handle, "the network handle"));
+  const ModelEntry entry = Networks::instance().find(not_null(handle, "the network handle"));
   // The callbacks of a run in flight may still use the handle.
   if (entry.network) NetworkCore::of(entry.network).settle();
   Networks::instance().remove(handle);

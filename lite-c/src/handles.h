@@ -7,8 +7,14 @@
 #include <set>
 #include <string>
 
-#include "lite-c/network_c.h"
+#include "lite-c/wrenlite_c.h"
 #include "lite/network.h"
+
+namespace wrenlite {
+class Budget;
+class Diagnostics;
+class Model;
+}  // namespace wrenlite
 
 namespace wrenlite::c {
 
@@ -30,15 +36,32 @@ class Loans {
   std::set<std::string> strings_;
 };
 
-/// Holding a copy keeps the network alive during a call, whatever other threads destroy.
-struct NetworkEntry {
+/// What a LiteNetwork or a WrenliteModel stands for. Holding a copy keeps it alive during a call,
+/// whatever other threads destroy.
+struct ModelEntry {
+  /// An Error for a network that has none loaded.
+  Model& model() const;
+  Budget& budget() const;
+  /// Waits for a run that LITE_forward started, if this is a network.
+  void wait_for_network() const;
+
   /// Callbacks that use the loans share them, so that they outlast the network's last run.
   std::shared_ptr<Loans> loans;
+  /// Null for a WrenliteModel, which has the next two in its place.
   std::shared_ptr<lite::Network> network;
+  std::shared_ptr<Model> own_model;
+  /// Null if runs write no files.
+  std::shared_ptr<const Diagnostics> diagnostics;
 };
 
+WrenliteModel add_model(std::shared_ptr<Model> model);
+/// For either kind of handle.
+ModelEntry model_entry_of(WrenliteModel handle);
+void set_diagnostics(WrenliteModel handle, std::shared_ptr<const Diagnostics> diagnostics);
+
 LiteNetwork add_network(std::shared_ptr<lite::Network> network);
-NetworkEntry entry_of(LiteNetwork handle);
+/// An Error unless the handle is a network's.
+ModelEntry entry_of(LiteNetwork handle);
 inline std::shared_ptr<lite::Network> network_of(LiteNetwork handle) {
   return entry_of(handle).network;
 }

@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "dnn/core/process.h"
-#include "lite-c/global_c.h"
 #include "lite-c/src/guard.h"
+#include "lite-c/wrenlite_c.h"
 #include "lite/src/log.h"
 
 namespace wrenlite::c {
@@ -15,6 +15,7 @@ namespace {
 /// a destructor to call in a library that has been unloaded.
 struct LastError {
   ErrorCode code = OK;
+  ErrorKind kind = ErrorKind::unspecified;
   std::array<char, 8192> text{};
 };
 
@@ -42,9 +43,9 @@ size_t sequence_length(std::string_view text) {
 }
 
 /// Messages quote names from models, but the Python and Rust clients fail on anything but UTF-8.
-void record(ErrorCode code, std::string_view message) {
+void record(ErrorCode code, ErrorKind kind, std::string_view message) {
   log(WARN, "{}", message);
-  own_error = {code};
+  own_error = {code, kind};
   has_own_error = true;
   message = message.substr(0, own_error.text.size() - 1);
   for (size_t i = 0; i < message.size();) {
@@ -67,15 +68,19 @@ const LastError& last_error() {
 
 }  // namespace
 
-void record_current_exception() noexcept {
+void record_current_exception(ErrorKind kind) noexcept {
   try {
     throw;
   } catch (const std::bad_alloc&) {
-    record(LITE_INTERNAL_ERROR, "out of memory");
+    record(LITE_INTERNAL_ERROR, ErrorKind::out_of_memory, "out of memory");
+  } catch (Failure& failure) {
+    failure.set_default_kind(kind);
+    record(LITE_INTERNAL_ERROR, failure.kind(), failure.what());
   } catch (const std::exception& error) {
-    record(LITE_INTERNAL_ERROR, error.what());
+    record(LITE_INTERNAL_ERROR, ErrorKind::unspecified, error.what());
   } catch (...) {
-    record(LITE_UNKNOWN_ERROR, "a callback threw an exception of unknown type");
+    record(LITE_UNKNOWN_ERROR, ErrorKind::unspecified,
+           "a callback threw an exception of unknown type");
   }
 }
 
@@ -86,6 +91,12 @@ using namespace wrenlite::c;
 const char* LITE_get_last_error() { return last_error().text.data(); }
 
 ErrorCode LITE_get_last_error_code() { return last_error().code; }
+
+static_assert(WRENLITE_ERROR_CANCELLED == static_cast<int>(wrenlite::ErrorKind::cancelled));
+
+WrenliteErrorKind wrenlite_get_last_error_kind() {
+  return static_cast<WrenliteErrorKind>(last_error().kind);
+}
 
 void LITE_clear_last_error() {
   has_own_error = false;

@@ -16,7 +16,7 @@ constexpr LiteOptions kDefaultOptions = {
 int list_names(LiteNetwork network, size_t* count, const char** names,
                std::vector<std::string> (lite::Network::*get)() const) {
   return guard([&] {
-    const NetworkEntry entry = entry_of(network);
+    const ModelEntry entry = entry_of(network);
     const std::vector<std::string> all = (*entry.network.*get)();
     if (count != nullptr) *count = all.size();
     if (names == nullptr) return;
@@ -28,7 +28,7 @@ int list_names(LiteNetwork network, size_t* count, const char** names,
 template <class T, class Get>
 int lend(LiteNetwork network, T* result, const Get& get) {
   return guard_result(result, [&] {
-    const NetworkEntry entry = entry_of(network);
+    const ModelEntry entry = entry_of(network);
     return entry.loans->lend(get(*entry.network));
   });
 }

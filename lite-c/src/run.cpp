@@ -4,107 +4,107 @@
 #include <cstdlib>
 
 #include "dnn/core/platform.h"
+#include "lite-c/src/arguments.h"
 #include "lite-c/src/guard.h"
 #include "lite-c/src/handles.h"
-#include "lite-c/wrenlite_c.h"
 #include "lite/src/layout.h"
 #include "lite/src/network_core.h"
-#include "lite/src/prepack.h"
 
 using namespace wrenlite;
 using namespace wrenlite::c;
 
 namespace {
 
-TensorView view_of(const WrenliteArray& array, const Port& input) {
-  require(array.rank >= 0 && array.rank <= WRENLITE_MAX_RANK, "its rank is {}, not from 0 to {}",
-          array.rank, WRENLITE_MAX_RANK);
-  TensorType type{from_lite(array.data_type), Shape(std::span(array.shape, array.rank))};
-  const int64_t bytes = type.bytes();
-  require(array.data != nullptr || bytes == 0, "its memory is null");
-  if (input.declared.shape == Shape() && type.shape == Shape{1}) type.shape = {};
-  return {type, array.data};
-}
-
-std::vector<TensorView> views_of(const WrenliteArray* inputs, size_t count, const Graph& graph) {
-  require(count == graph.inputs.size(), "the model has {} inputs, not {}", graph.inputs.size(),
-          count);
-  std::vector<TensorView> views;
-  views.reserve(count);
-  for (const WrenliteArray& array : array_of(inputs, count, "the array of inputs")) {
-    const Port& input = graph.inputs[views.size()];
-    views.push_back(with_context([&] { return fmt::format("input '{}'", input.name); },
-                                 [&] { return view_of(array, input); }));
-  }
-  return views;
-}
-
-/// The outputs of one run. They count against the network's memory until they are handed over.
+/// The results of one run. New memory counts against the model's limit until it is handed over.
 class Results {
  public:
-  Results(size_t count, Budget& budget) : arrays_(count), budget_(budget) {}
+  Results(std::span<WrenliteOutput> outputs, bool may_allocate, const Model& model)
+      : outputs_(outputs), arrays_(outputs.size()), may_allocate_(may_allocate), model_(model) {}
   Results(const Results&) = delete;
   Results& operator=(const Results&) = delete;
 
   ~Results() {
-    budget_.refund(charged_);
-    for (const WrenliteArray& array : arrays_) wrenlite_free(array.data);
+    if (charged_ > 0) model_.budget()->refund(charged_);
+    for (size_t i = 0; i < arrays_.size(); ++i) {
+      if (arrays_[i].data != outputs_[i].memory) wrenlite_free(arrays_[i].data);
+    }
   }
 
-  void* allocate(size_t index, const TensorType& type) {
+  void* memory_for(size_t position, const TensorType& type) {
+    const WrenliteOutput& output = outputs_[position];
     const int64_t bytes = type.bytes();
-    budget_.charge(bytes);
-    charged_ += bytes;
-    WrenliteArray& array = arrays_[index];
+    WrenliteArray& array = arrays_[position];
     array.data_type = to_lite(type.dtype);
     array.rank = type.shape.rank();
     std::copy(type.shape.begin(), type.shape.end(), array.shape);
+    if (output.memory != nullptr) {
+      if (static_cast<uint64_t>(bytes) <= output.capacity) return array.data = output.memory;
+      require(may_allocate_, "output '{}' is {}, which needs {} bytes, but its memory has {}",
+              model_.graph()->outputs[output.index].name, type, bytes, output.capacity);
+    }
+    Budget::current()->charge(bytes);
+    charged_ += bytes;
     array.data = platform::allocate(std::max<int64_t>(bytes, 1), kBufferAlignment);
-    require(array.data != nullptr, "out of memory: could not allocate {} bytes", bytes);
+    if (array.data == nullptr) fail_to_allocate(bytes);
     return array.data;
   }
 
-  void hand_over(std::span<WrenliteArray> outputs) {
-    std::copy(arrays_.begin(), arrays_.end(), outputs.begin());
+  void hand_over() {
+    for (size_t i = 0; i < arrays_.size(); ++i) outputs_[i].result = arrays_[i];
     arrays_.clear();
   }
 
  private:
+  std::span<WrenliteOutput> outputs_;
   std::vector<WrenliteArray> arrays_;
-  Budget& budget_;
+  bool may_allocate_;
+  const Model& model_;
   int64_t charged_ = 0;
 };
 
+void run(const ModelEntry& entry, const WrenliteArray* inputs, size_t input_count,
+         std::span<WrenliteOutput> outputs, const WrenliteRunOptions* options) {
+  Model& model = entry.model();
+  const std::vector<TensorView> views = views_of(inputs, input_count, *model.graph());
+  std::vector<size_t> choice(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) choice[i] = outputs[i].index;
+  Results results(outputs, options != nullptr && options->may_allocate != 0, model);
+  const auto memory = [&](size_t i, const TensorType& type) { return results.memory_for(i, type); };
+  const auto run_model = [&](StepObserver* observer) {
+    model.run(views, choice, memory, limits_of(options), observer);
+  };
+  // Asking for a network's diagnostics also waits for its run in flight.
+  const Diagnostics* diagnostics =
+      entry.network ? &NetworkCore::of(entry.network).diagnostics() : entry.diagnostics.get();
+  diagnostics != nullptr ? diagnostics->run(run_model) : run_model(nullptr);
+  results.hand_over();
+}
+
 }  // namespace
 
-int wrenlite_run(LiteNetwork network, const WrenliteArray* inputs, size_t input_count,
+int wrenlite_run_into(WrenliteModel model, const WrenliteArray* inputs, size_t input_count,
+                      WrenliteOutput* outputs, size_t output_count,
+                      const WrenliteRunOptions* options) {
+  return guard([&] {
+    run(model_entry_of(model), inputs, input_count,
+        array_of(outputs, output_count, "the array of outputs"), options);
+  });
+}
+
+int wrenlite_run(WrenliteModel model, const WrenliteArray* inputs, size_t input_count,
                  WrenliteArray* outputs, size_t output_count) {
   return guard([&] {
-    const std::shared_ptr<lite::Network> owner = network_of(network);
-    NetworkCore& core = NetworkCore::of(owner);
-    const Graph& graph = *core.model().graph();
+    const ModelEntry entry = model_entry_of(model);
+    const Graph& graph = *entry.model().graph();
     require(input_count == graph.inputs.size() && output_count == graph.outputs.size(),
             "the model has {} inputs and {} outputs, not {} and {}", graph.inputs.size(),
             graph.outputs.size(), input_count, output_count);
     const std::span destination = array_of(outputs, output_count, "the array of outputs");
-
-    const std::vector<TensorView> views = views_of(inputs, input_count, graph);
-    Results results(output_count, core.budget());
-    core.run_on(
-        views, [&](size_t index, const TensorType& type) { return results.allocate(index, type); });
-    results.hand_over(destination);
+    std::vector<WrenliteOutput> all(output_count);
+    for (size_t i = 0; i < output_count; ++i) all[i].index = i;
+    run(entry, inputs, input_count, all, nullptr);
+    for (size_t i = 0; i < output_count; ++i) destination[i] = all[i].result;
   });
 }
 
 void wrenlite_free(void* data) { std::free(data); }
-
-int wrenlite_save_prepacked_for(LiteNetwork network, const char* path, const char* instruction_sets,
-                                const WrenliteArray* inputs, size_t input_count) {
-  return guard([&] {
-    const std::shared_ptr<lite::Network> owner = network_of(network);
-    NetworkCore& core = NetworkCore::of(owner);
-    const std::vector<TensorView> views = views_of(inputs, input_count, *core.model().graph());
-    save_prepacked(core, not_null(path, "the path"),
-                   not_null(instruction_sets, "the list of instruction sets"), views);
-  });
-}

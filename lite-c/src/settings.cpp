@@ -1,6 +1,5 @@
 // A network's setters and getters.
-#include <bit>
-
+#include "lite-c/src/arguments.h"
 #include "lite-c/src/guard.h"
 #include "lite-c/src/handles.h"
 #include "lite-c/wrenlite_c.h"
@@ -80,10 +79,7 @@ int LITE_enable_global_layout_transform(LiteNetwork network) {
 
 int wrenlite_set_precision(LiteNetwork network, WrenlitePrecision precision) {
   return guard([&] {
-    const auto value = std::bit_cast<uint32_t>(precision);
-    wrenlite::require(value < wrenlite::dnn::kPrecisionNames.size(),
-                      "{} is not a WrenlitePrecision", value);
     wrenlite::NetworkCore::of(network_of(network)).settings_to_change("the precision").precision =
-        static_cast<wrenlite::dnn::Precision>(value);
+        from_c(precision);
   });
 }

@@ -26,7 +26,7 @@ void enable_dumps(const Options& options, Diagnostics& diagnostics) {
 std::vector<Port> configured_inputs(LoadedModel& model) {
   std::vector<Port> inputs = model.graph()->inputs;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    const lite::Layout& layout = model.ports().inputs()[i].io.config_layout;
+    const lite::Layout& layout = model.tensors().inputs()[i].io.config_layout;
     if (layout.ndim > 0) inputs[i].declared = {from_lite(layout).dtype, from_lite(layout).shape};
   }
   return inputs;

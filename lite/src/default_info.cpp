@@ -6,6 +6,7 @@
 
 #include "dnn/core/budget.h"
 #include "dnn/core/error.h"
+#include "dnn/core/process.h"
 #include "graph/limits.h"
 
 namespace wrenlite {
@@ -47,6 +48,7 @@ void check_depth(std::string_view text) {
 void parse(std::string_view text, Json& root) {
   text = text.substr(0, text.find('\0'));
   check_depth(text);
+  const platform::ForkDelay delay;  // A stream locks the global locale, if the host has set one.
   std::istringstream stream{std::string(text)};
   stream >> root;
   require((stream >> std::ws).eof(), "there is more text after the JSON value");

@@ -3,7 +3,7 @@
 #include "dnn/core/platform.h"
 #include "dnn/core/process.h"
 #include "dnn/device/cuda_module.h"
-#include "lite/src/loaded_model.h"
+#include "runtime/model.h"
 
 namespace lite {
 namespace {
@@ -27,7 +27,7 @@ size_t get_device_count(LiteDeviceType device_type) {
 }
 
 void try_coalesce_all_free_memory() {
-  wrenlite::LoadedModel::release_idle_memory();
+  wrenlite::Model::release_idle_memory();
   wrenlite::platform::return_free_memory();
 }
 

@@ -8,55 +8,48 @@
 namespace lite {
 namespace {
 
+using wrenlite::IoTensor;
 using wrenlite::NetworkCore;
 using wrenlite::require;
 using wrenlite::Settings;
-using wrenlite::formats::FileAccess;
-using Port = wrenlite::Ports::Port;
 
 // The ids that MegEngine reports for the caller's own thread.
 constexpr int kInplaceDeviceId = -1024;
 constexpr int kInplaceThreadedDeviceId = -1025;
 
-const Port& port_at(const std::vector<Port>& ports, size_t index, const char* kind) {
-  require(index < ports.size(), "there is no {} {}: the model has {}", kind, index, ports.size());
-  return ports[index];
+const IoTensor& entry_at(const std::vector<IoTensor>& entries, size_t index, const char* kind) {
+  require(index < entries.size(), "there is no {} {}: the model has {}", kind, index,
+          entries.size());
+  return entries[index];
 }
 
-const Port& input_at(const NetworkCore& core, size_t index) {
-  return port_at(core.model().ports().inputs(), index, "input");
+const IoTensor& input_at(const NetworkCore& core, size_t index) {
+  return entry_at(core.model().tensors().inputs(), index, "input");
 }
 
-const Port& output_at(const NetworkCore& core, size_t index) {
-  return port_at(core.model().ports().outputs(), index, "output");
+const IoTensor& output_at(const NetworkCore& core, size_t index) {
+  return entry_at(core.model().tensors().outputs(), index, "output");
 }
 
-std::shared_ptr<Tensor> whole(const Port& port) {
-  require(port.pieces.empty(), "input '{}' is discrete: ask for its pieces", port.io.name);
-  return port.tensor;
+std::shared_ptr<Tensor> whole(const IoTensor& entry) {
+  require(entry.pieces.empty(), "input '{}' is discrete: ask for its pieces", entry.io.name);
+  return entry.tensor;
 }
 
-std::vector<std::shared_ptr<Tensor>> pieces(const Port& port) {
-  require(!port.pieces.empty(), "'{}' is not the configured discrete input", port.io.name);
-  return port.pieces;
+std::vector<std::shared_ptr<Tensor>> pieces(const IoTensor& entry) {
+  require(!entry.pieces.empty(), "'{}' is not the configured discrete input", entry.io.name);
+  return entry.pieces;
 }
 
-std::vector<std::string> names(const std::vector<Port>& ports) {
+std::vector<std::string> names(const std::vector<IoTensor>& entries) {
   std::vector<std::string> result;
-  result.reserve(ports.size());
-  for (const Port& port : ports) result.push_back(port.io.name);
+  result.reserve(entries.size());
+  for (const IoTensor& entry : entries) result.push_back(entry.io.name);
   return result;
 }
 
-void load_memory(NetworkCore& core, const void* model, size_t size,
-                 const wrenlite::formats::ImportOptions& options) {
-  require(model != nullptr || size == 0, "the model's memory is null");
-  const wrenlite::Bytes bytes(static_cast<const std::byte*>(model), size);
-  core.load([&](Settings& settings) { return open_model(bytes, options, settings); });
-}
-
-void load_file(NetworkCore& core, const std::string& path, FileAccess access) {
-  core.load([&](Settings& settings) { return open_model(path, access, settings); });
+void load(NetworkCore& core, const wrenlite::ModelSource& source) {
+  core.load([&](Settings& settings) { return open_model(source, settings); });
 }
 
 }  // namespace
@@ -86,21 +79,20 @@ Network& Network::set_stream_id(int stream_id) {
   return *this;
 }
 
-void Network::load_model(const void* model, size_t size) { load_memory(*core_, model, size, {}); }
+void Network::load_model(const void* model, size_t size) { load(*core_, {nullptr, model, size}); }
 
-void Network::load_model(const std::string& path) { load_file(*core_, path, FileAccess::read); }
+void Network::load_model(const std::string& path) { load(*core_, {path.c_str()}); }
 
 void Network::load_borrowed_model(const void* model, size_t size) {
-  // The caller is the owner, so this pointer owns nothing.
-  load_memory(*core_, model, size, {.owner = {std::shared_ptr<void>(), model}});
+  load(*core_, {.bytes = model, .size = size, .in_place = true});
 }
 
 void Network::load_mapped_model(const std::string& path) {
-  load_file(*core_, path, FileAccess::map);
+  load(*core_, {.path = path.c_str(), .in_place = true});
 }
 
 std::shared_ptr<Tensor> Network::get_io_tensor(const std::string& name, LiteTensorPhase phase) {
-  return whole(core_->model().ports().find(name, phase));
+  return whole(core_->model().tensors().find(name, phase));
 }
 
 std::shared_ptr<Tensor> Network::get_input_tensor(size_t index) {
@@ -113,7 +105,7 @@ std::shared_ptr<Tensor> Network::get_output_tensor(size_t index) {
 
 std::vector<std::shared_ptr<Tensor>> Network::get_discrete_tensors(const std::string& name,
                                                                    LiteTensorPhase phase) {
-  return pieces(core_->model().ports().find(name, phase));
+  return pieces(core_->model().tensors().find(name, phase));
 }
 
 std::vector<std::shared_ptr<Tensor>> Network::get_input_tensors(size_t index) {
@@ -127,11 +119,11 @@ std::string Network::get_output_name(size_t index) const {
 }
 
 std::vector<std::string> Network::get_all_input_name() const {
-  return names(core_->model().ports().inputs());
+  return names(core_->model().tensors().inputs());
 }
 
 std::vector<std::string> Network::get_all_output_name() const {
-  std::vector<std::string> result = names(core_->model().ports().outputs());
+  std::vector<std::string> result = names(core_->model().tensors().outputs());
   auto unlisted = result.begin();
   for (const IO& io : core_->settings().io.outputs) {
     const auto found = std::find(unlisted, result.end(), io.name);

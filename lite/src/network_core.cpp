@@ -2,27 +2,11 @@
 
 #include <utility>
 
-#include "dnn/core/platform.h"
-#include "dnn/cpu/isa.h"
-#include "graph/seal_constants.h"
-#include "lite/src/layout.h"
 #include "lite/src/log.h"
-#include "passes/passes.h"
+#include "lite/src/open_model.h"
 
 namespace wrenlite {
 namespace {
-
-void require_supported(const Settings& settings) {
-  require_available(settings.config.device_type);
-  if (settings.on_gpu()) gpu_for_runs(settings);
-  require(settings.config.backend == LITE_DEFAULT, "{} is not a LiteBackend",
-          static_cast<int>(settings.config.backend));
-  require_supported(!settings.config.options.enable_f16_io_comp,
-                    "enable_f16_io_comp is not supported: float32 models compute in float32");
-  require(settings.threads <= dnn::ThreadPool::kMaxThreads,
-          "a network has at most {} threads, not {}", dnn::ThreadPool::kMaxThreads,
-          settings.threads);
-}
 
 void require_async_allowed(bool async, bool inplace) {
   require(!async || !inplace, "a network in inplace mode cannot have an asynchronous callback");
@@ -85,15 +69,10 @@ Budget* NetworkCore::start_work() {
 }
 
 void NetworkCore::load(FunctionRef<Graph(Settings&)> open) {
-  dnn::cpu_kernels();  // Refuses a wrong WRENLITE_ISA before the slow part.
   const Budget::Scope scope(start_work());
-  const platform::FloatMode float_mode;
   Settings settings = requested_;
-  auto graph = std::make_shared<Graph>(open(settings));
-  require_supported(settings);
-  if (settings.optimize()) passes::optimize_model(*graph);
-  seal_constants(*graph);
-  adopt(std::move(graph), std::move(settings));
+  const std::shared_ptr<const Graph> graph = load_graph(open, settings);
+  adopt(graph, std::move(settings));
 }
 
 void NetworkCore::share_weights(NetworkCore& source) {
@@ -101,15 +80,14 @@ void NetworkCore::share_weights(NetworkCore& source) {
   const Budget::Scope scope(start_work());
   Settings settings = requested_;
   settings.extra_info = source.effective_.extra_info;
-  require_supported(settings);
+  check_settings(settings);
   adopt(source.model_->graph(), std::move(settings));
 }
 
-void NetworkCore::adopt(std::shared_ptr<const Graph> graph, Settings settings) {
+void NetworkCore::adopt(const std::shared_ptr<const Graph>& graph, Settings settings) {
   require_no_queued_run();
   require_async_allowed(callbacks()->async != nullptr, settings.inplace);
-  model_ =
-      std::make_shared<LoadedModel>(std::move(graph), settings, working_memory(), model_.get());
+  model_ = std::make_shared<LoadedModel>(graph, settings, working_memory(), budget_, model_.get());
   effective_ = std::move(settings);
 }
 
@@ -155,8 +133,9 @@ void NetworkCore::set_affinity(const lite::ThreadAffinityCallback& callback) {
 
 void NetworkCore::set_policy(dnn::AlgorithmPolicy policy) {
   require_no_queued_run();
-  if (model_ && policy != effective_.policy) model_->set_policy(policy);
-  requested_.policy = effective_.policy = policy;
+  requested_.policy = policy;
+  if (std::exchange(effective_.policy, policy) == policy || !model_) return;
+  model_->engine().set_kernels(kernels_for(effective_));
 }
 
 Diagnostics& NetworkCore::diagnostics() {
@@ -166,7 +145,8 @@ Diagnostics& NetworkCore::diagnostics() {
 
 void NetworkCore::require_no_queued_run() {
   worker_.wait();
-  // Only a callback, which the worker cannot wait for, can get here with one.
+  // A job can still be queued only if this is a callback on the worker, where wait() does not
+  // block.
   require(!worker_.has_queued_job(), "this callback has already started another run");
 }
 
@@ -195,12 +175,6 @@ void NetworkCore::forward() {
   }
 }
 
-void NetworkCore::run_on(std::span<const TensorView> inputs, OutputMemory outputs) {
-  LoadedModel& loaded = model();
-  const Budget::Scope scope(start_work());
-  diagnostics_.run([&](StepObserver* observer) { loaded.run_on(inputs, outputs, observer); });
-}
-
 void NetworkCore::run() {
   const Budget::Scope scope(budget_.get());
   const auto run_model = [&](StepObserver* observer) { model_->run(observer); };
@@ -219,7 +193,7 @@ void NetworkCore::run_async() {
 
   const std::shared_ptr<LoadedModel> model = model_;
   const std::exception_ptr error = caught([&] {
-    if (!succeeded) model->ports().invalidate_outputs();
+    if (!succeeded) model->tensors().invalidate_outputs();
     if (callbacks->async) callbacks->async();
     if (succeeded && callbacks->finish) callbacks->finish(model->outputs_by_name());
   });

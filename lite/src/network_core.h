@@ -47,18 +47,16 @@ class NetworkCore : public std::enable_shared_from_this<NetworkCore> {
 
   void forward();
   void wait();
-  /// Runs on the caller's thread and memory, without the network's tensors or callbacks.
-  void run_on(std::span<const TensorView> inputs, OutputMemory outputs);
   /// Blocks until no run is in flight, and keeps its error for wait().
   void settle() { worker_.wait(); }
   /// The same, for callers that go on to change what a run uses.
   void require_no_queued_run();
-  /// The same before a load or a run, whose time counts from here. It belongs in a Budget::Scope.
+  /// The same, and starts the clock of a load or a run. Pass the result to a Budget::Scope.
   Budget* start_work();
 
  private:
   const std::shared_ptr<WorkingMemory>& working_memory();
-  void adopt(std::shared_ptr<const Graph> graph, Settings settings);
+  void adopt(const std::shared_ptr<const Graph>& graph, Settings settings);
   void run();
   void run_async();
   std::shared_ptr<const Callbacks> callbacks();

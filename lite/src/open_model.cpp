@@ -1,11 +1,16 @@
 #include "lite/src/open_model.h"
 
+#include "dnn/core/platform.h"
 #include "dnn/core/selection.h"
 #include "dnn/cpu/isa.h"
 #include "dnn/cpu/prepacking.h"
+#include "graph/seal_constants.h"
 #include "lite/src/hooks.h"
+#include "lite/src/layout.h"
+#include "lite/src/network_memory.h"
 #include "lite/src/packed_model.h"
 #include "lite/src/persistent_cache.h"
+#include "passes/passes.h"
 
 namespace wrenlite {
 namespace {
@@ -85,11 +90,46 @@ Graph open_model(Bytes bytes, formats::ImportOptions options, Settings& settings
       [&] { return fmt::format("after decrypting with {} (is the key right?)", cipher); }, import);
 }
 
-Graph open_model(const std::string& path, formats::FileAccess access, Settings& settings) {
-  return formats::import_file(path, access, {},
-                              [&](Bytes bytes, const formats::ImportOptions& options) {
-                                return open_model(bytes, options, settings);
-                              });
+Graph open_model(const ModelSource& source, Settings& settings) {
+  const auto open = [&](Bytes bytes, const formats::ImportOptions& options) {
+    return open_model(bytes, options, settings);
+  };
+  if (source.path != nullptr) {
+    using formats::FileAccess;
+    return formats::import_file(source.path, source.in_place ? FileAccess::map : FileAccess::read,
+                                {}, open);
+  }
+  if (source.bytes == nullptr && source.size > 0) {
+    fail_as(ErrorKind::bad_input, "the model's memory is null");
+  }
+  formats::ImportOptions options;
+  // The caller owns borrowed bytes, so this pointer owns nothing.
+  if (source.in_place) options.owner = {std::shared_ptr<void>(), source.bytes};
+  return open({static_cast<const std::byte*>(source.bytes), source.size}, options);
+}
+
+void check_settings(const Settings& settings) {
+  require_available(settings.config.device_type);
+  if (settings.on_gpu()) gpu_for_runs(settings);
+  require(settings.config.backend == LITE_DEFAULT, "{} is not a LiteBackend",
+          static_cast<int>(settings.config.backend));
+  require_supported(!settings.config.options.enable_f16_io_comp,
+                    "enable_f16_io_comp is not supported: float32 models compute in float32");
+  require(settings.threads <= dnn::ThreadPool::kMaxThreads,
+          "a network has at most {} threads, not {}", dnn::ThreadPool::kMaxThreads,
+          settings.threads);
+}
+
+std::shared_ptr<const Graph> load_graph(FunctionRef<Graph(Settings&)> open, Settings& settings) {
+  dnn::cpu_kernels();  // Refuses a wrong WRENLITE_ISA before the slow part.
+  const platform::FloatMode float_mode;
+  return with_default_kind(ErrorKind::bad_model, [&] {
+    auto graph = std::make_shared<Graph>(open(settings));
+    with_default_kind(ErrorKind::bad_input, [&] { check_settings(settings); });
+    if (settings.optimize()) passes::optimize_model(*graph);
+    seal_constants(*graph);
+    return graph;
+  });
 }
 
 }  // namespace wrenlite

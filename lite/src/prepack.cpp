@@ -1,9 +1,9 @@
 #include "lite/src/prepack.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "dnn/core/selection.h"
-#include "dnn/cpu/isa.h"
 #include "dnn/cpu/prepacking.h"
 #include "formats/wren/save.h"
 #include "lite/src/network_core.h"
@@ -19,37 +19,52 @@ std::vector<std::string_view> split_at_commas(std::string_view list) {
   return items;
 }
 
-void run_once(LoadedModel& model, std::span<const TensorView> inputs, const dnn::Kernels& kernels,
-              bool optimize) {
-  std::vector<Tensor> outputs(model.graph()->outputs.size());
-  Session(model.graph(), {.kernels = &kernels, .optimize = optimize})
-      .run(inputs, [&](size_t index, const TensorType& type) {
-        return (outputs[index] = Tensor(type)).data();
-      });
+Tensor zeros_like(const Declaration& declared) {
+  Shape shape = declared.shape.value_or(Shape());
+  std::replace(shape.begin(), shape.end(), -1, 1);
+  Tensor zeros(TensorType{declared.dtype.value_or(DType::f32), shape});
+  std::memset(zeros.data(), 0, zeros.type().bytes());
+  return zeros;
+}
+
+void pack_for(std::string_view instruction_set, const Model& model,
+              std::span<const TensorView> inputs) {
+  const SessionOptions& own = model.options();
+  require_supported(!own.device, "only a network on the CPU can pack weights");
+  const auto other = dnn::cpu::kernels_that_pack_for(instruction_set);
+  const dnn::Kernels* kernels = instruction_set == own.kernels->name() ? own.kernels : &*other;
+  Session(model.graph(), {.kernels = kernels, .optimize = own.optimize}).run_to_new_tensors(inputs);
 }
 
 }  // namespace
 
-void save_prepacked(NetworkCore& network, const std::string& path,
-                    std::string_view instruction_sets,
-                    std::optional<std::span<const TensorView>> inputs) {
+void save_prepacked(const Model& model, const std::string& path, std::string_view instruction_sets,
+                    std::optional<std::span<const TensorView>> inputs, const RunLimits& limits) {
   require_selected<"feature", "saving">();
-  LoadedModel& model = network.model();
-  network.require_no_queued_run();
-  const Budget::Scope scope(network.start_work());
-  const Settings& settings = network.settings();
-  require(settings.config.device_type != LITE_CUDA, "only a network on the CPU can pack weights");
-  const dnn::Kernels& own = dnn::cpu_kernels(settings.policy, settings.precision);
+  const auto budget = std::make_shared<Budget>(model.budget());
+  budget->restart(limits);
+  const Budget::Scope scope(budget.get());
   const std::vector<std::string_view> names = split_at_commas(instruction_sets);
-  for (const std::string_view name : names) {
-    const auto other = dnn::cpu::kernels_that_pack_for(name);
-    run_once(model, inputs ? *inputs : model.ports().hold_inputs(),
-             name == own.name() ? own : *other, settings.optimize());
-  }
+  with_default_kind(ErrorKind::bad_input, [&] {
+    std::vector<Tensor> zeros;
+    std::vector<TensorView> views;
+    for (const Port& input : model.graph()->inputs) {
+      if (!inputs) views.push_back(zeros.emplace_back(zeros_like(input.declared)).view());
+    }
+    for (const std::string_view name : names) pack_for(name, model, inputs.value_or(views));
+  });
   formats::wren::save(*model.graph(), path, [&](std::string_view key) {
     return std::any_of(names.begin(), names.end(),
                        [&](std::string_view name) { return dnn::cpu::is_packed_for(key, name); });
   });
+}
+
+void save_prepacked(NetworkCore& network, const std::string& path,
+                    std::string_view instruction_sets) {
+  require_selected<"feature", "saving">();
+  LoadedModel& model = network.model();
+  const Budget::Scope scope(network.start_work());
+  save_prepacked(model.engine(), path, instruction_sets, model.tensors().hold_inputs(), {});
 }
 
 }  // namespace wrenlite

@@ -14,16 +14,16 @@ NetworkIO io_info(Config config, const Source&... source) {
   config.options.graph_opt_level = 0;
   const auto network = std::make_shared<Network>(config);
   network->load_model(source...);
-  const auto list = [](const std::vector<wrenlite::Ports::Port>& ports) {
+  const auto list = [](const std::vector<wrenlite::IoTensor>& all) {
     std::vector<IO> result;
-    result.reserve(ports.size());
-    for (const auto& port : ports) {
-      result.push_back({.name = port.io.name, .config_layout = port.tensor->get_layout()});
+    result.reserve(all.size());
+    for (const auto& each : all) {
+      result.push_back({.name = each.io.name, .config_layout = each.tensor->get_layout()});
     }
     return result;
   };
-  const wrenlite::Ports& ports = NetworkCore::of(network).model().ports();
-  return {list(ports.inputs()), list(ports.outputs())};
+  const wrenlite::IoTensors& tensors = NetworkCore::of(network).model().tensors();
+  return {list(tensors.inputs()), list(tensors.outputs())};
 }
 
 }  // namespace

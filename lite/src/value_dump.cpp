@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <fstream>
+#include <cstdio>
 #include <numeric>
 
 #include "dnn/reference/kernels.h"
@@ -96,10 +96,15 @@ void write_binary_dump(const std::string& path, std::string_view name, const Ten
   std::copy(shape.begin(), shape.end(), header.begin() + 3);
 
   // Not write_file(), which would wait for the disk once per value.
-  std::ofstream file(path, std::ios::binary);
-  file << as_text(as_bytes(header)) << name;
-  file.write(static_cast<const char*>(value.data), value.type.bytes()).flush();
-  if (!file) fail("cannot write '{}': {}", path, last_system_error());
+  const Bytes elements(static_cast<const std::byte*>(value.data), value.type.bytes());
+  FILE* file = std::fopen(path.c_str(), "wbe");
+  bool is_written = file != nullptr;
+  for (const Bytes part : {as_bytes(header), as_bytes(name), elements}) {
+    if (part.empty() || !is_written) continue;
+    is_written = std::fwrite(part.data(), 1, part.size(), file) == part.size();
+  }
+  if (file != nullptr && std::fclose(file) != 0) is_written = false;
+  if (!is_written) fail("cannot write '{}': {}", path, last_system_error());
 }
 
 }  // namespace wrenlite

@@ -44,7 +44,7 @@ void Session::run(std::span<const TensorView> inputs, OutputMemory outputs,
   first_stage_->run(inputs, run);
   cache_->trim();
 } catch (const Error&) {
-  // The plans that were in use, with a loop's results so far, would leave the next run no room.
+  // After running out of memory, free the cached plans so that the next run has room.
   if (met_memory_limit()) release_memory();
   throw;
 }
@@ -53,9 +53,16 @@ std::vector<Tensor> Session::run(const std::vector<Tensor>& inputs) {
   std::vector<TensorView> views;
   views.reserve(inputs.size());
   for (const Tensor& input : inputs) views.push_back(input.view());
+  return run_to_new_tensors(views);
+}
+
+std::vector<Tensor> Session::run_to_new_tensors(std::span<const TensorView> inputs,
+                                                StepObserver* observer) {
   std::vector<Tensor> outputs(graph().outputs.size());
-  run(views,
-      [&](size_t index, const TensorType& type) { return (outputs[index] = Tensor(type)).data(); });
+  run(
+      inputs,
+      [&](size_t index, const TensorType& type) { return (outputs[index] = Tensor(type)).data(); },
+      observer);
   return outputs;
 }
 

@@ -37,11 +37,13 @@ class Session {
   void run(std::span<const TensorView> inputs, OutputMemory outputs,
            StepObserver* observer = nullptr);
   /// The same, into new tensors.
+  std::vector<Tensor> run_to_new_tensors(std::span<const TensorView> inputs,
+                                         StepObserver* observer = nullptr);
   std::vector<Tensor> run(const std::vector<Tensor>& inputs);
 
   /// Frees the plans and the arena. The next run makes them again.
   void release_memory();
-  /// Evicts plans. run() puts it in force; around prepare() and its inputs, the caller does.
+  /// Evicts plans to make room. run() installs it for its thread, and so does a Model::Lease.
   Reclaimer& reclaimer();
 
  private:

@@ -18,7 +18,7 @@ from support.onnx_folder import read_tensors
 from support.onnx_models import parse
 from support.prepacked import forms_in
 from support.shared_data import MODELS, QUANTIZED
-from support.tiny_models import DENSE, dense, model
+from support.tiny_models import DENSE, UNKNOWN_OPERATOR, dense, model
 
 import wrenlite
 from wrenlite import Port, _abi
@@ -63,20 +63,21 @@ def test_a_model_loads_from_any_kind_of_path_or_buffer(tmp_path):
 @pytest.mark.parametrize(
     ("source", "settings", "kind", "message"),
     [
-        ("missing.onnx", {}, wrenlite.Error, "missing.onnx"),
+        ("missing.onnx", {}, wrenlite.ModelError, "missing.onnx"),
         ("a\0b", {}, ValueError, "null byte"),
-        (b"", {}, wrenlite.Error, "empty"),
-        (DENSE[:-9], {}, wrenlite.Error, "truncated"),
+        (b"", {}, wrenlite.ModelError, "empty"),
+        (DENSE[:-9], {}, wrenlite.ModelError, "truncated"),
+        (UNKNOWN_OPERATOR, {}, wrenlite.UnsupportedError, "Conjure"),
         (None, {}, TypeError, "bytes-like"),
         (DENSE, {"device": "gpu"}, ValueError, "'cpu', 'cuda' or 'cuda:N'"),
         (DENSE, {"device": "cuda:999"}, wrenlite.Error, "CUDA"),
         (DENSE, {"threads": -1}, ValueError, "threads"),
-        (DENSE, {"threads": 10**6}, wrenlite.Error, "threads"),
+        (DENSE, {"threads": 10**6}, wrenlite.InputError, "threads"),
         (DENSE, {"precision": "int3"}, ValueError, "float32, bfloat16"),
-        (DENSE, {"precision": "tf32"}, wrenlite.Error, "tf32"),
+        (DENSE, {"precision": "tf32"}, wrenlite.UnsupportedError, "tf32"),
         (DENSE, {"timeout": 0}, ValueError, "positive"),
         (DENSE, {"memory_limit": -1}, ValueError, "memory_limit"),
-        (DENSE, {"memory_limit": 1}, wrenlite.Error, "out of memory"),
+        (DENSE, {"memory_limit": 1}, wrenlite.OutOfMemoryError, "out of memory"),
     ],
     ids=lambda value: "model" if isinstance(value, bytes) else str(value),
 )

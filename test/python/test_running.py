@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support.lite import DTYPES
 from support.onnx_folder import read_tensors
-from support.tiny_models import DENSE, SUM_AND_DIFFERENCE, dense, identity, model
+from support.tiny_models import DENSE, SUM_AND_DIFFERENCE, SUM_AND_PICK, dense, identity, model
 
 import wrenlite
 
@@ -30,6 +30,27 @@ def test_each_type_and_rank_comes_back_as_it_went_in(dtype, shape):
     assert network.inputs == (wrenlite.Port("x", dtype, shape),)
     for _ in range(2):
         assert_same(network.run({"x": x})["y"], x)
+
+
+@pytest.mark.parametrize("dtype", DTYPES.values(), ids=str)
+def test_results_stay_apart_as_their_size_changes(dtype):
+    network = wrenlite.load(identity(ONNX_NAMES.get(dtype.name, dtype.name) + "[N]"))
+    sizes = (3, 3, 8, 9, 9, 0, 2048, 2049, 20000, 20000, 3)
+    given = [(np.arange(size) % (2 + i)).astype(dtype) for i, size in enumerate(sizes)]
+    for y, x in zip([network.run({"x": x})["y"] for x in given], given, strict=True):
+        assert_same(y, x)
+
+
+def test_only_the_named_outputs_are_computed():
+    network = wrenlite.load(SUM_AND_PICK)
+    inputs = {"a": [1, 2], "b": [10, 20], "at": 1}
+    results = network.run(inputs, outputs=["picked", "sum"])
+    assert [(name, y.tolist()) for name, y in results.items()] == [("picked", 2), ("sum", [11, 22])]
+    inputs["at"] = 7
+    with pytest.raises(wrenlite.InputError, match="7"):
+        network.run(inputs)
+    assert network.run(inputs, outputs=["sum"])["sum"].tolist() == [11, 22]
+    assert wrenlite.InferenceSession(SUM_AND_PICK).run(["sum"], inputs)[0].tolist() == [11, 22]
 
 
 def misaligned(x):
@@ -144,7 +165,7 @@ def test_python_numbers_that_would_change_are_refused(numbers):
 def test_without_the_check_a_shape_is_refused_only_if_the_model_cannot_run_on_it():
     network = wrenlite.load(DENSE, check_shapes=False)
     np.testing.assert_array_equal(network.run({"x": X[0]})["y"], dense(X[0]))
-    with pytest.raises(wrenlite.Error, match="the model declares"):
+    with pytest.raises(wrenlite.InputError, match="the model declares"):
         network.run({"x": X.T})
     with pytest.raises(wrenlite.InputError, match="9 axes"):
         network.run({"x": np.zeros((1,) * 9, np.float32)})

@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support.tiny_models import DENSE, ENDLESS, NEGATIONS, dense
+from support.process import in_forked_child
+from support.tiny_models import DENSE, ENDLESS, NEGATIONS, dense, model
 
 import wrenlite
 
@@ -28,6 +29,39 @@ def test_threads_that_share_a_network_each_get_their_own_results():
         assert all(pool.map(agrees, range(2000)))
 
 
+PRODUCTS = model("""(float[N, N] x) => (float[N, N] y)
+    { square = MatMul(x, x)  y = MatMul(square, x) }""")
+
+
+def cubes_correctly(network, number, side=192):
+    x = np.random.default_rng(number).integers(-2, 3, (side, side)).astype(np.float32)
+    return np.array_equal(
+        network.run({"x": x})["y"], np.einsum("ij,jk->ik", np.einsum("ij,jk->ik", x, x), x)
+    )
+
+
+@pytest.mark.parametrize("memory_limit", [None, 1 << 20])
+def test_threads_share_the_workers_and_a_limit_that_fits_one_run(memory_limit):
+    network = wrenlite.load(PRODUCTS, threads=3, memory_limit=memory_limit)
+    with ThreadPoolExecutor(6) as pool:
+        assert all(pool.map(lambda number: cubes_correctly(network, number), range(60)))
+
+
+def test_runs_of_one_network_overlap_each_with_its_own_clock():
+    network = wrenlite.load(NEGATIONS, threads=2, timeout=60)
+    with ThreadPoolExecutor(2) as pool:
+        runs = [pool.submit(network.run, ENDLESS) for _ in range(2)]
+        with pytest.raises(wrenlite.TimedOutError):
+            network.run(ENDLESS, timeout=0.1)
+        assert_still_works(network)
+        in_forked_child(lambda: assert_still_works(network))
+        assert not any(run.done() for run in runs)
+        while not all(run.done() for run in runs):
+            network.cancel()
+            time.sleep(0.001)
+    assert all(isinstance(run.exception(), wrenlite.CancelledError) for run in runs)
+
+
 def test_other_threads_go_on_during_a_run_and_can_cancel_it():
     # If the run kept the GIL, it would end by its timeout instead.
     network = wrenlite.load(NEGATIONS, timeout=60)
@@ -44,8 +78,9 @@ def test_other_threads_go_on_during_a_run_and_can_cancel_it():
 
 def test_a_timeout_applies_to_its_own_run_only():
     network = wrenlite.load(NEGATIONS)
-    with pytest.raises(TimeoutError, match="timed out"):
+    with pytest.raises(wrenlite.TimedOutError, match="timed out") as raised:
         network.run(ENDLESS, timeout=1e-4)
+    assert isinstance(raised.value, TimeoutError)
     assert network.run({"n": 1_000_001, "x": 2.0})["y"] == -2
 
 

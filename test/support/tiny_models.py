@@ -20,6 +20,12 @@ DENSE = model("""(float[N, 3] x) => (float[N, 2] y)
 SUM_AND_DIFFERENCE = model("""(float[2, 2] a, float[2, 2] b) => (float[2, 2] sum, float[2, 2] gap)
     { sum = Add(a, b)  gap = Sub(a, b) }""")
 
+# The second output fails for an index outside a, which shows whether it was computed.
+SUM_AND_PICK = model("""(float[N] a, float[N] b, int64 at) => (float[N] sum, float picked)
+    { sum = Add(a, b)  picked = Gather(a, at) }""")
+
+UNKNOWN_OPERATOR = model("(float x) => (float y) { y = Conjure(x) }")
+
 # Negates x, n times over, which takes as long as a test likes.
 NEGATIONS = model("""(int64 n, float x) => (float y) {
     y = Loop(n, , x) <body = pass (int64 i, bool going, float before) => (bool still, float after)

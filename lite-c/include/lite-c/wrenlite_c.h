@@ -9,6 +9,24 @@
 extern "C" {
 #endif
 
+/* What went wrong, for programs that act on it (docs/c-api.md). */
+typedef enum {
+  /* Anything else, such as a file that cannot be written. */
+  WRENLITE_ERROR_OTHER = 0,
+  /* An argument or a setting is wrong, or the model cannot run on these inputs. */
+  WRENLITE_ERROR_BAD_INPUT = 1,
+  /* The model cannot be read, or is not valid. */
+  WRENLITE_ERROR_BAD_MODEL = 2,
+  /* It needs an operator, type or device that this build or machine lacks. */
+  WRENLITE_ERROR_UNSUPPORTED = 3,
+  WRENLITE_ERROR_OUT_OF_MEMORY = 4,
+  WRENLITE_ERROR_TIMED_OUT = 5,
+  WRENLITE_ERROR_CANCELLED = 6,
+} WrenliteErrorKind;
+
+/* The kind of the error that LITE_get_last_error() describes. */
+LITE_API WrenliteErrorKind wrenlite_get_last_error_kind(void);
+
 /* What the float32 operands of convolutions and matrix products may be rounded to. Their sums, and
    all tensors, stay float32. */
 typedef enum {
@@ -17,6 +35,50 @@ typedef enum {
   WRENLITE_PRECISION_TF32 = 2,
   WRENLITE_PRECISION_FLOAT16 = 3,
 } WrenlitePrecision;
+
+/* Returns nonzero to cancel. It may not use its own model. */
+typedef int (*WrenliteInterruptCallback)(void* user_data);
+
+/* ---- Opening a model ---- */
+
+/* A loaded model, which any number of threads may use at once. Each function that takes one also
+   takes a LiteNetwork, from one thread at a time. */
+typedef void* WrenliteModel;
+
+#define WRENLITE_ALL_CORES (-1)
+
+/* Zeros are the defaults. */
+typedef struct WrenliteSettings {
+  /* Those of a run, the caller's included, or WRENLITE_ALL_CORES. The default is 1. */
+  int threads;
+  /* Whether to compute on the CUDA device with the index `gpu`. */
+  int use_gpu;
+  int gpu;
+  WrenlitePrecision precision;
+  /* Whether to run the graph as it is stored, without folding or fusion. */
+  int skip_optimization;
+  /* Whether to load as wrenlite_load_mapped or wrenlite_load_borrowed does, with their promise. */
+  int in_place;
+  /* As wrenlite_set_memory_limit and wrenlite_set_timeout. They cover the load too. */
+  size_t memory_limit;
+  double timeout;
+  /* As wrenlite_set_interrupt_callback, for the load only. */
+  WrenliteInterruptCallback interrupt;
+  void* user_data;
+} WrenliteSettings;
+
+/* The format is told from the bytes. `settings` may be null. */
+LITE_API int wrenlite_open(const char* path, const WrenliteSettings* settings,
+                           WrenliteModel* model);
+LITE_API int wrenlite_open_memory(const void* bytes, size_t size, const WrenliteSettings* settings,
+                                  WrenliteModel* model);
+/* A model with the same settings and the same copy of the weights, but threads and limits of its
+   own. */
+LITE_API int wrenlite_clone(WrenliteModel model, WrenliteModel* clone);
+/* Calls in progress go on, and the last of them frees the model. */
+LITE_API int wrenlite_close(WrenliteModel model);
+
+/* ---- For a LiteNetwork ---- */
 
 /* Before loading, which then fails if the device has no such arithmetic. */
 LITE_API int wrenlite_set_precision(LiteNetwork network, WrenlitePrecision precision);
@@ -38,26 +100,25 @@ LITE_API int wrenlite_load_borrowed(LiteNetwork network, const void* model, size
 LITE_API int wrenlite_save_prepacked(LiteNetwork network, const char* path,
                                      const char* instruction_sets);
 
-/* Limits (docs/reliability.md). Any thread may call these three, at any time. */
+/* ---- Limits (docs/reliability.md). Any thread may call the first three, at any time. ---- */
 
-/* Makes the load or run in progress fail soon, with the message "cancelled". A run is in progress
+/* Makes the load or runs in progress fail soon, with the message "cancelled". A run is in progress
    from LITE_forward on. Later ones are not affected. */
-LITE_API int wrenlite_cancel(LiteNetwork network);
+LITE_API int wrenlite_cancel(WrenliteModel model);
 /* Makes each load and run fail once it has taken this long, with a message that starts with
    "timed out". For one in progress, the time counts from now. 0, the default, is no limit. */
-LITE_API int wrenlite_set_timeout(LiteNetwork network, double seconds);
-/* Limits the weights, working memory and outputs that the network's loads and runs allocate. 0, the
+LITE_API int wrenlite_set_timeout(WrenliteModel model, double seconds);
+/* Limits the weights, working memory and outputs that the model's loads and runs allocate. 0, the
    default, is nine tenths of the memory of the machine or container. */
-LITE_API int wrenlite_set_memory_limit(LiteNetwork network, size_t bytes);
+LITE_API int wrenlite_set_memory_limit(WrenliteModel model, size_t bytes);
 
-/* Returns nonzero to cancel. It may not use its own network. */
-typedef int (*WrenliteInterruptCallback)(void* user_data);
 /* Has the thread that started a load or a run call this about ten times a second, while that thread
-   does the work. An interpreter can look for signals there. Null removes the callback. */
-LITE_API int wrenlite_set_interrupt_callback(LiteNetwork network,
+   does the work. An interpreter can look for signals there. Null removes the callback. No run
+   may be in progress. */
+LITE_API int wrenlite_set_interrupt_callback(WrenliteModel model,
                                              WrenliteInterruptCallback callback, void* user_data);
 
-/* ---- What a loaded model says about itself. The strings belong to the network. ---- */
+/* ---- What a loaded model says about itself. The strings belong to the model. ---- */
 
 #define WRENLITE_MAX_RANK (8)
 
@@ -87,9 +148,9 @@ typedef struct WrenliteMetadata {
 } WrenliteMetadata;
 
 /* Either pointer may be null: ask for the count first, then pass an array of that many. */
-LITE_API int wrenlite_get_inputs(LiteNetwork network, size_t* count, WrenlitePort* inputs);
-LITE_API int wrenlite_get_outputs(LiteNetwork network, size_t* count, WrenlitePort* outputs);
-LITE_API int wrenlite_get_metadata(LiteNetwork network, size_t* count, WrenliteMetadata* entries);
+LITE_API int wrenlite_get_inputs(WrenliteModel model, size_t* count, WrenlitePort* inputs);
+LITE_API int wrenlite_get_outputs(WrenliteModel model, size_t* count, WrenlitePort* outputs);
+LITE_API int wrenlite_get_metadata(WrenliteModel model, size_t* count, WrenliteMetadata* entries);
 
 /* ---- Running in one call ---- */
 
@@ -101,18 +162,58 @@ typedef struct WrenliteArray {
   int64_t shape[WRENLITE_MAX_RANK];
 } WrenliteArray;
 
-/* Runs the model on the calling thread, without the network's tensors or its start, finish and
+/* Runs the model on the calling thread, without a network's tensors or its start, finish and
    asynchronous callbacks. Both lists are in the order of wrenlite_get_inputs and _outputs.
 
    The inputs are only read, at any alignment. Each output gets new memory, aligned to 64 bytes and
    never null, which the caller passes to wrenlite_free. A failure leaves `outputs` as it was. */
-LITE_API int wrenlite_run(LiteNetwork network, const WrenliteArray* inputs, size_t input_count,
+LITE_API int wrenlite_run(WrenliteModel model, const WrenliteArray* inputs, size_t input_count,
                           WrenliteArray* outputs, size_t output_count);
-/* Any thread may call it, before or after the network is destroyed. Null is ignored. */
+/* Any thread may call it, before or after the model is closed. Null is ignored. */
 LITE_API void wrenlite_free(void* data);
 
-/* As wrenlite_save_prepacked, but on inputs that are given as to wrenlite_run. */
-LITE_API int wrenlite_save_prepacked_for(LiteNetwork network, const char* path,
+/* An output that a run is to compute. */
+typedef struct WrenliteOutput {
+  /* Its position in wrenlite_get_outputs. */
+  size_t index;
+  /* Where to write it, at any alignment, and how many bytes fit there. This may overlap inputs, but
+     no other output. Null asks for new memory, as from wrenlite_run. */
+  void* memory;
+  size_t capacity;
+  /* Set by a run that succeeds. If its `data` is not `memory`, pass that to wrenlite_free. */
+  WrenliteArray result;
+} WrenliteOutput;
+
+/* For one call. Zeros are the defaults. */
+typedef struct WrenliteRunOptions {
+  /* These replace the model's timeout and interrupt callback. */
+  double timeout;
+  WrenliteInterruptCallback interrupt;
+  void* user_data;
+  /* Whether an output that does not fit its memory gets new memory. If not, the run fails. */
+  int may_allocate;
+} WrenliteRunOptions;
+
+/* As wrenlite_run, but it computes only what these outputs need, and can write them to the caller's
+   memory. A run that fails may have written to that. `options` may be null. */
+LITE_API int wrenlite_run_into(WrenliteModel model, const WrenliteArray* inputs, size_t input_count,
+                               WrenliteOutput* outputs, size_t output_count,
+                               const WrenliteRunOptions* options);
+
+/* ---- Files ---- */
+
+/* Makes each later run write the time of each of its steps to this JSON file. */
+LITE_API int wrenlite_profile_to(WrenliteModel model, const char* path);
+
+/* Writes the optimised model as a .wren file. Unless `instruction_sets` is null, it also packs the
+   weights as wrenlite_save_prepacked does. It runs on `inputs` for that or, if there are none, on
+   zeros of the declared shapes, with 1 for each open extent. `options` may be null. */
+LITE_API int wrenlite_save(WrenliteModel model, const char* path, const char* instruction_sets,
+                           const WrenliteArray* inputs, size_t input_count,
+                           const WrenliteRunOptions* options);
+
+/* As wrenlite_save, without options. */
+LITE_API int wrenlite_save_prepacked_for(WrenliteModel model, const char* path,
                                          const char* instruction_sets, const WrenliteArray* inputs,
                                          size_t input_count);
 

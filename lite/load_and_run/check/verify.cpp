@@ -163,7 +163,7 @@ Verification verify(LoadedModel& tuned, const std::shared_ptr<const Graph>& plai
   Verification result;
   std::vector<Tensor> inputs;
   std::vector<TensorView> views;
-  for (const TensorView& input : tuned.ports().hold_inputs()) {
+  for (const TensorView& input : tuned.tensors().hold_inputs()) {
     const std::string& name = plain->inputs[inputs.size()].name;
     views.push_back(inputs.emplace_back(Tensor::copy_of(input)).view());
     if (!result.first_nan)

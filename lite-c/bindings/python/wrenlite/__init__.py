@@ -6,7 +6,15 @@
 Programs written for ONNX Runtime can use `import wrenlite as onnxruntime`.
 """
 
-from ._errors import CancelledError, Error, InputError, TimedOutError
+from ._errors import (
+    CancelledError,
+    Error,
+    InputError,
+    ModelError,
+    OutOfMemoryError,
+    TimedOutError,
+    UnsupportedError,
+)
 from ._network import Network, load
 from ._onnxruntime import (
     GraphOptimizationLevel,
@@ -29,14 +37,17 @@ __all__ = [
     "GraphOptimizationLevel",
     "InferenceSession",
     "InputError",
+    "ModelError",
     "ModelMetadata",
     "Network",
     "NodeArg",
+    "OutOfMemoryError",
     "Port",
     "QuantizationReport",
     "QuantizedNetwork",
     "SessionOptions",
     "TimedOutError",
+    "UnsupportedError",
     "get_available_providers",
     "get_device",
     "load",

@@ -9,24 +9,26 @@ from typing import Any, TypeVar
 from ._errors import Error, error_from
 
 MAX_RANK = 8
+ALL_CORES = -1
 DEVICE_TYPES = {"cpu": 0, "cuda": 1}
 PRECISIONS = {"float32": 0, "bfloat16": 1, "tf32": 2, "float16": 3}
 
 
-class LiteOptions(Structure):
-    _fields_ = (("_before", c_int * 11), ("graph_opt_level", c_int), ("_after", c_int * 8))
+InterruptCallback = ctypes.CFUNCTYPE(c_int, c_void_p)
 
 
-class LiteConfig(Structure):
+class WrenliteSettings(Structure):
     _fields_ = (
-        ("has_compression", c_int),
-        ("device_id", c_int),
-        ("device_type", c_int),
-        ("backend", c_int),
-        ("bare_model_cryption_name", c_char_p),
-        ("options", LiteOptions),
-        ("auto_optimize_inference", c_int),
-        ("discrete_input_name", c_char_p),
+        ("threads", c_int),
+        ("use_gpu", c_int),
+        ("gpu", c_int),
+        ("precision", c_int),
+        ("skip_optimization", c_int),
+        ("in_place", c_int),
+        ("memory_limit", c_size_t),
+        ("timeout", c_double),
+        ("interrupt", InterruptCallback),
+        ("user_data", c_void_p),
     )
 
 
@@ -55,38 +57,54 @@ class WrenliteArray(Structure):
     )
 
 
-InterruptCallback = ctypes.CFUNCTYPE(c_int, c_void_p)
+class WrenliteOutput(Structure):
+    _fields_ = (
+        ("index", c_size_t),
+        ("memory", c_void_p),
+        ("capacity", c_size_t),
+        ("result", WrenliteArray),
+    )
+
+
+class WrenliteRunOptions(Structure):
+    _fields_ = (
+        ("timeout", c_double),
+        ("interrupt", InterruptCallback),
+        ("user_data", c_void_p),
+        ("may_allocate", c_int),
+    )
+
 
 # The parameters of the functions that return a status.
 _PARAMETERS: dict[str, list[Any]] = {
-    "LITE_destroy_network": [c_void_p],
-    "LITE_dump_layout_transform_model": [c_void_p, c_char_p],
-    "LITE_enable_profile_performance": [c_void_p, c_char_p],
     "LITE_get_device_count": [c_int, POINTER(c_size_t)],
-    "LITE_load_model_from_mem": [c_void_p, c_void_p, c_size_t],
-    "LITE_load_model_from_path": [c_void_p, c_char_p],
-    "LITE_make_network_config": [POINTER(c_void_p), LiteConfig],
-    "LITE_set_cpu_threads_number": [c_void_p, c_size_t],
-    "LITE_shared_weight_with_network": [c_void_p, c_void_p],
     "wrenlite_cancel": [c_void_p],
+    "wrenlite_clone": [c_void_p, POINTER(c_void_p)],
+    "wrenlite_close": [c_void_p],
     "wrenlite_get_inputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
     "wrenlite_get_metadata": [c_void_p, POINTER(c_size_t), POINTER(WrenliteMetadata)],
     "wrenlite_get_outputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
-    "wrenlite_load_borrowed": [c_void_p, c_void_p, c_size_t],
-    "wrenlite_load_mapped": [c_void_p, c_char_p],
-    "wrenlite_save_prepacked_for": [c_void_p, c_char_p, c_char_p, POINTER(WrenliteArray), c_size_t],
-    "wrenlite_set_interrupt_callback": [c_void_p, InterruptCallback, c_void_p],
-    "wrenlite_set_memory_limit": [c_void_p, c_size_t],
-    "wrenlite_set_precision": [c_void_p, c_int],
-    "wrenlite_set_timeout": [c_void_p, c_double],
+    "wrenlite_open": [c_char_p, POINTER(WrenliteSettings), POINTER(c_void_p)],
+    "wrenlite_open_memory": [c_void_p, c_size_t, POINTER(WrenliteSettings), POINTER(c_void_p)],
+    "wrenlite_profile_to": [c_void_p, c_char_p],
+    "wrenlite_save": [
+        c_void_p,
+        c_char_p,
+        c_char_p,
+        POINTER(WrenliteArray),
+        c_size_t,
+        POINTER(WrenliteRunOptions),
+    ],
 }
 
 _PATH = os.environ.get("WRENLITE_LIBRARY") or str(Path(__file__).with_name("liblite_shared.so"))
 library = ctypes.CDLL(_PATH)
 library.LITE_get_last_error.restype = c_char_p
-library.default_config.restype = POINTER(LiteConfig)
 for _name, _parameters in _PARAMETERS.items():
     getattr(library, _name).argtypes = _parameters
+
+# Without argtypes, which would convert its arguments again in each call.
+run_into = library.wrenlite_run_into
 
 # PyDLL keeps the GIL, which would take longer to win back than this takes to run.
 free = ctypes.PyDLL(_PATH).wrenlite_free
@@ -95,7 +113,7 @@ free.restype = None
 
 
 def last_error() -> Error:
-    return error_from(library.LITE_get_last_error().decode())
+    return error_from(library.wrenlite_get_last_error_kind(), library.LITE_get_last_error())
 
 
 def check(status: int) -> None:
@@ -118,12 +136,12 @@ def encode_path(path: str | os.PathLike[str]) -> bytes:
 Item = TypeVar("Item", bound=Structure)
 
 
-def list_of(function: Any, network: c_void_p, item_type: type[Item]) -> list[Item]:
+def list_of(function: Any, model: c_void_p, item_type: type[Item]) -> list[Item]:
     """Calls one of the functions that give a count, and then that many items."""
     count = c_size_t()
-    check(function(network, count, None))
+    check(function(model, count, None))
     items = (item_type * count.value)()
-    check(function(network, None, items))
+    check(function(model, None, items))
     return list(items)
 
 

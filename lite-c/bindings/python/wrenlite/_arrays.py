@@ -1,6 +1,7 @@
 """Lends numpy arrays to a run, and adopts its results. Both are on the path of every call."""
 
 from collections.abc import Sequence
+from ctypes import addressof, c_char, c_int64
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from ._ports import Port
 
 # An input of up to this many values may be a rate, a scale or a flag, and so decide what is run.
 _MOST_STEERING_VALUES = _abi.MAX_RANK
+# Up to this size, copying a result is faster than wrapping the library's memory in an array.
+_MOST_COPIED_BYTES = 16384
 
 
 class Outline(NamedTuple):
@@ -36,16 +39,18 @@ class Outline(NamedTuple):
         return np.frombuffer(self.values, self.dtype).reshape(self.shape)
 
 
-def outline_of(array: NDArray[Any]) -> tuple[np.dtype[Any], tuple[int, ...], bytes | None]:
-    """The fields of an Outline. Each run makes these, and a plain tuple is quicker."""
-    may_steer = array.size <= _MOST_STEERING_VALUES
-    return array.dtype, array.shape, array.tobytes() if may_steer else None
-
-
 class InputSlot:
     """One input's WrenliteArray. It checks and writes only what differs from the run before."""
 
-    __slots__ = ("_checks_shape", "_dtype", "_shape", "_struct", "port")
+    __slots__ = (
+        "_checks_shape",
+        "_dtype",
+        "_shape",
+        "_struct",
+        "_values",
+        "_values_address",
+        "port",
+    )
 
     def __init__(self, port: Port, struct: _abi.WrenliteArray, checks_shape: bool) -> None:
         self.port = port
@@ -53,15 +58,40 @@ class InputSlot:
         self._checks_shape = checks_shape
         self._dtype: np.dtype[Any] | None = None
         self._shape: tuple[int, ...] | None = None
+        self._values = (c_char * (8 * _MOST_STEERING_VALUES)).from_buffer(
+            (c_int64 * _MOST_STEERING_VALUES)()
+        )
+        self._values_address = addressof(self._values)
 
-    def lend(self, value: ArrayLike) -> NDArray[Any]:
-        """Returns the array that the struct now points into, which must outlive the run."""
-        if type(value) is np.ndarray and value.dtype is self._dtype and value.flags.c_contiguous:
+    def feed(
+        self, value: ArrayLike, lent: list[NDArray[Any]]
+    ) -> tuple[np.dtype[Any], tuple[int, ...], bytes | None]:
+        """As lend(), but faster. It adds any array that must outlive the run to `lent`, and returns
+        the fields of an Outline."""
+        if type(value) is np.ndarray and value.dtype is self._dtype:
             array = value
         else:
             array = self._convert(value)
-        if array.shape != self._shape:
-            self._set_shape(array.shape)
+        shape, dtype = array.shape, array.dtype
+        if shape != self._shape:
+            self._set_shape(shape)
+        if array.size <= _MOST_STEERING_VALUES:
+            self._values.raw = values = array.tobytes()
+            self._struct.data = self._values_address
+            return dtype, shape, values
+        # from_buffer() is faster than array.ctypes, but refuses read-only arrays and bfloat16.
+        if array.flags.carray and dtype.isbuiltin == 1:
+            self._struct.data = addressof(c_char.from_buffer(array))  # type: ignore[arg-type]
+        else:
+            array = np.ascontiguousarray(array)
+            self._struct.data = array.ctypes.data
+        lent.append(array)
+        return dtype, shape, None
+
+    def lend(self, value: ArrayLike) -> NDArray[Any]:
+        """Returns the array that the struct now points into, which must outlive the run."""
+        array = self._convert(value)
+        self._set_shape(array.shape)
         self._struct.data = array.ctypes.data
         return array
 
@@ -131,9 +161,36 @@ class _Result:
         free(self._address)
 
 
-def adopt(struct: _abi.WrenliteArray) -> NDArray[Any]:
+def _adopt(struct: _abi.WrenliteArray) -> NDArray[Any]:
     """An array that takes over the memory of a result, without a copy."""
     dtype = dtype_of(struct.data_type)
     array = np.asarray(_Result(struct.data, tuple(struct.shape[: struct.rank]), dtype))
     # The array interface can describe bfloat16 only as two bytes.
     return array if array.dtype is dtype else array.view(dtype)
+
+
+class OutputSlot:
+    """One output's WrenliteOutput. A small result arrives in its buffer, and is copied out."""
+
+    __slots__ = ("_address", "_buffer", "_result", "_result_bytes", "_view")
+
+    def __init__(self, index: int, struct: _abi.WrenliteOutput) -> None:
+        self._buffer = np.empty(_MOST_COPIED_BYTES, np.uint8)
+        struct.index = index
+        struct.memory = self._address = self._buffer.ctypes.data
+        struct.capacity = _MOST_COPIED_BYTES
+        self._result = struct.result
+        self._result_bytes = memoryview(self._result).cast("B")
+        # The last small result's struct, and the buffer as an array of that type and shape.
+        self._view: tuple[bytes, NDArray[Any]] = b"", self._buffer
+
+    def take(self) -> NDArray[Any]:
+        """The result of the run that has just succeeded, as a new array. Call it once."""
+        described, view = self._view
+        if self._result_bytes.tobytes() != described:
+            result = self._result
+            if result.data != self._address:
+                return _adopt(result)
+            view = np.ndarray(result.shape[: result.rank], dtype_of(result.data_type), self._buffer)
+            self._view = self._result_bytes.tobytes(), view
+        return view.copy()

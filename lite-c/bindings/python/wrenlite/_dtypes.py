@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import Error, InputError
+from ._errors import InputError, UnsupportedError
 
 _NAMES = {
     0: "float32",
@@ -32,7 +32,9 @@ def dtype_of(code: int) -> np.dtype[Any]:
         try:
             importlib.import_module("ml_dtypes")  # teaches numpy the name
         except ImportError as error:
-            raise Error("bfloat16 inputs and outputs need the package ml_dtypes") from error
+            raise UnsupportedError(
+                "bfloat16 inputs and outputs need the package ml_dtypes"
+            ) from error
     return np.dtype(_NAMES[code])
 
 

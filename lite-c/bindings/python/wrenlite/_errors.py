@@ -1,21 +1,41 @@
 class Error(RuntimeError):
-    """A load or a run failed. The message names the cause."""
+    """A call failed. The message names the cause, and the subclass its kind."""
 
 
 class InputError(Error, ValueError):
-    """An input is missing, unknown, or of the wrong type or shape."""
+    """An input or an argument is wrong, or the model cannot run on these inputs."""
 
 
-class CancelledError(Error):
-    """Another thread called Network.cancel()."""
+class ModelError(Error):
+    """The model cannot be read, or is not valid."""
+
+
+class UnsupportedError(Error):
+    """It needs an operator, type or device that this build or machine lacks."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The memory limit or the system refused an allocation."""
 
 
 class TimedOutError(Error, TimeoutError):
     """A load or a run took longer than its timeout."""
 
 
-def error_from(message: str) -> Error:
-    """The exception for one of the library's messages."""
-    if message == "cancelled":
-        return CancelledError(message)
-    return TimedOutError(message) if message.startswith("timed out") else Error(message)
+class CancelledError(Error):
+    """Another thread called Network.cancel()."""
+
+
+# By WrenliteErrorKind.
+_CLASSES = {
+    1: InputError,
+    2: ModelError,
+    3: UnsupportedError,
+    4: OutOfMemoryError,
+    5: TimedOutError,
+    6: CancelledError,
+}
+
+
+def error_from(kind: int, message: bytes) -> Error:
+    return _CLASSES.get(kind, Error)(message.decode())

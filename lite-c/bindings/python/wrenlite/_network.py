@@ -1,10 +1,11 @@
+import contextlib
 import ctypes
 import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Mapping, Sequence
-from ctypes import c_size_t, c_void_p
+from collections.abc import Mapping, Sequence
+from ctypes import c_void_p
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple, NoReturn
@@ -14,11 +15,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
 from ._abi import library
-from ._arrays import InputSlot, Outline, adopt, outline_of
+from ._arrays import InputSlot, Outline
 from ._errors import Error, InputError
 from ._ports import Port, port_from
-from ._settings import Precision, Settings, set_timeout
-from ._signals import SignalWatch
+from ._runner import Runner
+from ._settings import Precision, Settings
+from ._signals import call_watched
 
 Model = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -32,35 +34,22 @@ class _Declared(NamedTuple):
 
 
 class Network:
-    """A loaded model, from load(). Threads may share it, and then take turns to run."""
+    """A loaded model, from load(). Threads may share it, and run it at the same time."""
 
-    def __init__(
-        self, settings: Settings, load_into: Callable[[c_void_p], int], borrowed: object = None
-    ) -> None:
-        self._settings = settings
-        # The memory that the weights may lie in.
-        self._borrowed = borrowed
-        self._lock = threading.Lock()
-        self._handle = handle = settings.make_network()
-        self._destroy = weakref.finalize(self, library.LITE_destroy_network, handle)
+    def __init__(self, settings: Settings, handle: c_void_p, borrowed: object = None) -> None:
+        self._handle = handle
+        self._destroy = weakref.finalize(self, library.wrenlite_close, handle)
         # Other exit handlers, and daemon threads, may still want to run.
         self._destroy.atexit = False
-        settings.apply(handle)
-        self._signals = SignalWatch(handle)
-        self._signals.before_call()
-        if load_into(handle) != 0:
-            raise self._signals.failure()
+        self._settings = settings
+        # The memory that the weights may lie in. A call holds it, in case of a close() meanwhile.
+        self._borrowed = borrowed
         self._declared = _read_declarations(handle)
-
-        inputs = (_abi.WrenliteArray * len(self.inputs))()
-        outputs = (_abi.WrenliteArray * len(self.outputs))()
-        self._arguments = (handle, inputs, c_size_t(len(inputs)), outputs, c_size_t(len(outputs)))
         self._input_names = {port.name for port in self.inputs}
-        self._input_slots = [
-            (port.name, InputSlot(port, struct, settings.check_shapes))
-            for port, struct in zip(self.inputs, inputs, strict=True)
-        ]
-        self._output_slots = list(zip((port.name for port in self.outputs), outputs, strict=True))
+        self._idle_runners = [self._new_runner()]
+        # Runs take turns if there may be memory for only one.
+        has_room = settings.memory_limit is None and settings.device == "cpu"
+        self._turn = None if has_room else threading.Lock()
         self._last_inputs: list[Any] = []
 
     @property
@@ -77,45 +66,51 @@ class Network:
         return MappingProxyType(self._declared.metadata)
 
     def run(
-        self, inputs: Mapping[str, ArrayLike], *, timeout: float | None = None
+        self,
+        inputs: Mapping[str, ArrayLike],
+        *,
+        outputs: Sequence[str] | None = None,
+        timeout: float | None = None,
     ) -> dict[str, NDArray[Any]]:
-        """Returns a new array for each output, in the model's order.
+        """Returns a new array for each of the named `outputs`, and computes only what those need.
+        The default is all of them, in the model's order.
 
         Contiguous inputs are read in place, without the GIL. `timeout` replaces load()'s for this
-        run, and does not count the wait for other threads' runs.
+        run, and does not count any wait for other threads' runs.
         """
         if not hasattr(inputs, "keys") or inputs.keys() != self._input_names:
             self._refuse_names(inputs)
-        with self._lock:
+        _borrowed = self._borrowed
+        try:
+            runner = self._idle_runners.pop()
+        except IndexError:
+            runner = self._new_runner()
+        outlines: list[Any] = []
+        try:
+            if self._turn is None:
+                results = runner.run(inputs, outputs, timeout, outlines)
+            else:
+                with self._turn:
+                    results = runner.run(inputs, outputs, timeout, outlines)
+        except Error:
             self._require_open()
-            lent = [slot.lend(inputs[name]) for name, slot in self._input_slots]
-            self._signals.before_call()
-            try:
-                if timeout is not None:
-                    set_timeout(self._handle, timeout)
-                if library.wrenlite_run(*self._arguments) != 0:
-                    raise self._signals.failure()
-                self._last_inputs = list(map(outline_of, lent))
-                del lent
-                return {name: adopt(struct) for name, struct in self._output_slots}
-            finally:
-                if timeout is not None:
-                    set_timeout(self._handle, self._settings.timeout)
+            raise
+        finally:
+            self._idle_runners.append(runner)
+        self._last_inputs = outlines
+        return results
 
     def cancel(self) -> None:
-        """Makes another thread's run, if one is in progress, raise CancelledError."""
-        # It fails only if the network is closed, and then nothing runs.
+        """Makes the runs that other threads have in progress raise CancelledError."""
+        # It fails only if the network is closed.
         library.wrenlite_cancel(self._handle)
 
     def clone(self) -> "Network":
-        """A network on the same copy of the weights, which can run at the same time as this one."""
-        with self._lock:
-            self._require_open()
-            return Network(
-                self._settings,
-                lambda handle: library.LITE_shared_weight_with_network(handle, self._handle),
-                self._borrowed,
-            )
+        """A network on the same copy of the weights, with threads and limits of its own."""
+        borrowed, handle = self._borrowed, c_void_p()
+        self._require_open()
+        _abi.check(library.wrenlite_clone(self._handle, handle))
+        return Network(self._settings, handle, borrowed)
 
     def save(
         self,
@@ -134,7 +129,7 @@ class Network:
         if not prepack:
             if shapes is not None:
                 raise ValueError("shapes are only used with prepack")
-            self._call(library.LITE_dump_layout_transform_model, _abi.encode_path(path))
+            self._save(path, None, None, 0)
             return
         inputs = (_abi.WrenliteArray * len(self.inputs))()
         lent = [
@@ -143,25 +138,25 @@ class Network:
                 self.inputs, inputs, self._stand_ins(shapes or {}), strict=True
             )
         ]
-        arguments = _abi.encode_path(path), prepack.encode(), inputs, len(inputs)
         try:
-            self._call(library.wrenlite_save_prepacked_for, *arguments)
-        except Error as error:
-            if type(error) is not Error or self._last_inputs:
+            self._save(path, prepack.encode(), inputs, len(inputs))
+        except InputError as error:
+            if self._last_inputs:
                 raise
             tried = {port.name: array.shape for port, array in zip(self.inputs, lent, strict=True)}
             advice = f"packing ran on zeros of {tried}: give shapes, or run the network first"
-            raise Error(f"{error} ({advice})") from None
+            raise InputError(f"{error} ({advice})") from None
 
     def profile_to(self, path: str | os.PathLike[str]) -> None:
         """Makes each later run write the time of each of its steps to this JSON file."""
-        self._call(library.LITE_enable_profile_performance, _abi.encode_path(path))
+        self._require_open()
+        _abi.check(library.wrenlite_profile_to(self._handle, _abi.encode_path(path)))
 
     def close(self) -> None:
-        """Frees the network now, and not when it is collected. Its results stay valid."""
-        with self._lock:
-            self._destroy()
-            self._borrowed = None
+        """Frees the network now, or when the runs in progress end. Its results stay valid."""
+        self._destroy()
+        self._borrowed = None
+        self._idle_runners = []
 
     def __enter__(self) -> "Network":
         return self
@@ -180,12 +175,22 @@ class Network:
         inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
         return f"<wrenlite.Network {inputs} -> {outputs} on {self._settings.device}>"
 
-    def _call(self, function: Any, *arguments: object) -> None:
-        with self._lock:
-            self._require_open()
-            self._signals.before_call()
-            if function(self._handle, *arguments) != 0:
-                raise self._signals.failure()
+    def _new_runner(self) -> Runner:
+        return Runner(self._handle, self.inputs, self.outputs, self._settings.check_shapes)
+
+    def _save(self, path: str | os.PathLike[str], *packing: object) -> None:
+        _borrowed = self._borrowed
+        self._require_open()
+        options = _abi.WrenliteRunOptions()
+        with self._turn or contextlib.nullcontext():
+            call_watched(
+                options,
+                library.wrenlite_save,
+                self._handle,
+                _abi.encode_path(path),
+                *packing,
+                options,
+            )
 
     def _stand_ins(self, shapes: Mapping[str, Sequence[int]]) -> list[NDArray[Any]]:
         """Inputs that lead to the same plans as the last run's, or as those of these shapes."""
@@ -202,7 +207,7 @@ class Network:
 
     def _require_open(self) -> None:
         if not self._destroy.alive:
-            raise Error("the network is closed")
+            raise Error("the network is closed") from None
 
     def _refuse_names(self, inputs: object) -> NoReturn:
         expected = [port.name for port in self.inputs]
@@ -240,26 +245,26 @@ def load(
             and skips its checksum. It must then stay unchanged while the network or a clone lives.
     """
     settings = Settings(threads, device, precision, optimize, check_shapes, timeout, memory_limit)
-    return _open(model, settings, copy)
+    return Network(settings, *open_model(model, settings, copy))
 
 
 def _unpickle(model: bytes, settings: Settings) -> Network:
-    return _open(model, settings, copy=True)
+    return Network(settings, *open_model(model, settings, copy=True))
 
 
-def _open(model: Model, settings: Settings, copy: bool) -> Network:
+def open_model(model: Model, settings: Settings, copy: bool) -> tuple[c_void_p, object]:
+    """Returns a WrenliteModel, and the memory that it borrows."""
+    struct, handle = settings.to_c(), c_void_p()
+    struct.in_place = not copy
     if isinstance(model, str | os.PathLike):
-        from_path = library.LITE_load_model_from_path if copy else library.wrenlite_load_mapped
-        path = _abi.encode_path(model)
-        return Network(settings, lambda handle: from_path(handle, path))
-    from_memory = library.LITE_load_model_from_mem if copy else library.wrenlite_load_borrowed
+        call_watched(struct, library.wrenlite_open, _abi.encode_path(model), struct, handle)
+        return handle, None
     # While this array lives, its source cannot be freed, resized or closed.
     memory = np.frombuffer(model, np.uint8)
-    return Network(
-        settings,
-        lambda handle: from_memory(handle, memory.ctypes.data, memory.size),
-        None if copy else memory,
+    call_watched(
+        struct, library.wrenlite_open_memory, memory.ctypes.data, memory.size, struct, handle
     )
+    return handle, None if copy else memory
 
 
 def _read_declarations(handle: c_void_p) -> _Declared:

@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
-from ._errors import Error, InputError
+from ._errors import UnsupportedError
 from ._network import Model, load
 from ._ports import Port
 
@@ -72,6 +72,7 @@ class InferenceSession:
             device=f"cuda:{device_options.get('device_id', 0)}" if is_cuda else "cpu",
             optimize=int(options.graph_optimization_level) != 0,
         )
+        self._output_names = [port.name for port in self.network.outputs]
 
     def run(
         self,
@@ -80,12 +81,8 @@ class InferenceSession:
         run_options: object = None,
     ) -> list[NDArray[Any]]:
         """The named outputs, or all of them. `run_options` has no effect."""
-        results = self.network.run(input_feed)
-        try:
-            return [results[name] for name in output_names or self._output_names()]
-        except KeyError as error:
-            names = self._output_names()
-            raise InputError(f"there is no output {error}: the model gives {names}") from None
+        results = self.network.run(input_feed, outputs=output_names or None)
+        return [results[name] for name in output_names or self._output_names]
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(port) for port in self.network.inputs]
@@ -98,9 +95,6 @@ class InferenceSession:
 
     def get_providers(self) -> list[str]:
         return [_CUDA, _CPU] if self._provider == _CUDA else [_CPU]
-
-    def _output_names(self) -> list[str]:
-        return [port.name for port in self.network.outputs]
 
 
 def get_available_providers() -> list[str]:
@@ -128,4 +122,4 @@ def _choose_provider(
                 warnings.warn(f"using {name}, as {passed_over} are not available", stacklevel=3)
             return name, own_options
         passed_over.append(name)
-    raise Error(f"none of {passed_over} is available, only {get_available_providers()}")
+    raise UnsupportedError(f"none of {passed_over} is available, only {get_available_providers()}")

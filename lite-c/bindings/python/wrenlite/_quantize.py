@@ -18,8 +18,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _abi
 from ._arrays import InputSlot
-from ._errors import Error, InputError
-from ._network import Model, Network, load
+from ._errors import Error, InputError, error_from
+from ._network import Model, Network, load, open_model
 from ._ports import Port
 from ._quantize_report import QuantizationReport, report_from
 from ._settings import Settings
@@ -50,10 +50,7 @@ class QuantizedNetwork(Network):
     """What quantize() returns: a network that is ready to run, and how it compares."""
 
     def __init__(self, settings: Settings, model: bytes, report: QuantizationReport) -> None:
-        super().__init__(
-            settings,
-            lambda handle: _abi.library.LITE_load_model_from_mem(handle, model, len(model)),
-        )
+        super().__init__(settings, *open_model(model, settings, copy=True))
         self._model = model
         self.report = report
 
@@ -153,7 +150,8 @@ def _library() -> ctypes.CDLL:
 
 
 def _last_error() -> Error:
-    return Error(_library().wrenlite_quantize_error().decode())
+    library = _library()
+    return error_from(library.wrenlite_quantize_error_kind(), library.wrenlite_quantize_error())
 
 
 def _call(request: _Request) -> tuple[bytes, QuantizationReport]:

@@ -1,12 +1,10 @@
 """How a network is set up before its model is loaded."""
 
 import re
-from ctypes import c_void_p
 from dataclasses import dataclass
 from typing import Literal
 
 from . import _abi
-from ._abi import check, library
 
 Precision = Literal["float32", "bfloat16", "tf32", "float16"]
 
@@ -34,28 +32,21 @@ class Settings:
         if self.memory_limit is not None and not 0 < self.memory_limit < 2**63:
             raise ValueError(f"memory_limit must be a number of bytes, not {self.memory_limit}")
 
-    def make_network(self) -> c_void_p:
+    def to_c(self) -> _abi.WrenliteSettings:
         device, _, index = self.device.partition(":")
-        config = _abi.LiteConfig.from_buffer_copy(library.default_config().contents)
-        config.device_type = _abi.DEVICE_TYPES[device]
-        if index:
-            config.device_id = int(index)
-        if not self.optimize:
-            config.options.graph_opt_level = 0
-        network = c_void_p()
-        check(library.LITE_make_network_config(network, config))
-        return network
-
-    def apply(self, network: c_void_p) -> None:
-        threads = self.threads or _abi.device_count("cpu")
-        check(library.LITE_set_cpu_threads_number(network, threads))
-        check(library.wrenlite_set_precision(network, _abi.PRECISIONS[self.precision]))
-        check(library.wrenlite_set_memory_limit(network, self.memory_limit or 0))
-        set_timeout(network, self.timeout)
+        return _abi.WrenliteSettings(
+            threads=self.threads or _abi.ALL_CORES,
+            use_gpu=device == "cuda",
+            gpu=int(index or 0),
+            precision=_abi.PRECISIONS[self.precision],
+            skip_optimization=not self.optimize,
+            memory_limit=self.memory_limit or 0,
+            timeout=seconds_of(self.timeout),
+        )
 
 
-def set_timeout(network: c_void_p, seconds: float | None) -> None:
+def seconds_of(timeout: float | None) -> float:
     # To the library 0 means none, but a caller whose time has run out does not mean that.
-    if seconds is not None and not seconds > 0:
-        raise ValueError(f"timeout must be a positive number of seconds or None, not {seconds}")
-    check(library.wrenlite_set_timeout(network, seconds or 0))
+    if timeout is not None and not timeout > 0:
+        raise ValueError(f"timeout must be a positive number of seconds or None, not {timeout}")
+    return timeout or 0

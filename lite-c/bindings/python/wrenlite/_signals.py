@@ -1,10 +1,11 @@
 """Lets Python's signal handlers, and so Ctrl-C, run while the library has the main thread."""
 
 import threading
-from collections.abc import Generator
-from ctypes import c_void_p
+from collections.abc import Callable, Generator
 
 from . import _abi
+
+_Interruptible = _abi.WrenliteSettings | _abi.WrenliteRunOptions
 
 
 def _answers(raised: list[BaseException]) -> Generator[int, None, None]:
@@ -26,12 +27,11 @@ def _answers(raised: list[BaseException]) -> Generator[int, None, None]:
 
 
 class SignalWatch:
-    """One network's interrupt callback."""
+    """Keeps the interrupt callback of a struct right for the calling thread."""
 
-    def __init__(self, network: c_void_p) -> None:
-        self._network = network
+    def __init__(self, struct: _Interruptible) -> None:
+        self._struct = struct
         self._raised: list[BaseException] = []
-        self._callback = _abi.InterruptCallback()
         self._thread: int | None = None
 
     def before_call(self) -> None:
@@ -47,8 +47,7 @@ class SignalWatch:
             answers = _answers(self._raised)
             next(answers)
             callback = _abi.InterruptCallback(answers.send)
-        self._callback = callback
-        _abi.check(_abi.library.wrenlite_set_interrupt_callback(self._network, callback, None))
+        self._struct.interrupt = self._callback = callback
         self._thread = thread
 
     def failure(self) -> BaseException:
@@ -57,3 +56,11 @@ class SignalWatch:
             return _abi.last_error()
         self._thread = None
         return self._raised.pop()
+
+
+def call_watched(struct: _Interruptible, function: Callable[..., int], *arguments: object) -> None:
+    """Calls a function of the library that takes its interrupt callback from `struct`."""
+    watch = SignalWatch(struct)
+    watch.before_call()
+    if function(*arguments) != 0:
+        raise watch.failure()

@@ -5,6 +5,18 @@ use core::ffi::{c_char, c_int, c_uint, c_void};
 use crate::*;
 
 pub const WRENLITE_MAX_RANK: usize = 8;
+pub const WRENLITE_ALL_CORES: c_int = -1;
+
+pub type WrenliteModel = *mut c_void;
+
+pub type WrenliteErrorKind = c_uint;
+pub const WRENLITE_ERROR_OTHER: WrenliteErrorKind = 0;
+pub const WRENLITE_ERROR_BAD_INPUT: WrenliteErrorKind = 1;
+pub const WRENLITE_ERROR_BAD_MODEL: WrenliteErrorKind = 2;
+pub const WRENLITE_ERROR_UNSUPPORTED: WrenliteErrorKind = 3;
+pub const WRENLITE_ERROR_OUT_OF_MEMORY: WrenliteErrorKind = 4;
+pub const WRENLITE_ERROR_TIMED_OUT: WrenliteErrorKind = 5;
+pub const WRENLITE_ERROR_CANCELLED: WrenliteErrorKind = 6;
 
 pub type WrenlitePrecision = c_uint;
 pub const WRENLITE_PRECISION_FLOAT32: WrenlitePrecision = 0;
@@ -43,7 +55,54 @@ pub struct WrenliteArray {
     pub shape: [i64; WRENLITE_MAX_RANK],
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteSettings {
+    pub threads: c_int,
+    pub use_gpu: c_int,
+    pub gpu: c_int,
+    pub precision: WrenlitePrecision,
+    pub skip_optimization: c_int,
+    pub in_place: c_int,
+    pub memory_limit: usize,
+    pub timeout: f64,
+    pub interrupt: WrenliteInterruptCallback,
+    pub user_data: *mut c_void,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteOutput {
+    pub index: usize,
+    pub memory: *mut c_void,
+    pub capacity: usize,
+    pub result: WrenliteArray,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteRunOptions {
+    pub timeout: f64,
+    pub interrupt: WrenliteInterruptCallback,
+    pub user_data: *mut c_void,
+    pub may_allocate: c_int,
+}
+
 unsafe extern "C" {
+    pub fn wrenlite_get_last_error_kind() -> WrenliteErrorKind;
+    pub fn wrenlite_open(
+        path: *const c_char,
+        settings: *const WrenliteSettings,
+        model: *mut WrenliteModel,
+    ) -> c_int;
+    pub fn wrenlite_open_memory(
+        bytes: *const c_void,
+        size: usize,
+        settings: *const WrenliteSettings,
+        model: *mut WrenliteModel,
+    ) -> c_int;
+    pub fn wrenlite_clone(model: WrenliteModel, clone: *mut WrenliteModel) -> c_int;
+    pub fn wrenlite_close(model: WrenliteModel) -> c_int;
     pub fn wrenlite_set_precision(network: LiteNetwork, precision: WrenlitePrecision) -> c_int;
     pub fn wrenlite_load_mapped(network: LiteNetwork, path: *const c_char) -> c_int;
     pub fn wrenlite_load_borrowed(network: LiteNetwork, model: *const c_void, size: usize)
@@ -53,39 +112,56 @@ unsafe extern "C" {
         path: *const c_char,
         instruction_sets: *const c_char,
     ) -> c_int;
-    pub fn wrenlite_cancel(network: LiteNetwork) -> c_int;
-    pub fn wrenlite_set_timeout(network: LiteNetwork, seconds: f64) -> c_int;
-    pub fn wrenlite_set_memory_limit(network: LiteNetwork, bytes: usize) -> c_int;
+    pub fn wrenlite_cancel(model: WrenliteModel) -> c_int;
+    pub fn wrenlite_set_timeout(model: WrenliteModel, seconds: f64) -> c_int;
+    pub fn wrenlite_set_memory_limit(model: WrenliteModel, bytes: usize) -> c_int;
     pub fn wrenlite_set_interrupt_callback(
-        network: LiteNetwork,
+        model: WrenliteModel,
         callback: WrenliteInterruptCallback,
         user_data: *mut c_void,
     ) -> c_int;
     pub fn wrenlite_get_inputs(
-        network: LiteNetwork,
+        model: WrenliteModel,
         count: *mut usize,
         inputs: *mut WrenlitePort,
     ) -> c_int;
     pub fn wrenlite_get_outputs(
-        network: LiteNetwork,
+        model: WrenliteModel,
         count: *mut usize,
         outputs: *mut WrenlitePort,
     ) -> c_int;
     pub fn wrenlite_get_metadata(
-        network: LiteNetwork,
+        model: WrenliteModel,
         count: *mut usize,
         entries: *mut WrenliteMetadata,
     ) -> c_int;
     pub fn wrenlite_run(
-        network: LiteNetwork,
+        model: WrenliteModel,
         inputs: *const WrenliteArray,
         input_count: usize,
         outputs: *mut WrenliteArray,
         output_count: usize,
     ) -> c_int;
+    pub fn wrenlite_run_into(
+        model: WrenliteModel,
+        inputs: *const WrenliteArray,
+        input_count: usize,
+        outputs: *mut WrenliteOutput,
+        output_count: usize,
+        options: *const WrenliteRunOptions,
+    ) -> c_int;
+    pub fn wrenlite_profile_to(model: WrenliteModel, path: *const c_char) -> c_int;
+    pub fn wrenlite_save(
+        model: WrenliteModel,
+        path: *const c_char,
+        instruction_sets: *const c_char,
+        inputs: *const WrenliteArray,
+        input_count: usize,
+        options: *const WrenliteRunOptions,
+    ) -> c_int;
     pub fn wrenlite_free(data: *mut c_void);
     pub fn wrenlite_save_prepacked_for(
-        network: LiteNetwork,
+        model: WrenliteModel,
         path: *const c_char,
         instruction_sets: *const c_char,
         inputs: *const WrenliteArray,

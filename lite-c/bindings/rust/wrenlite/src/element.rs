@@ -2,7 +2,7 @@ use std::fmt;
 
 use wrenlite_sys as sys;
 
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The bits of an IEEE 754 half-precision float.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,7 +38,7 @@ macro_rules! data_types {
             pub(crate) fn from_code(code: sys::LiteDataType) -> Result<Self> {
                 match code {
                     $(sys::$code => Ok(Self::$variant),)*
-                    _ => Err(Error::new(format!("data type {code} is newer than this crate"))),
+                    _ => Err(Error::new(ErrorKind::Unsupported, format!("data type {code} is newer than this crate"))),
                 }
             }
 

@@ -1,7 +1,7 @@
 use std::slice;
 
 use crate::tensor::Layout;
-use crate::{Element, Error, Port, Result, TensorView, port};
+use crate::{Element, Error, ErrorKind, Port, Result, TensorView, port};
 
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(64))]
@@ -23,7 +23,12 @@ impl InputBuffer {
         if self.layout != Some(layout) {
             self.unset();
             let lines = (count * size_of::<T>()).div_ceil(size_of::<CacheLine>());
-            let no_memory = |_| Error::new(format!("out of memory for an input of {layout:?}"));
+            let no_memory = |_| {
+                Error::new(
+                    ErrorKind::OutOfMemory,
+                    format!("out of memory for an input of {layout:?}"),
+                )
+            };
             self.lines.try_reserve_exact(lines).map_err(no_memory)?;
             self.lines.resize(lines, CacheLine([0; 64]));
             self.layout = Some(layout);
@@ -53,12 +58,12 @@ pub(crate) fn gather<'a>(
     let mut views = vec![None; ports.len()];
     for &(name, view) in given {
         if views[port::find(ports, "input", name)?].replace(view).is_some() {
-            return Err(Error::new(format!("input {name:?} is given twice")));
+            return Err(Error::bad_input(format!("input {name:?} is given twice")));
         }
     }
     (views.into_iter().zip(buffers).zip(ports))
         .map(|((view, buffer), port)| {
-            let missing = || Error::new(format!("input {:?} is missing", port.name));
+            let missing = || Error::bad_input(format!("input {:?} is missing", port.name));
             view.or_else(|| buffer.view()).ok_or_else(missing)
         })
         .collect()

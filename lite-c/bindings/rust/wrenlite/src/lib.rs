@@ -15,6 +15,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Read inputs where they lie | [`Network::run_with`] |
+//! | Compute some outputs only, or write them to your own memory | [`Network::run_only`], [`Network::run_into`] |
 //! | Await a run, on any executor | [`Network::run_async`] |
 //! | Serve many threads or tasks from one copy of the weights | [`Pool`] |
 //! | Stop a run | [`Network::canceller`], [`Network::set_timeout`] |
@@ -27,6 +28,7 @@ mod error;
 mod handle;
 mod inputs;
 mod network;
+mod output_buffer;
 mod outputs;
 mod pool;
 mod port;
@@ -38,6 +40,7 @@ pub use builder::{Builder, Device, Precision};
 pub use element::{Bf16, DataType, Element, F16};
 pub use error::{Error, ErrorKind, Result};
 pub use network::{Canceller, Network};
+pub use output_buffer::OutputBuffer;
 pub use outputs::Outputs;
 pub use pool::{Lease, Pool};
 pub use port::{Extent, Port};

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use wrenlite_sys as sys;
 
-use crate::handle::{Handle, Source};
+use crate::handle::{self, Handle, Source};
 use crate::inputs::{self, InputBuffer};
 use crate::worker::Worker;
-use crate::{Builder, Element, Error, Outputs, Port, Result, Run, TensorView, port};
+use crate::{Builder, Element, Error, OutputBuffer, Outputs, Port, Result, Run, TensorView, port};
 
 /// What stays the same from run to run, and is shared with the worker's jobs.
 struct Model {
@@ -22,7 +22,7 @@ struct Model {
 impl Model {
     fn run(&self, buffers: &[InputBuffer], given: &[(&str, TensorView)]) -> Result<Outputs> {
         let views = inputs::gather(&self.inputs, buffers, given)?;
-        let tensors = self.handle.run(&views, self.outputs.len())?;
+        let tensors = self.handle.run(&views, 0..self.outputs.len())?;
         Ok(Outputs { ports: Arc::clone(&self.outputs), tensors })
     }
 }
@@ -104,7 +104,7 @@ impl Network {
         let index = port::find(self.inputs(), "input", name)?;
         let given = T::DATA_TYPE;
         if let Some(wanted) = self.inputs()[index].data_type.filter(|&wanted| wanted != given) {
-            return Err(Error::new(format!("input {name:?} must be {wanted}, not {given}")));
+            return Err(Error::bad_input(format!("input {name:?} must be {wanted}, not {given}")));
         }
         self.buffers_mut()[index].elements_mut(shape)
     }
@@ -128,6 +128,52 @@ impl Network {
     pub fn run_with(&mut self, inputs: &[(&str, TensorView)]) -> Result<Outputs> {
         self.worker.stop();
         self.model.run(&self.buffers, inputs)
+    }
+
+    /// As [`run_with`](Self::run_with), but it gives these outputs, in this order, and computes only
+    /// what they need.
+    pub fn run_only(&mut self, inputs: &[(&str, TensorView)], outputs: &[&str]) -> Result<Outputs> {
+        self.worker.stop();
+        let views = inputs::gather(self.inputs(), &self.buffers, inputs)?;
+        let find = |name: &&str| port::find(self.outputs(), "output", name);
+        let indices = outputs.iter().map(find).collect::<Result<Vec<_>>>()?;
+        let ports = indices.iter().map(|&index| self.outputs()[index].clone()).collect();
+        Ok(Outputs { ports, tensors: self.model.handle.run(&views, indices.into_iter())? })
+    }
+
+    /// As [`run_only`](Self::run_only), but into the caller's memory. It fails if an output has
+    /// another type than its buffer, or does not fit.
+    ///
+    /// ```
+    /// # std::env::set_current_dir("../../../..").unwrap();
+    /// # use wrenlite::{Network, OutputBuffer};
+    /// let mut network = Network::load("example/classifier/fashion.onnx")?;
+    /// network.input_mut::<f32>("picture", &[1, 1, 28, 28])?.fill(0.5);
+    /// let mut probabilities = [0f32; 10];
+    /// network.run_into(&[], &mut [("probabilities", OutputBuffer::new(&mut probabilities))])?;
+    /// assert!((probabilities.iter().sum::<f32>() - 1.0).abs() < 1e-5);
+    /// # Ok::<(), wrenlite::Error>(())
+    /// ```
+    pub fn run_into(
+        &mut self,
+        inputs: &[(&str, TensorView)],
+        outputs: &mut [(&str, OutputBuffer)],
+    ) -> Result<()> {
+        self.worker.stop();
+        let views = inputs::gather(self.inputs(), &self.buffers, inputs)?;
+        let mut raw = Vec::with_capacity(outputs.len());
+        for (name, buffer) in outputs.iter_mut() {
+            let (memory, capacity) = buffer.lend();
+            raw.push(handle::output(port::find(self.outputs(), "output", name)?, memory, capacity));
+        }
+        // SAFETY: each buffer borrows its memory mutably.
+        let outcome = unsafe { self.model.handle.run_into(&views, &mut raw) };
+        outputs.iter_mut().for_each(|(_, buffer)| buffer.restore_bools());
+        outcome?;
+        outputs
+            .iter_mut()
+            .zip(raw)
+            .try_for_each(|((name, buffer), raw)| buffer.accept(name, raw.result))
     }
 
     /// Starts a run on the network's own thread, at once, and returns a future for its results.
@@ -178,19 +224,15 @@ impl Network {
 
     /// Writes the optimised model as a `.wren` file.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.model.handle.save(path.as_ref())
+        self.model.handle.save(path.as_ref(), None, &[])
     }
 
     /// The same, for a faster start on these instruction sets, such as `["avx2", "neon"]`.
     /// It suits the inputs that [`input_mut`](Self::input_mut) has set or, unless all are set, the
     /// declared shapes with 1 for each open extent.
     pub fn save_prepacked(&self, path: impl AsRef<Path>, instruction_sets: &[&str]) -> Result<()> {
-        let views = inputs::gather(self.inputs(), &self.buffers, &[]).ok();
-        self.model.handle.save_prepacked(
-            path.as_ref(),
-            &instruction_sets.join(","),
-            views.as_deref(),
-        )
+        let views = inputs::gather(self.inputs(), &self.buffers, &[]).unwrap_or_default();
+        self.model.handle.save(path.as_ref(), Some(&instruction_sets.join(",")), &views)
     }
 
     pub(crate) fn timeout(&self) -> Option<Duration> {

@@ -3,7 +3,8 @@ use std::sync::Arc;
 
 use crate::{Port, Result, Tensor, port};
 
-/// The results of one run. As a slice, they are in the order of [`outputs`](crate::Network::outputs).
+/// The results of one run. As a slice, they are in the order of [`outputs`](crate::Network::outputs),
+/// or as they were named.
 #[derive(Debug)]
 pub struct Outputs {
     pub(crate) ports: Arc<[Port]>,

@@ -43,7 +43,7 @@ impl Pool {
     /// A pool of `network` and enough clones of it to make `size`.
     pub fn new(mut network: Network, size: usize) -> Result<Self> {
         if size == 0 {
-            return Err(Error::new("a pool needs at least one network"));
+            return Err(Error::bad_input("a pool needs at least one network"));
         }
         network.unset_inputs();
         let timeout = network.timeout();

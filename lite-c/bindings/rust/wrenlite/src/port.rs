@@ -49,6 +49,6 @@ impl Port {
 pub(crate) fn find(ports: &[Port], role: &str, name: &str) -> Result<usize> {
     ports.iter().position(|port| port.name == name).ok_or_else(|| {
         let names: Vec<_> = ports.iter().map(|port| &port.name).collect();
-        Error::new(format!("there is no {role} {name:?}: the model has {names:?}"))
+        Error::bad_input(format!("there is no {role} {name:?}: the model has {names:?}"))
     })
 }

@@ -9,7 +9,7 @@ use crate::{DataType, Element, Error, Result};
 /// An element type, and a shape whose size in bytes a slice can have.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Layout {
-    data_type: DataType,
+    pub(crate) data_type: DataType,
     rank: usize,
     extents: [usize; MAX_RANK],
 }
@@ -17,17 +17,27 @@ pub(crate) struct Layout {
 impl Layout {
     pub(crate) fn of<T: Element>(shape: &[usize]) -> Result<Self> {
         if shape.len() > MAX_RANK {
-            return Err(Error::new(format!("the shape {shape:?} has more than {MAX_RANK} axes")));
+            return Err(Error::bad_input(format!(
+                "the shape {shape:?} has more than {MAX_RANK} axes"
+            )));
         }
         let bound = shape.iter().try_fold(size_of::<T>(), |bytes, &n| bytes.checked_mul(n.max(1)));
         if bound.is_none_or(|bytes| isize::try_from(bytes).is_err()) {
-            return Err(Error::new(format!("the shape {shape:?} is too large")));
+            return Err(Error::bad_input(format!("the shape {shape:?} is too large")));
         }
         let extents = array::from_fn(|axis| shape.get(axis).copied().unwrap_or(0));
         Ok(Self { data_type: T::DATA_TYPE, rank: shape.len(), extents })
     }
 
-    fn shape(&self) -> &[usize] {
+    pub(crate) fn from_c(array: sys::WrenliteArray) -> Result<Self> {
+        Ok(Self {
+            data_type: DataType::from_code(array.data_type)?,
+            rank: array.rank as _,
+            extents: array.shape.map(|extent| extent as _),
+        })
+    }
+
+    pub(crate) fn shape(&self) -> &[usize] {
         &self.extents[..self.rank]
     }
 
@@ -61,7 +71,7 @@ impl<'a> TensorView<'a> {
         let layout = Layout::of::<T>(shape)?;
         let (needed, given) = (layout.element_count(), elements.len());
         if needed != given {
-            return Err(Error::new(format!(
+            return Err(Error::bad_input(format!(
                 "the shape {shape:?} needs {needed} elements, not {given}"
             )));
         }
@@ -96,7 +106,7 @@ struct Allocation(*mut c_void);
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // SAFETY: it came from wrenlite_run, and has no other owner.
+        // SAFETY: it came from wrenlite_run_into, and has no other owner.
         unsafe { sys::wrenlite_free(self.0) }
     }
 }
@@ -115,14 +125,10 @@ unsafe impl Sync for Tensor {}
 
 impl Tensor {
     /// # Safety
-    /// `array` is an output of a successful `wrenlite_run`, and nothing else will free it.
+    /// `array` is an output of a successful `wrenlite_run_into`, and nothing else will free it.
     pub(crate) unsafe fn adopt(array: sys::WrenliteArray) -> Result<Self> {
         let data = Allocation(array.data);
-        let layout = Layout {
-            data_type: DataType::from_code(array.data_type)?,
-            rank: array.rank as _,
-            extents: array.shape.map(|extent| extent as _),
-        };
+        let layout = Layout::from_c(array)?;
         if layout.data_type == DataType::Bool {
             // A model file can hold any byte as a bool, but Rust allows only 0 and 1.
             // SAFETY: the memory is ours, and has a byte for each element.
@@ -156,7 +162,7 @@ impl Tensor {
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
         if T::DATA_TYPE != self.data_type() {
             let (held, asked) = (self.data_type(), T::DATA_TYPE);
-            return Err(Error::new(format!("the tensor holds {held}, not {asked}")));
+            return Err(Error::bad_input(format!("the tensor holds {held}, not {asked}")));
         }
         // SAFETY: the type is right, and a result is aligned, filled and never null.
         Ok(unsafe { slice::from_raw_parts(self.data.0.cast(), self.layout.element_count()) })

@@ -9,7 +9,7 @@ use std::{fmt, mem, thread};
 
 use crate::handle::Handle;
 use crate::sync::{block_on, lock};
-use crate::{Error, Outputs, Result};
+use crate::{Error, ErrorKind, Outputs, Result};
 
 /// It owns all that it reads, so memory safety does not rest on any destructor being run.
 type Job = Box<dyn FnOnce() -> Result<Outputs> + Send>;
@@ -80,7 +80,10 @@ impl Worker {
         self.stop();
         let stage = match self.ensure_thread() {
             Ok(()) => Stage::Queued(job),
-            Err(error) => Stage::Ended(Err(Error::new(format!("cannot start a thread: {error}")))),
+            Err(error) => Stage::Ended(Err(Error::new(
+                ErrorKind::OutOfMemory,
+                format!("cannot start a thread: {error}"),
+            ))),
         };
         lock(&self.shared.state).stage = stage;
         self.shared.changed.notify_all();

@@ -60,6 +60,19 @@ pub fn binary(operator: &str, data_type: u64, shape: &[&str]) -> Message {
     model(&[a, b, node(operator, &["a", "b"], "y", vec![]), output("y", data_type, shape)])
 }
 
+/// sum = a + b, and picked = a[at], which fails for an index outside `a`.
+pub fn sum_and_pick() -> Message {
+    model(&[
+        input("a", FLOAT, &[""]),
+        input("b", FLOAT, &[""]),
+        input("at", INT64, &[]),
+        node("Add", &["a", "b"], "sum", vec![]),
+        node("Gather", &["a", "at"], "picked", vec![]),
+        output("sum", FLOAT, &[""]),
+        output("picked", FLOAT, &[]),
+    ])
+}
+
 /// Negates the float x, n times over, which takes as long as a test likes.
 pub fn negations() -> Message {
     let body = [

@@ -13,11 +13,15 @@ fn message<T: std::fmt::Debug>(result: Result<T>) -> String {
     result.unwrap_err().to_string()
 }
 
+fn kind<T: std::fmt::Debug>(result: Result<T>) -> ErrorKind {
+    result.unwrap_err().kind()
+}
+
 #[test]
 fn everything_can_cross_and_be_shared_between_threads() {
     fn is_send_and_sync<T: Send + Sync>() {}
     is_send_and_sync::<(Network, Builder, Canceller, Pool, Lease, Run)>();
-    is_send_and_sync::<(Outputs, Tensor, TensorView, Port, Error)>();
+    is_send_and_sync::<(OutputBuffer, Outputs, Tensor, TensorView, Port, Error)>();
 }
 
 #[test]
@@ -112,6 +116,45 @@ fn a_run_past_the_memory_limit_is_refused() {
     network.input_mut::<f32>("a", &[1024, 1]).unwrap();
     network.input_mut::<f32>("b", &[1, 1024]).unwrap();
     assert!(message(network.run()).contains("out of memory"));
+    assert_eq!(kind(network.run()), ErrorKind::OutOfMemory);
+}
+
+#[test]
+fn errors_have_the_kind_of_their_cause() {
+    let builder = Network::builder();
+    assert_eq!(kind(builder.load_bytes(b"<html>")), ErrorKind::BadModel);
+    assert_eq!(kind(builder.load_bytes(&binary("Conjure", FLOAT, &[]))), ErrorKind::Unsupported);
+    let mut network = sum();
+    assert_eq!(kind(network.run()), ErrorKind::BadInput);
+    network.input_mut::<f32>("a", &[2]).unwrap();
+    network.input_mut::<f32>("b", &[3]).unwrap();
+    assert_eq!(kind(network.run()), ErrorKind::BadInput);
+    assert_eq!(kind(network.input_mut::<f32>("a", &[1 << 60])), ErrorKind::OutOfMemory);
+    assert_eq!(kind(network.save("no/such/folder/model.wren")), ErrorKind::Other);
+}
+
+#[test]
+fn only_the_chosen_outputs_are_computed_and_they_can_go_to_the_callers_memory() {
+    let mut network = load(&sum_and_pick());
+    network.input_mut("a", &[2]).unwrap().copy_from_slice(&[1f32, 2.0]);
+    network.input_mut("b", &[1]).unwrap().fill(10f32);
+    network.input_mut("at", &[]).unwrap().fill(1i64);
+    let outputs = network.run_only(&[], &["picked", "sum"]).unwrap();
+    assert_eq!(outputs[0].as_slice::<f32>().unwrap(), [2.0]);
+    assert_eq!(outputs.get("sum").unwrap().as_slice::<f32>().unwrap(), [11.0, 12.0]);
+
+    let outside = [("at", TensorView::scalar(&7i64))];
+    assert_eq!(kind(network.run_with(&outside)), ErrorKind::BadInput);
+    let mut sum = [0f32; 3];
+    let mut buffers = [("sum", OutputBuffer::new(&mut sum))];
+    network.run_into(&outside, &mut buffers).unwrap();
+    assert_eq!(buffers[0].1.shape(), Some(&[2][..]));
+    assert_eq!(sum, [11.0, 12.0, 0.0]);
+
+    let mut into = |buffer| message(network.run_into(&[], &mut [("sum", buffer)]));
+    let mut flags = [false; 8];
+    assert!(into(OutputBuffer::new(&mut sum[..1])).contains("needs 8 bytes"));
+    assert_eq!(into(OutputBuffer::new(&mut flags)), r#"output "sum" is float32, not bool"#);
 }
 
 #[test]

@@ -1,5 +1,6 @@
-#include "lite/src/placement.h"
+#include "lite/src/network_memory.h"
 
+#include "dnn/cpu/isa.h"
 #include "dnn/device/cuda_module.h"
 #include "lite/src/layout.h"
 
@@ -44,6 +45,17 @@ bool is_on_host(const Port& input, const Settings& settings) {
   return is_host;
 }
 
+std::shared_ptr<const DeviceOptions> device_options(const Graph& graph, const Settings& settings,
+                                                    WorkingMemory& memory) {
+  if (!settings.on_gpu()) return nullptr;
+  dnn::Device& gpu = gpu_for_runs(settings);
+  DeviceOptions options{gpu, gpu.kernels(settings.precision), memory.arena(settings)};
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    if (!is_on_host(graph.inputs[i], settings)) options.device_inputs.push_back(i);
+  }
+  return std::make_shared<const DeviceOptions>(std::move(options));
+}
+
 }  // namespace
 
 std::shared_ptr<Arena> WorkingMemory::arena(const Settings& settings) {
@@ -57,18 +69,24 @@ dnn::Device& gpu_for_runs(const Settings& settings) {
   return dnn::cuda_device(gpu_of(settings), settings.stream_id);
 }
 
-std::shared_ptr<const DeviceOptions> device_options(const Graph& graph, const Settings& settings,
-                                                    WorkingMemory& memory) {
-  if (!settings.on_gpu()) return nullptr;
-  dnn::Device& gpu = gpu_for_runs(settings);
-  DeviceOptions options{gpu, gpu.kernels(settings.precision), memory.arena(settings)};
-  for (size_t i = 0; i < graph.inputs.size(); ++i) {
-    if (!is_on_host(graph.inputs[i], settings)) options.device_inputs.push_back(i);
-  }
-  return std::make_shared<const DeviceOptions>(std::move(options));
+const dnn::Kernels& kernels_for(const Settings& settings) {
+  return dnn::cpu_kernels(settings.policy,
+                          settings.on_gpu() ? dnn::Precision::float32 : settings.precision);
 }
 
-StridedArray array_for_port(const TensorType& type, bool is_host, const Settings& settings) {
+SessionOptions session_options(const Graph& graph, const Settings& settings, WorkingMemory& memory,
+                               std::shared_ptr<dnn::ThreadPool> earlier_pool) {
+  const int threads = static_cast<int>(settings.threads);
+  return {.kernels = &kernels_for(settings),
+          .pool = earlier_pool && earlier_pool->threads() == threads
+                      ? std::move(earlier_pool)
+                      : std::make_shared<dnn::ThreadPool>(threads),
+          .arena = settings.on_gpu() ? std::make_shared<Arena>() : memory.arena(settings),
+          .optimize = settings.optimize(),
+          .device = device_options(graph, settings, memory)};
+}
+
+StridedArray array_for_io(const TensorType& type, bool is_host, const Settings& settings) {
   if (!settings.on_gpu()) return StridedArray(type, allocator_for(settings, settings.allocator));
   dnn::Device& copies = dnn::cuda_device(gpu_of(settings), std::nullopt);
   return is_host ? StridedArray(type, copies.pinned_memory())

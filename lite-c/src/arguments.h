@@ -1,0 +1,20 @@
+// From the structs of wrenlite_c.h to the engine's.
+#pragma once
+
+#include <vector>
+
+#include "dnn/core/budget.h"
+#include "dnn/core/precision.h"
+#include "graph/graph.h"
+#include "lite-c/wrenlite_c.h"
+
+namespace wrenlite::c {
+
+/// An Error unless there is a valid array for each of the graph's inputs.
+std::vector<TensorView> views_of(const WrenliteArray* inputs, size_t count, const Graph& graph);
+
+RunLimits limits_of(const WrenliteRunOptions* options);
+
+dnn::Precision from_c(WrenlitePrecision precision);
+
+}  // namespace wrenlite::c
