@@ -3,12 +3,14 @@
 #include "dnn/core/platform.h"
 #include "dnn/core/process.h"
 #include "dnn/device/cuda_module.h"
-#include "lite/src/loaded_model.h"
+#include "runtime/model.h"
 
 namespace lite {
 namespace {
 
-[[noreturn]] void refuse_memory_pairs() { wrenlite::fail("memory pairs are not supported"); }
+[[noreturn]] void refuse_memory_pairs() {
+  wrenlite::fail_unsupported("memory pairs are not supported");
+}
 
 }  // namespace
 
@@ -25,16 +27,18 @@ size_t get_device_count(LiteDeviceType device_type) {
 }
 
 void try_coalesce_all_free_memory() {
-  wrenlite::LoadedModel::release_idle_memory();
+  wrenlite::Model::release_idle_memory();
   wrenlite::platform::return_free_memory();
 }
 
 void set_loader_lib_path(const std::string&) {
-  wrenlite::fail("loaders of external C operators are not supported");
+  wrenlite::fail_unsupported("loaders of external C operators are not supported");
 }
 
-void set_tensor_rt_cache(const std::string&) { wrenlite::fail("TensorRT is not supported"); }
-void dump_tensor_rt_cache() { wrenlite::fail("TensorRT is not supported"); }
+void set_tensor_rt_cache(const std::string&) {
+  wrenlite::fail_unsupported("TensorRT is not supported");
+}
+void dump_tensor_rt_cache() { wrenlite::fail_unsupported("TensorRT is not supported"); }
 
 bool register_memory_pair(void*, void*, size_t, LiteDeviceType, LiteBackend) {
   refuse_memory_pairs();
