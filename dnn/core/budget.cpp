@@ -62,12 +62,13 @@ Budget::Scope::Scope(Budget* budget) : outer_(std::exchange(current_budget, budg
 
 Budget::Scope::~Scope() { current_budget = outer_; }
 
-Budget::Budget(std::shared_ptr<Budget> parent) : parent_(std::move(parent)), root_(parent_.get()) {
+[[gnu::cold]] Budget::Budget(std::shared_ptr<Budget> parent)
+    : parent_(std::move(parent)), root_(parent_.get()) {
   const std::lock_guard lock(children_mutex);
   parent_->children_.push_back(this);
 }
 
-Budget::~Budget() {
+[[gnu::cold]] Budget::~Budget() {
   if (!parent_) return;
   const std::lock_guard lock(children_mutex);
   std::erase(parent_->children_, this);
@@ -83,7 +84,6 @@ Budget::Ticks Budget::deadline_from_now() const {
 }
 
 void Budget::restart(const RunLimits& limits) {
-  require(limits.timeout >= 0, "a timeout cannot be {} seconds", limits.timeout);
   current_timeout_.store(limits.timeout > 0 ? limits.timeout : root_->timeout_.load(),
                          std::memory_order_relaxed);
   deadline_.store(deadline_from_now(), std::memory_order_relaxed);

@@ -35,6 +35,7 @@ std::vector<TensorView> views_of(const WrenliteArray* inputs, size_t count, cons
 
 RunLimits limits_of(const WrenliteRunOptions* options) {
   if (options == nullptr) return {};
+  require(options->timeout >= 0, "a timeout cannot be {} seconds", options->timeout);
   return {options->timeout, {options->interrupt, options->user_data}};
 }
 

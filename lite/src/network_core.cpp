@@ -153,8 +153,10 @@ void NetworkCore::require_no_queued_run() {
 void NetworkCore::forward() {
   const std::shared_ptr<const Callbacks> callbacks = this->callbacks();
   model();
-  require_no_queued_run();
-  if (callbacks->start) callbacks->start(std::shared_ptr(model_)->inputs_by_name());
+  if (callbacks->start) {
+    require_no_queued_run();
+    callbacks->start(std::shared_ptr(model_)->inputs_by_name());
+  }
   const Budget::Scope scope(start_work());
   {
     const std::lock_guard lock(mutex_);

@@ -90,16 +90,20 @@ struct Model::Slot {
 };
 
 Model::Lease::Lease(Model& model, const RunLimits* limits)
-    : model_(model), slot_(model.claim_slot(), {&model}) {
-  model.count_callers();
+    : model_(model),
+      slot_(model.arena_mutex_ != nullptr ? model.slots_.get() : model.claim_slot()) {
   if (limits != nullptr) slot_->budget->restart(*limits);
-  if (model.arena_mutex_ != nullptr) turn_ = std::unique_lock(*model.arena_mutex_);
+  if (model.arena_mutex_ != nullptr) model.arena_mutex_->lock();
 }
 
-void Model::Lease::Release::operator()(Slot* slot) const {
-  if (!slot->keeps_memory) slot->release_memory();
-  slot->unclaim();
-  model->count_callers();
+Model::Lease::~Lease() {
+  if (model_.arena_mutex_ != nullptr) {
+    model_.arena_mutex_->unlock();
+    return;
+  }
+  if (!slot_->keeps_memory) slot_->release_memory();
+  slot_->unclaim();
+  model_.count_callers();
 }
 
 Budget* Model::Lease::budget() const { return slot_->budget.get(); }
@@ -120,7 +124,7 @@ Session& Model::Lease::session(OutputChoice outputs) {
 
 bool Model::Lease::reclaim() {
   for (Slot* other = model_.slots_.get(); other != nullptr; other = other->next) {
-    if (other == slot_.get() || !other->try_claim()) continue;
+    if (other == slot_ || !other->try_claim()) continue;
     const bool has_freed = other->reclaim();
     other->unclaim();
     if (has_freed) return true;
@@ -157,13 +161,13 @@ const SessionOptions& Model::options() const { return slots_->options; }
 
 Model::Slot* Model::claim_slot() {
   Slot* slot = slots_.get();
-  if (arena_mutex_ != nullptr) return slot;
   for (int count = 1; !slot->try_claim(); ++count, slot = slot->next) {
     if (slot->next != nullptr) continue;
     const bool keeps_memory = count < std::max(kSlotsKept, platform::allowed_cores());
     auto* added = new Slot(with_own_arenas(options()), budget_, keeps_memory);
     if (Slot* none = nullptr; !slot->next.compare_exchange_strong(none, added)) delete added;
   }
+  count_callers();
   return slot;
 }
 

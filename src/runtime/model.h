@@ -27,22 +27,19 @@ class Model {
    public:
     /// With `limits`, it begins a run on budget().
     explicit Lease(Model& model, const RunLimits* limits = nullptr);
+    ~Lease();
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
 
     /// It is valid until the next call.
     Session& session(OutputChoice outputs);
     Budget* budget() const;
 
    private:
-    struct Release {
-      Model* model;
-      void operator()(Slot* slot) const;
-    };
-
     bool reclaim() override;
 
     Model& model_;
-    std::unique_ptr<Slot, Release> slot_;
-    std::unique_lock<std::mutex> turn_;
+    Slot* slot_;
     Scope reclaiming_{*this};
   };
 

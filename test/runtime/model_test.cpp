@@ -44,7 +44,8 @@ TEST_CASE("a run at the memory limit frees the arenas of idle sessions") {
   constexpr int64_t kSide = 512;
   constexpr int64_t kProductBytes = kSide * kSide * 4;
   Builder b;
-  const Var product = matmul(b.input("column"), b.input("row"));
+  const Var first = b.input("column");
+  const Var product = matmul(first, b.input("row"));
   b.output("y", matmul(product, b.input("last")));
   const auto model = model_of(b);
   model->budget()->set_memory_limit(kProductBytes * 7 / 4);
