@@ -10,7 +10,8 @@ std::vector<Var> DeformConv::expand(const ExpandContext& context) const {
   Builder& builder = context.builder();
   const Shape x = context.input(kX).shape();
   const Shape weights = context.input(kWeights).shape();
-  require(weights.rank() == 4, "only 2-D kernels are supported, not the weights {}", weights);
+  require_supported(weights.rank() == 4, "only 2-D kernels are supported, not the weights {}",
+                    weights);
   require(groups >= 1 && offset_groups >= 1, "there must be at least one group");
   const dnn::Window axes = window.slide(x, weights.slice(2, 4));
   const Shape y = window_output_shape(axes, x, weights[0]);

@@ -35,9 +35,9 @@ std::vector<Var> MaxUnpool::expand(const ExpandContext& context) const {
   }
   // ONNX's tests take the indices to be for the shape that the window implies, and ONNX Runtime
   // for the given one.
-  require(!context.has_input(2) || context.dims(2) == shape,
-          "an output_shape other than {} is not supported: runtimes disagree on what it means",
-          shape);
+  require_supported(
+      !context.has_input(2) || context.dims(2) == shape,
+      "an output_shape other than {} is not supported: runtimes disagree on what it means", shape);
   const Var zeros = broadcast_to(scalar_like(x, 0), {shape.product()});
   return {reshape(context.builder().add(ScatterElements{},
                                         {zeros, reshape(context.input(1), {-1}), reshape(x, {-1})}),

@@ -24,8 +24,8 @@ void verify_operand(const InferContext& context, size_t index, size_t zero_point
   require(dnn::is_byte(x.dtype), "expected int8 or uint8, got {}", x.dtype);
   if (!context.has_input(zero_point)) return;
   const Shape shape = context.input(zero_point, x.dtype).shape;
-  require(is_one_or(shape, many), "a zero point of {} for a tensor of {} is not supported", shape,
-          x.shape);
+  require_supported(is_one_or(shape, many),
+                    "a zero point of {} for a tensor of {} is not supported", shape, x.shape);
 }
 
 void verify_operands(const InferContext& context, size_t max_inputs, int64_t outputs) {

@@ -50,7 +50,8 @@ int64_t row_count(const Shape& shape) {
 }  // namespace
 
 void UnpackBits::verify(const TensorType& packed) const {
-  require(bits == 2 || bits == 4 || bits == 8, "integers of {} bits are not supported", bits);
+  require_supported(bits == 2 || bits == 4 || bits == 8, "integers of {} bits are not supported",
+                    bits);
   require(row_padding >= 0, "the padding {} is negative", row_padding);
   TensorType{DType::u8, shape}.bytes();
   const int64_t count = checked_mul(row_count(shape), checked_add(row_length(shape), row_padding));
