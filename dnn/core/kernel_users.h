@@ -10,8 +10,21 @@
 /// A source file that includes this must also include selection.h, which is how the build finds it.
 namespace wrenlite::dnn {
 
+/// Only a pass makes fused attention, and it is left out if no softmax can be written.
+static constexpr bool kFusesAttention = is_selected("operator", "Attention") ||
+                                        is_selected("operator", "Softmax") ||
+                                        is_selected("operator", "Unary");
+
+[[gnu::always_inline]] static inline void require_attention_user() {
+  if constexpr (!kFusesAttention) fail_as_left_out("operator", "Attention");
+}
+
 [[gnu::always_inline]] static inline void require_conv_transpose_user() {
   require_any_operator<"ConvTranspose", "Backward", "StackedConvBackwardData">();
+}
+
+[[gnu::always_inline]] static inline void require_pool_user() {
+  require_any_operator<"Pool", "Correlation", "LocalResponseNorm", "UniformPool">();
 }
 
 [[gnu::always_inline]] static inline void require_select_user() {

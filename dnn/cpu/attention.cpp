@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "dnn/core/attention_batches.h"
+#include "dnn/core/kernel_users.h"
+#include "dnn/core/selection.h"
 #include "dnn/cpu/gemm.h"
 #include "dnn/cpu/kernels.h"
 
@@ -35,6 +37,7 @@ class FloatOperand final : public AttentionOperand {
 }  // namespace
 
 Kernel TunedKernels::attention(const AttentionProblem& p, int threads) const {
+  require_attention_user();
   return tiled_attention(micro_, p, make_attention_operand<FloatOperand>, threads);
 }
 

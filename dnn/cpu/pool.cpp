@@ -1,5 +1,6 @@
 #include <vector>
 
+#include "dnn/core/kernel_users.h"
 #include "dnn/core/quantized.h"
 #include "dnn/core/selection.h"
 #include "dnn/cpu/kernels.h"
@@ -17,6 +18,7 @@ constexpr double kMaxWorkPerLine = 1 << 28;
 }  // namespace
 
 Kernel TunedKernels::pool(const PoolProblem& p) const {
+  require_pool_user();
   const Window& w = p.window;
   const double work_per_line = double(w.taps()) * double(w.width.output * p.channels);
   if constexpr (is_selected("feature", "integers")) {

@@ -1,5 +1,7 @@
 #include "dnn/core/attention_batches.h"
 #include "dnn/core/budget.h"
+#include "dnn/core/kernel_users.h"
+#include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
@@ -34,6 +36,7 @@ void attend_row(const AttentionProblem& p, const float* q, const float* k, const
 }  // namespace
 
 Kernel ReferenceKernels::attention(const AttentionProblem& p, int) const {
+  require_attention_user();
   const AttentionBatches batches(p);
   const auto run = [=](const Frame& frame) {
     for (int64_t batch = 0; batch < batches.count(); ++batch) {

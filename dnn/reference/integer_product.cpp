@@ -85,7 +85,7 @@ Kernel ReferenceQuantizedKernels::integer_products(const IntegerProductBatch& ba
   kernel.run = [loop, run = std::move(kernel.run)](const Frame& frame) {
     loop.for_each(0, 0, loop.count(0), [&](const StridedLoop::Offsets& at) {
       checkpoint();
-      std::array<const void*, kInputCount> inputs;
+      std::array<const void*, IntegerProductProblem::kInputCount> inputs;
       std::copy_n(frame.inputs, inputs.size(), inputs.begin());
       for (int operand = 1; const size_t index : {kX, kWeights, kResidual}) {
         if (inputs[index] != nullptr) inputs[index] = frame.in<std::byte>(index) + at[operand];

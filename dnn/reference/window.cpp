@@ -69,6 +69,7 @@ Kernel ReferenceKernels::conv_transpose(const ConvProblem& problem, int) const {
 }
 
 Kernel ReferenceKernels::pool(const PoolProblem& problem) const {
+  require_pool_user();
   const auto run = visit_selected_dtype(problem.dtype, []<class T>() { return &pool_loop<T>; });
   return {[run, problem](const Frame& frame) { run(problem, frame); }};
 }

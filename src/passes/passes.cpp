@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/kernel_users.h"
 #include "dnn/core/platform.h"
 #include "dnn/core/quantized.h"
 #include "dnn/core/selection.h"
@@ -49,7 +50,8 @@ void optimize_plan(Graph& graph, bool for_cpu) {
     run(graph, {hoist_quantization, tabulate_byte_functions, average_in_integers,
                 fuse_integer_epilogues, fuse_quantized_binaries});
   }
-  run(graph, {fuse_attention, fold_channel_gates, fuse_epilogues, skip_unread_rows});
+  if constexpr (dnn::kFusesAttention) run(graph, {fuse_attention});
+  run(graph, {fold_channel_gates, fuse_epilogues, skip_unread_rows});
   if (for_cpu) run(graph, {fuse_conv_chains});
   run(graph, {fuse_elementwise_chains});
 }

@@ -17,6 +17,7 @@ POOLS = {".data.rel.ro", ".data.rel.ro.local"}
 # The operators that bind each guarded entry.
 BINDERS = {
     "conv_transpose": ["ConvTranspose"],
+    "pool": ["Pool"],
     "select": ["Where"],
     "concat": ["Concat"],
     "gather": ["Gather", "GatherElements", "GatherND"],
@@ -28,7 +29,14 @@ BINDERS = {
     "unsort": ["ArgsortBackward"],
 }
 # Their entries are guarded by their own names alone.
-NEVER_EXPANDED_INTO = ["ArgExtreme", "Dropout", "Recurrent", "UnpackBits", "WeightOnlyGather"]
+NEVER_EXPANDED_INTO = [
+    "ArgExtreme",
+    "Dropout",
+    "FusedAttention",
+    "Recurrent",
+    "UnpackBits",
+    "WeightOnlyGather",
+]
 
 
 def add_references(references, member, listing):
