@@ -100,7 +100,10 @@ def test_refusals_name_the_cause(tmp_path):
     assert not os.listdir(tmp_path)
 
 
-def test_ctrl_c_stops_it():
+def test_ctrl_c_stops_it(request):
+    # A shell's background job starts with the signal ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     model, sample = chain(Random().floats(60, 64, 64) / 8), Random(1).floats(1, 64, 2000)
     timer = threading.Timer(0.3, signal.raise_signal, [signal.SIGINT])
     with pytest.raises(KeyboardInterrupt):
