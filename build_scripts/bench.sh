@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # bench.sh [SUITE] [OPTION...] runs a benchmark. `bench.sh SUITE --help` lists the suite's options.
 #
-#   models          The default: models beside other runtimes (docs/performance.md)
-#   startup         Start-up time and memory beside ONNX Runtime (docs/embedding.md)
-#   narrow_weights  Weight-only products, or float16 files (docs/quantization.md)
-#   python          A call of the Python package beside ONNX Runtime's (docs/python.md); no options
+#   models          The default: models beside other runtimes
+#   startup         Start-up time and memory beside ONNX Runtime
+#   narrow_weights  Weight-only products, or float16 files
+#   python          A call of the Python package beside ONNX Runtime's; no options
 source "$(dirname "$0")/common.sh"
 
 suite_models() {

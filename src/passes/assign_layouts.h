@@ -6,7 +6,7 @@
 namespace wrenlite::passes {
 
 /// Where the elements of a value lie.
-struct Placement {
+struct ValuePlace {
   /// The value that owns the memory: this one, unless it is a view or a part of a concatenation.
   ValueId owner = kNoValue;
   int64_t offset = 0;  ///< in elements
@@ -16,7 +16,7 @@ struct Placement {
 
 struct LayoutPlan {
   /// One per value.
-  std::vector<Placement> placements;
+  std::vector<ValuePlace> placements;
   /// One per node: the inputs that output 0 could be written over.
   std::vector<std::vector<size_t>> overwritable_inputs;
 

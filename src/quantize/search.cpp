@@ -35,7 +35,7 @@ constexpr double kMaxFloatWeights = 0.75;
 constexpr double kLeastGain = 1e-4;
 
 /// An activation together with the weights of the layers that read it, or one layer's weights.
-struct Source {
+struct NoiseSource {
   ValueId activation = kNoValue;
   std::vector<size_t> layers;
   /// Of removing it, as a share of the model's work.
@@ -105,7 +105,7 @@ class Search {
   }
 
   /// Runs the float graph with only this source in it.
-  Noise measure(const Source& source) {
+  Noise measure(const NoiseSource& source) {
     Placement alone;
     double least = 1e-12;
     for (const size_t index : source.layers) {
@@ -121,14 +121,14 @@ class Search {
     return noise;
   }
 
-  Source weights_source(size_t index) const {
+  NoiseSource weights_source(size_t index) const {
     return {.layers = {index}, .cost = kCostOfSize * weights_of(index) / total_weights_};
   }
 
   void find_sources(const Verdict& verdict) {
     calibration_.with_int8_weights = measure_layers(
         graph_, with_float_arithmetic(placement_), calibration_.scales, samples_, options_.running);
-    std::map<ValueId, Source> by_activation;
+    std::map<ValueId, NoiseSource> by_activation;
     for (const ValueId id : placement_.activations) {
       if (const auto found = calibration_.scales.find(id); found != calibration_.scales.end())
         by_activation[id] = {id, {}, kWorkPerElement * found->second.elements / total_work_};
@@ -138,14 +138,14 @@ class Search {
         sources_.push_back(weights_source(index));
         continue;
       }
-      Source& source = by_activation.at(graph_.nodes[index].inputs[0]);
+      NoiseSource& source = by_activation.at(graph_.nodes[index].inputs[0]);
       source.layers.push_back(index);
       source.cost += calibration_.in_int8.at(index).work / total_work_;
     }
     for (const auto& [id, source] : by_activation) sources_.push_back(source);
 
     choose_trial_samples(verdict.noise_of_samples, sources_.size());
-    for (int64_t done = 0; Source & source : sources_) {
+    for (int64_t done = 0; NoiseSource & source : sources_) {
       samples_.on_progress("finding sensitive layers", done++, std::ssize(sources_));
       source.noise = measure(source);
     }
@@ -158,16 +158,16 @@ class Search {
 
   Noise sum_of_sources(size_t parts) const {
     Noise sum(parts);
-    for (const Source& source : sources_) {
+    for (const NoiseSource& source : sources_) {
       for (size_t part = 0; part < parts; ++part) sum[part] += source.noise[part];
     }
     return sum;
   }
 
   /// Null if none may be removed.
-  const Source* best_source(size_t part) const {
-    const Source* best = nullptr;
-    for (const Source& source : sources_) {
+  const NoiseSource* best_source(size_t part) const {
+    const NoiseSource* best = nullptr;
+    for (const NoiseSource& source : sources_) {
       if (source.activation == kNoValue &&
           float_weights_ + weights_of(source.layers[0]) > kMaxFloatWeights * total_weights_)
         continue;
@@ -177,7 +177,7 @@ class Search {
     return best;
   }
 
-  void remove(const Source& source) {
+  void remove(const NoiseSource& source) {
     const ValueId activation = source.activation;
     const std::vector<size_t> layers = source.layers;
     sources_.erase(sources_.begin() + (&source - sources_.data()));
@@ -189,12 +189,12 @@ class Search {
     }
     placement_ = place_quantization(graph_, layers_, exemptions_);
     // Sums and gates beside a float layer are no longer rounded either.
-    std::erase_if(sources_, [&](const Source& other) {
+    std::erase_if(sources_, [&](const NoiseSource& other) {
       return other.activation != kNoValue && !placement_.activations.contains(other.activation);
     });
     if (activation == kNoValue) return;
     for (const size_t index : layers) {
-      Source& weights = sources_.emplace_back(weights_source(index));
+      NoiseSource& weights = sources_.emplace_back(weights_source(index));
       weights.noise = measure(weights);
     }
   }
@@ -209,7 +209,7 @@ class Search {
       for (size_t p = 0; p < sum.size(); ++p)
         estimate[p] = sum[p] > 0 ? measured[p] * sum[p] / first_sum[p] : 0;
       const size_t part = worst_part(estimate);
-      const Source* best = best_source(part);
+      const NoiseSource* best = best_source(part);
       if (best == nullptr || is_within(estimate, kAmple) ||
           estimate[part] < kTrustedShare * measured[worst_part(measured)] ||
           (is_within(estimate, aim) && best->noise[part] < kBargain * best->cost * sum[part]))
@@ -245,7 +245,7 @@ class Search {
   double float_weights_ = 0;
   std::vector<int64_t> trial_samples_;
   /// Those that are still in the placement.
-  std::vector<Source> sources_;
+  std::vector<NoiseSource> sources_;
 };
 
 }  // namespace

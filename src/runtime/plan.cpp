@@ -15,11 +15,11 @@ namespace {
 /// Whether output 0 of the node can take over the memory of one input, which dies there.
 bool can_overwrite(const Node& node, size_t input, const std::vector<size_t>& overwritable,
                    const passes::LayoutPlan& layouts) {
-  const passes::Placement& y = layouts.placements[node.outputs[0]];
+  const passes::ValuePlace& y = layouts.placements[node.outputs[0]];
   const ValueId owner = layouts.placements[node.inputs[input]].owner;
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     if (node.inputs[i] == kNoValue) continue;
-    const passes::Placement& x = layouts.placements[node.inputs[i]];
+    const passes::ValuePlace& x = layouts.placements[node.inputs[i]];
     if (x.owner != owner) continue;
     if (std::find(overwritable.begin(), overwritable.end(), i) == overwritable.end() ||
         x.offset != 0 || x.layout->dtype != y.layout->dtype ||
@@ -153,7 +153,7 @@ void Plan::link_operands(const std::vector<Home>& homes) {
     pointers_.resize(first + std::max(operands.size(), least));
     for (size_t i = 0; i < operands.size(); ++i) {
       if (operands[i] == kNoValue || has_bit(unread, i)) continue;
-      const passes::Placement& place = layouts_.placements[operands[i]];
+      const passes::ValuePlace& place = layouts_.placements[operands[i]];
       Home home = homes[place.owner];
       if (place.layout) home.byte_offset += place.offset * element_bytes(place.layout->dtype);
       if (home.kind != Home::Kind::constant) {

@@ -40,7 +40,7 @@ int64_t PlanCache::bytes_of(const Graph& graph) const {
 }
 
 int64_t PlanCache::bytes_of_plan(const Graph& graph) const {
-  return bytes_of(graph) + graph.values.size() * sizeof(passes::Placement) +
+  return bytes_of(graph) + graph.values.size() * sizeof(passes::ValuePlace) +
          graph.nodes.size() * kKernelBytes;
 }
 

@@ -1,4 +1,4 @@
-"""Times weight-only products and float16 files; see docs/quantization.md."""
+"""Times weight-only products and float16 files; see docs/performance.md."""
 
 import argparse
 import tempfile

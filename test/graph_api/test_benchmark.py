@@ -1,4 +1,4 @@
-"""The benchmark that docs/graph.md names still runs. It checks its results against ONNX Runtime."""
+"""The benchmark of graph operators still runs. It checks its results against ONNX Runtime."""
 
 import pytest
 from bench import graph_operators as bench

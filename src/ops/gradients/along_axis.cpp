@@ -18,7 +18,7 @@ Var product_of_others(Var x, const Dims& axes) {
   return only_where(has_no_other_zero, reduce(Reduction::product, factors, axes) / factors);
 }
 
-Var reduce_gradient(const Reduce& op, const Step& step) {
+Var reduce_gradient(const Reduce& op, const ForwardStep& step) {
   const Var x = step.x();
   const Var given = step.optional_input(1);
   Dims axes = given ? resolve_axes(Dims(given.constant().to_ints()), x.rank()) : Dims();
@@ -45,7 +45,7 @@ Var softmax_gradient(const Softmax& op, Var y, Var g) {
   return y * (g - reduce(Reduction::sum, g * y, {op.axis}));
 }
 
-Gradients normalize_gradients(const Normalize& op, const Step& step) {
+Gradients normalize_gradients(const Normalize& op, const ForwardStep& step) {
   const Shape shape = step.x().shape();
   const int first = shape.resolve_axis(op.axis);
   const Dims axes = Dims::iota(shape.rank()).slice(first, shape.rank());
@@ -59,7 +59,7 @@ Gradients normalize_gradients(const Normalize& op, const Step& step) {
   });
 }
 
-Var top_k_gradient(const TopK& op, const Step& step) {
+Var top_k_gradient(const TopK& op, const ForwardStep& step) {
   const Var indices =
       (step.outputs.size() == 2 ? step.outputs : step.builder.add(op, step.inputs, 2))[1];
   return step.builder.add(ArgsortBackward{op.axis}, {step.gradient(), indices, step.x()});
@@ -67,7 +67,7 @@ Var top_k_gradient(const TopK& op, const Step& step) {
 
 }  // namespace
 
-std::optional<Gradients> along_axis_rule(const Operator& op, const Step& step) {
+std::optional<Gradients> along_axis_rule(const Operator& op, const ForwardStep& step) {
   const Var g = step.gradient();
   if (const auto* reduce = op.as<Reduce>()) return Gradients{reduce_gradient(*reduce, step)};
   if (const auto* softmax = op.as<Softmax>())

@@ -21,7 +21,8 @@ bool is_only(const Graph& graph, const Operator& op) {
                     node.outputs.end(), are);
 }
 
-Gradients differentiate(const Graph& forward, const Step& step, const ExpandContext& context) {
+Gradients differentiate(const Graph& forward, const ForwardStep& step,
+                        const ExpandContext& context) {
   std::vector<SubgraphInput> inputs(step.inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (step.inputs[i]) inputs[i] = {step.inputs[i].type(), step.inputs[i], step.wanted[i]};
@@ -53,7 +54,7 @@ std::vector<Var> Backward::expand(const ExpandContext& context) const {
               wanted.size() == inputs && std::count(wanted.begin(), wanted.end(), true) > 0,
           "it does not describe one node");
 
-  Step step{context.builder()};
+  ForwardStep step{context.builder()};
   for (size_t i = 0; i < inputs; ++i) {
     step.inputs.push_back(forward->nodes[0].inputs[i] == kNoValue ? Var() : context.input(i));
     step.wanted.push_back(wanted[i] && is_float(step.inputs[i].dtype()));

@@ -112,7 +112,7 @@ Gradients binary_gradients(BinaryFunction function, Var a, Var b, Var y, Var g) 
   }
 }
 
-Gradients summed_to_inputs(Gradients gradients, const Step& step) {
+Gradients summed_to_inputs(Gradients gradients, const ForwardStep& step) {
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (gradients[i]) gradients[i] = sum_to(gradients[i], step.inputs[i].shape());
   }
@@ -121,7 +121,7 @@ Gradients summed_to_inputs(Gradients gradients, const Step& step) {
 
 }  // namespace
 
-std::optional<Gradients> elementwise_rule(const Operator& op, const Step& step) {
+std::optional<Gradients> elementwise_rule(const Operator& op, const ForwardStep& step) {
   const Var g = step.gradient();
   if (const auto* unary = op.as<Unary>()) {
     return Gradients{unary_gradient(unary->activation, step.x(), step.y(), g)};

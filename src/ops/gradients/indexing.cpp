@@ -21,7 +21,7 @@ Var gather_gradient(Var g, Var indices, int axis, const Shape& x) {
 }
 
 /// For an operator that only picks elements of x: picking from their positions shows which.
-Var picking_gradient(const Operator& op, const Step& step) {
+Var picking_gradient(const Operator& op, const ForwardStep& step) {
   const Shape x = step.x().shape();
   std::vector<Var> inputs = step.inputs;
   inputs[0] = reshape(iota(step.builder, x.product()), x);
@@ -29,7 +29,7 @@ Var picking_gradient(const Operator& op, const Step& step) {
                  x);
 }
 
-Var slice_gradient(const Step& step) {
+Var slice_gradient(const ForwardStep& step) {
   const auto list = [&](size_t index, const Dims& otherwise) {
     const Var given = step.optional_input(index);
     return given ? Dims(given.constant().to_ints()) : otherwise;
@@ -54,7 +54,7 @@ Var transpose_gradient(const Transpose& op, Var g) {
   return transpose(g, inverse);
 }
 
-Gradients concat_gradients(const Concat& op, const Step& step) {
+Gradients concat_gradients(const Concat& op, const ForwardStep& step) {
   const int axis = step.y().shape().resolve_axis(op.axis);
   Gradients gradients;
   int64_t end = 0;
@@ -66,7 +66,7 @@ Gradients concat_gradients(const Concat& op, const Step& step) {
   return gradients;
 }
 
-Gradients resample_gradients(const Resample& op, const Step& step) {
+Gradients resample_gradients(const Resample& op, const ForwardStep& step) {
   const int axis = step.x().shape().resolve_axis(op.axis);
   Shape table = step.inputs[1].shape();
   table.append(Dims::filled(step.x().rank() - 1 - axis, 1));
@@ -78,7 +78,8 @@ Gradients resample_gradients(const Resample& op, const Step& step) {
 
 /// `gather` reads where `scatter` writes.
 template <class Scatter>
-Gradients scatter_gradients(const Scatter& scatter, const Operator& gather, const Step& step) {
+Gradients scatter_gradients(const Scatter& scatter, const Operator& gather,
+                            const ForwardStep& step) {
   require(scatter.combine == Combine::replace || scatter.combine == Combine::add,
           "{} has a gradient only if it replaces or adds", Scatter::name);
   const Var g = step.gradient();
@@ -100,7 +101,7 @@ Gradients scatter_gradients(const Scatter& scatter, const Operator& gather, cons
 
 }  // namespace
 
-std::optional<Gradients> indexing_rule(const Operator& op, const Step& step) {
+std::optional<Gradients> indexing_rule(const Operator& op, const ForwardStep& step) {
   const Var g = step.gradient();
   if (op.as<Reshape>() || op.as<Copy>()) return Gradients{reshape(g, step.x().shape())};
   if (op.as<Expand>()) return Gradients{sum_to(g, step.x().shape())};

@@ -17,7 +17,8 @@ Dims spatial(const Shape& shape) { return shape.slice(2, shape.rank()); }
 
 /// Spells out the bias, residual and activation, if the operator has any.
 template <class Op>
-std::optional<Gradients> epilogue_gradients(Op op, const Step& step, const Shape& bias_shape) {
+std::optional<Gradients> epilogue_gradients(Op op, const ForwardStep& step,
+                                            const Shape& bias_shape) {
   const Activation activation = std::exchange(op.activation, {});
   if (activation.is_identity() && !step.optional_input(kBias) && !step.optional_input(kResidual))
     return {};
@@ -36,7 +37,7 @@ Shape channel_shape(Var images) {
 }
 
 /// MatMul::expand() has left matrices, of which only the second may be transposed.
-Gradients matmul_gradients(const MatMul& op, const Step& step) {
+Gradients matmul_gradients(const MatMul& op, const ForwardStep& step) {
   if (auto gradients = epilogue_gradients(op, step, {step.y().shape().back()})) return *gradients;
   const Var a = step.inputs[0];
   const Var b = step.inputs[1];
@@ -60,7 +61,7 @@ Var filter_gradient(const Conv& op, Var x, Var weights, Var g) {
   return reshape(result, weights.shape());
 }
 
-Gradients conv_gradients(const Conv& op, const Step& step) {
+Gradients conv_gradients(const Conv& op, const ForwardStep& step) {
   if (auto gradients = epilogue_gradients(op, step, channel_shape(step.y()))) return *gradients;
   const Var x = step.x();
   const Var weights = step.inputs[kWeights];
@@ -77,7 +78,7 @@ Gradients conv_gradients(const Conv& op, const Step& step) {
 }
 
 /// The adjoint is the plain convolution of the gradient, with what was cut off it put back.
-Gradients conv_transpose_gradients(const ConvTranspose& op, const Step& step) {
+Gradients conv_transpose_gradients(const ConvTranspose& op, const ForwardStep& step) {
   if (auto gradients = epilogue_gradients(op, step, channel_shape(step.y()))) return *gradients;
   const Var x = step.x();
   const Var weights = step.inputs[kWeights];
@@ -119,7 +120,7 @@ Var pool_axis(dnn::PoolMode mode, Var x, int along, const dnn::WindowAxis& axis)
   return reduce(Reduction::sum, windows, {along}, false) / cast_like(per_position, x);
 }
 
-Gradients pool_gradients(const Pool& op, const Step& step) {
+Gradients pool_gradients(const Pool& op, const ForwardStep& step) {
   dnn::Window axes = op.window.slide(step.x().shape(), op.kernel, op.ceil_mode);
   const int rank = op.kernel.rank();
   return gradients_by_definition(step, [&](const std::vector<Var>& inputs) {
@@ -131,7 +132,7 @@ Gradients pool_gradients(const Pool& op, const Step& step) {
 
 }  // namespace
 
-std::optional<Gradients> layer_rule(const Operator& op, const Step& step) {
+std::optional<Gradients> layer_rule(const Operator& op, const ForwardStep& step) {
   if (const auto* matmul = op.as<MatMul>()) return matmul_gradients(*matmul, step);
   if (const auto* conv = op.as<Conv>()) return conv_gradients(*conv, step);
   if (const auto* conv = op.as<ConvTranspose>()) return conv_transpose_gradients(*conv, step);

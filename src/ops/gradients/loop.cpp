@@ -10,7 +10,7 @@ namespace wrenlite::ops {
 namespace {
 
 /// Each pass's counter, then its states.
-std::vector<Var> record_history(const Loop& op, const Step& step) {
+std::vector<Var> record_history(const Loop& op, const ForwardStep& step) {
   LoopBuilder loop(step.builder);
   loop.limit(step.inputs[Loop::kLimit]);
   loop.start_if(step.inputs[Loop::kCondition]);
@@ -28,7 +28,7 @@ std::vector<Var> record_history(const Loop& op, const Step& step) {
 
 class ReverseLoop {
  public:
-  ReverseLoop(const Loop& op, const Step& step)
+  ReverseLoop(const Loop& op, const ForwardStep& step)
       : op_(op), step_(step), body_(*op.body), uses_(body_), loop_(step.builder) {}
 
   Gradients build() {
@@ -140,7 +140,7 @@ class ReverseLoop {
   }
 
   const Loop& op_;
-  const Step& step_;
+  const ForwardStep& step_;
   /// The forward body, which gains the slices as outputs.
   Graph body_;
   Uses uses_;
@@ -152,7 +152,7 @@ class ReverseLoop {
 
 }  // namespace
 
-std::optional<Gradients> loop_rule(const Operator& op, const Step& step) {
+std::optional<Gradients> loop_rule(const Operator& op, const ForwardStep& step) {
   const auto* loop = op.as<Loop>();
   if (loop == nullptr) return {};
   return ReverseLoop(*loop, step).build();

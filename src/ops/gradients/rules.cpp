@@ -8,7 +8,7 @@ namespace {
 using Definition = FunctionRef<std::vector<Var>(Builder&, const std::vector<Var>&)>;
 
 /// Differentiates in a builder of its own, because the step's rewrites each node as it is added.
-Gradients differentiate_aside(const Step& step, Definition define) {
+Gradients differentiate_aside(const ForwardStep& step, Definition define) {
   Builder aside;
   std::vector<Var> arguments;
   const auto stand_ins = [&](const std::vector<Var>& values) {
@@ -41,7 +41,7 @@ Gradients differentiate_aside(const Step& step, Definition define) {
 
 }  // namespace
 
-Gradients apply_rule(const Operator& op, const Step& step) {
+Gradients apply_rule(const Operator& op, const ForwardStep& step) {
   for (const auto rule :
        {elementwise_rule, along_axis_rule, layer_rule, indexing_rule, loop_rule}) {
     if (std::optional<Gradients> gradients = rule(op, step)) return std::move(*gradients);
@@ -49,13 +49,13 @@ Gradients apply_rule(const Operator& op, const Step& step) {
   fail("{} has no gradient", op.name());
 }
 
-Gradients gradients_through(const Graph& graph, const Step& step) {
+Gradients gradients_through(const Graph& graph, const ForwardStep& step) {
   return differentiate_aside(step, [&](Builder& builder, const std::vector<Var>& inputs) {
     return builder.inline_graph(graph, inputs);
   });
 }
 
-Gradients gradients_by_definition(const Step& step,
+Gradients gradients_by_definition(const ForwardStep& step,
                                   FunctionRef<Var(const std::vector<Var>&)> define) {
   return differentiate_aside(
       step, [&](Builder&, const std::vector<Var>& inputs) { return std::vector{define(inputs)}; });

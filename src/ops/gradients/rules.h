@@ -9,7 +9,7 @@
 namespace wrenlite::ops {
 
 /// A node that has passed inference, so that all types are known, and its outputs' gradients.
-struct Step {
+struct ForwardStep {
   Builder& builder;
   /// Those whose values inference asked for are constants.
   std::vector<Var> inputs;
@@ -29,12 +29,12 @@ struct Step {
 using Gradients = std::vector<Var>;
 
 /// An Error that names the operator if it has no rule.
-Gradients apply_rule(const Operator& op, const Step& step);
+Gradients apply_rule(const Operator& op, const ForwardStep& step);
 
 /// The gradients of a graph that computes the same as the step's node.
-Gradients gradients_through(const Graph& graph, const Step& step);
+Gradients gradients_through(const Graph& graph, const ForwardStep& step);
 /// The same for the graph that `define` makes of stand-ins for the inputs, which have no types.
-Gradients gradients_by_definition(const Step& step,
+Gradients gradients_by_definition(const ForwardStep& step,
                                   FunctionRef<Var(const std::vector<Var>&)> define);
 
 /// Undoes broadcasting.
@@ -43,10 +43,10 @@ Var sum_to(Var gradient, const Shape& shape);
 Var only_where(Var condition, Var gradient);
 
 // Each knows one family of operators, and gives nothing for others.
-std::optional<Gradients> elementwise_rule(const Operator& op, const Step& step);
-std::optional<Gradients> along_axis_rule(const Operator& op, const Step& step);
-std::optional<Gradients> layer_rule(const Operator& op, const Step& step);
-std::optional<Gradients> indexing_rule(const Operator& op, const Step& step);
-std::optional<Gradients> loop_rule(const Operator& op, const Step& step);
+std::optional<Gradients> elementwise_rule(const Operator& op, const ForwardStep& step);
+std::optional<Gradients> along_axis_rule(const Operator& op, const ForwardStep& step);
+std::optional<Gradients> layer_rule(const Operator& op, const ForwardStep& step);
+std::optional<Gradients> indexing_rule(const Operator& op, const ForwardStep& step);
+std::optional<Gradients> loop_rule(const Operator& op, const ForwardStep& step);
 
 }  // namespace wrenlite::ops
