@@ -13,7 +13,7 @@ from support.commands import output_of
 from support.lite import DTYPES, layout_of
 from support.networks import CNN, expected_outputs, picture
 from support.onnx_folder import read_tensors
-from support.prepacked import prepack, without_plain_weights
+from support.prepacked import prepack, without_checksums, without_plain_weights
 from support.shared_data import assert_passes
 
 ARM = "aarch64-linux-gnu-gcc", BUILD / "aarch64", ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"]
@@ -98,6 +98,7 @@ def test_a_megengine_model(processor, shared, tmp_path):
 def test_weights_that_this_machine_packed_are_used(processor, tmp_path):
     inputs = picture(40, 40)
     model = tmp_path / "model.wren"
-    model.write_bytes(without_plain_weights(prepack(CNN, inputs, "baseline,neon", model)))
+    file = without_checksums(prepack(CNN, inputs, "baseline,neon", model))
+    model.write_bytes(without_plain_weights(file))
     (actual,) = processor.run(model, inputs.values(), tmp_path / "run")
     np.testing.assert_allclose(actual, expected_outputs(CNN, inputs)[0], 1e-4, 1e-4)
