@@ -58,6 +58,7 @@ struct Activation {
   float alpha = 0;
   float beta = 0;
 
+  bool operator==(const Activation&) const = default;
   bool is_identity() const { return function == UnaryFunction::identity; }
 };
 

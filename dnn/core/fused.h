@@ -10,22 +10,6 @@
 /// All are float32.
 namespace wrenlite::dnn {
 
-/// y = softmax(scale * q * k + mask) * v, with the softmax along rows.
-///
-/// Frame: q {..., m, d}, k {..., d, n}, v {..., n, e}, mask or null -> y {..., m, e}. The leading
-/// axes broadcast to those of y. The rows of q, the mask and y are contiguous. No extent is 0.
-struct AttentionProblem {
-  Layout q;
-  Layout k;
-  Layout v;
-  Layout y;
-  /// {..., m, n}, with strides of 0 where it is repeated. All are 0 without a mask.
-  Layout mask;
-  float scale = 1;
-  /// Whether a row whose softmax is NaN, as when all of it is masked, counts as zeros.
-  bool zeroes_nan = false;
-};
-
 /// Convolutions of flat images, each reading the result of the one before. The images between them
 /// are dense, and only the last can have a residual.
 ///

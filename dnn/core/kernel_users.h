@@ -10,13 +10,21 @@
 /// A source file that includes this must also include selection.h, which is how the build finds it.
 namespace wrenlite::dnn {
 
-/// Only a pass makes fused attention, and it is left out if no softmax can be written.
-static constexpr bool kFusesAttention = is_selected("operator", "Attention") ||
-                                        is_selected("operator", "Softmax") ||
-                                        is_selected("operator", "Unary");
+/// A pass finds attention in any graph in which a softmax can be written.
+static constexpr bool kFusesAttention =
+    is_selected("operator", "Attention") || is_selected("operator", "GroupQueryAttention") ||
+    is_selected("operator", "MultiHeadAttention") || is_selected("operator", "Softmax") ||
+    is_selected("operator", "Unary");
 
 [[gnu::always_inline]] static inline void require_attention_user() {
   if constexpr (!kFusesAttention) fail_as_left_out("operator", "Attention");
+}
+
+static constexpr bool kRotates =
+    is_selected("operator", "RotaryEmbedding") || is_selected("operator", "GroupQueryAttention");
+
+[[gnu::always_inline]] static inline void require_rotary_user() {
+  if constexpr (!kRotates) fail_as_left_out("operator", "RotaryEmbedding");
 }
 
 [[gnu::always_inline]] static inline void require_conv_transpose_user() {
@@ -28,25 +36,27 @@ static constexpr bool kFusesAttention = is_selected("operator", "Attention") ||
 }
 
 [[gnu::always_inline]] static inline void require_select_user() {
-  require_any_operator<"Where", "Attention", "Backward", "CheckNonFinite", "Diagonal",
-                       "DropoutBackward", "DynamicQuantize", "LabelledConv", "OneHot", "Resize",
-                       "Unique", "Warp">();
+  require_any_operator<"Where", "Attention", "GroupQueryAttention", "MultiHeadAttention",
+                       "Backward", "CheckNonFinite", "Diagonal", "DropoutBackward",
+                       "DynamicQuantize", "LabelledConv", "OneHot", "Resize", "Unique", "Warp">();
 }
 
 [[gnu::always_inline]] static inline void require_concat_user() {
-  require_any_operator<"Concat", "AffineGrid", "Attention", "Backward", "CenterCropPad",
-                       "CheckNonFinite", "Correlation", "CumProd", "DeformConv", "Dft", "Diagonal",
-                       "EditSequence", "JoinSequence", "LabelledConv", "Local", "LocalBackwardData",
+  require_any_operator<"Concat", "AffineGrid", "Attention", "GroupQueryAttention",
+                       "MultiHeadAttention", "Backward", "CenterCropPad", "CheckNonFinite",
+                       "Correlation", "CumProd", "DeformConv", "Dft", "Diagonal", "EditSequence",
+                       "JoinSequence", "LabelledConv", "Local", "LocalBackwardData",
                        "LocalBackwardFilter", "MakeSequence", "Pad", "Patches", "RotaryEmbedding",
                        "SplitToSequence", "StackedDeformConv", "Warp">();
 }
 
 [[gnu::always_inline]] static inline void require_gather_user() {
-  require_any_operator<"Gather", "GatherElements", "GatherND", "Attention", "Backward",
-                       "CenterCropPad", "CondTake", "Correlation", "CrossProduct", "Dequantize",
-                       "Dft", "Diagonal", "DynamicQuantize", "LabelledConv", "Local",
-                       "LocalBackwardData", "LocalBackwardFilter", "Pad", "Patches", "Quantize",
-                       "Resize", "RotaryEmbedding", "Scan", "Subscript", "SubscriptUpdate">();
+  require_any_operator<"Gather", "GatherElements", "GatherND", "Attention", "GroupQueryAttention",
+                       "MultiHeadAttention", "Backward", "CenterCropPad", "CondTake", "Correlation",
+                       "CrossProduct", "Dequantize", "Dft", "Diagonal", "DynamicQuantize",
+                       "LabelledConv", "Local", "LocalBackwardData", "LocalBackwardFilter", "Pad",
+                       "Patches", "Quantize", "Resize", "RotaryEmbedding", "Scan", "Subscript",
+                       "SubscriptUpdate">();
 }
 
 /// For picks other than slices.
@@ -64,10 +74,11 @@ static constexpr bool kFusesAttention = is_selected("operator", "Attention") ||
 }
 
 [[gnu::always_inline]] static inline void require_cumsum_user() {
-  require_any_operator<"CumSum", "AffineGrid", "Attention", "Backward", "CacheUpdate", "Col2Im",
-                       "DeformConv", "Dequantize", "Diagonal", "DynamicQuantize", "LabelledConv",
-                       "OneHot", "Patches", "Quantize", "Range", "StackedDeformConv", "Subscript",
-                       "SubscriptUpdate", "Warp">();
+  require_any_operator<"CumSum", "AffineGrid", "Attention", "GroupQueryAttention",
+                       "MultiHeadAttention", "Backward", "CacheUpdate", "Col2Im", "DeformConv",
+                       "Dequantize", "Diagonal", "DynamicQuantize", "LabelledConv", "OneHot",
+                       "Patches", "Quantize", "Range", "RotaryEmbedding", "StackedDeformConv",
+                       "Subscript", "SubscriptUpdate", "Warp">();
 }
 
 [[gnu::always_inline]] static inline void require_top_k_user() {

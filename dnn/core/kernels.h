@@ -13,12 +13,15 @@ class ImageKernels;
 class MathKernels;
 class QuantizedKernels;
 struct ArgExtremeProblem;
+struct AttentionProblem;
+struct CacheWriteProblem;
 struct ConcatProblem;
 struct CumSumProblem;
 struct DropoutProblem;
 struct NonZeroProblem;
 struct Picks;
 struct RecurrentProblem;
+struct RotaryProblem;
 struct ScatterProblem;
 struct SelectProblem;
 struct TopKProblem;
@@ -63,6 +66,9 @@ class Kernels {
   virtual Kernel unsort(const UnsortProblem&) const { return {}; }
 
   virtual Kernel attention(const AttentionProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel rotary(const RotaryProblem&) const { return {}; }
+  virtual Kernel cache_write(const CacheWriteProblem&) const { return {}; }
+
   virtual Kernel conv_chain(const ConvChainProblem&, int /*threads*/) const { return {}; }
   virtual Kernel elementwise_chain(const ElementwiseChainProblem&) const { return {}; }
 

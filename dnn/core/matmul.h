@@ -30,6 +30,10 @@ inline int64_t row_stride(const Layout& matrices) {
   return matrices.strides[matrices.shape.rank() - 2];
 }
 
+inline bool has_contiguous_axis(const Layout& matrices) {
+  return row_stride(matrices) == 1 || matrices.strides.back() == 1;
+}
+
 /// The layout of the matrices' first elements.
 inline Layout batch_layout(const Layout& matrices) {
   const int rank = matrices.shape.rank() - 2;

@@ -58,7 +58,7 @@ void* allocate(size_t bytes, size_t alignment) {
   return memory;
 }
 
-void drop_file_pages(const void* data, size_t bytes) {
+void drop_pages(const void* data, size_t bytes) {
   static const size_t page = sysconf(_SC_PAGESIZE);
   const size_t before = -reinterpret_cast<uintptr_t>(data) % page;
   if (bytes < before + page) return;

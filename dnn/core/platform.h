@@ -16,9 +16,9 @@ void* allocate(size_t bytes, size_t alignment);
 /// there is no room for their addresses.
 void* reserve_pages(size_t bytes);
 
-/// Takes the whole pages of this part of a mapped file out of the process's memory. They come back
-/// when they are read.
-void drop_file_pages(const void* data, size_t bytes);
+/// Takes the whole pages of this range out of the process's memory. Those of a mapped file come
+/// back when they are read, and others as zeros.
+void drop_pages(const void* data, size_t bytes);
 
 /// Exchanges two files' names in one step. False if the system cannot.
 bool swap_files(const char* first, const char* second);

@@ -93,8 +93,8 @@ int64_t TensorType::bytes() const {
   int64_t span = element_bytes(dtype);
   for (const int64_t extent : shape) {
     require(extent >= 0, "shape {} has a negative extent", shape);
-    require(extent <= kMaxTensorBytes / span, "a tensor of {} is too large", *this);
-    span *= std::max<int64_t>(extent, 1);
+    const bool overflows = __builtin_mul_overflow(span, std::max<int64_t>(extent, 1), &span);
+    require(!overflows && span <= kMaxTensorBytes, "a tensor of {} is too large", *this);
   }
   return shape.contains(0) ? 0 : span;
 }

@@ -182,7 +182,7 @@ void TensorStorage::seal() {
 void TensorStorage::release() {
   const std::lock_guard lock(mutex_);
   if (pinned_ != nullptr) return;
-  if (source_ == Source::mapped_file) platform::drop_file_pages(borrowed_.get(), bytes_);
+  if (source_ == Source::mapped_file) platform::drop_pages(borrowed_.get(), bytes_);
   if (source_ != Source::owned || reversible_form() == nullptr) return;
   Buffer released = std::exchange(buffer_, Buffer());
   if (recycling != nullptr) recycling->give(std::move(released));

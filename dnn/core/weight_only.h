@@ -24,6 +24,7 @@ struct CodedMatrix {
   /// A multiple of codes_per_word().
   int64_t block_size = 0;
 
+  bool operator==(const CodedMatrix&) const = default;
   int64_t codes_per_word() const { return 32 / bits; }
   int64_t middle_code() const { return int64_t{1} << (bits - 1); }
   int64_t strips() const { return ceil_div(columns, kStrip); }
@@ -56,11 +57,39 @@ struct CodedData {
   }
 };
 
+/// Part of a row, as value * scale. The scale takes its largest magnitude to kLargest.
+struct InputBlock {
+  static constexpr int kSize = 32;
+  static constexpr float kLargest = 127;
+  /// A block with a smaller scale counts as zeros, since the reciprocal might overflow.
+  static constexpr float kLeastScale = 0x1p-126F;
+
+  /// Each eight hold first the even elements, and then the odd ones.
+  int8_t values[kSize];
+  float scale;
+  /// Of the values, or NaN if an element is not finite. The other is 8 times that.
+  float sum;
+  float middle_sum;
+
+  static bool suits(const CodedMatrix& b) {
+    return b.bits == 4 && b.depth % kSize == 0 && b.block_size % kSize == 0;
+  }
+};
+
 /// y = activation(a * b + bias + residual), in float32.
 ///
 /// Frame: a {rows, depth}, codes, bias {columns} or null, residual or null, scales, zero points or
-/// null -> y {rows, columns}, which may be the residual's memory.
+/// null, the prologue's factors -> y {rows, columns}, which may be the residual's memory.
 struct WeightOnlyProblem {
+  /// What is done to the rows of `a` as they are quantised.
+  enum class Prologue : uint8_t {
+    none,
+    /// RMS normalisation, with factors {depth} or null.
+    normalize,
+    /// A product with factors {rows, depth}.
+    gate,
+  };
+
   CodedMatrix b;
   bool has_real_zero_points = false;
   int64_t rows = 0;
@@ -68,6 +97,11 @@ struct WeightOnlyProblem {
   int64_t y_pitch = 0;
   int64_t residual_pitch = 0;
   Activation activation;
+  /// Whether `a` is rounded to InputBlocks, which must suit b. Only then can there be a prologue.
+  bool quantizes_a = false;
+  Prologue prologue = Prologue::none;
+  float epsilon = 0;
+  int64_t gate_pitch = 0;
 };
 
 }  // namespace wrenlite::dnn

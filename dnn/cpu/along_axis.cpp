@@ -94,7 +94,7 @@ Kernel TunedKernels::softmax(const SoftmaxProblem& p) const {
           const int64_t rows = std::min(step, end - first);
           const Target powers = advanced(y, first);
           micro.exponentiate_rows(advanced(x, first), 1, {}, powers, rows, split.length,
-                                  sums.data());
+                                  sums.data(), sums.data());
           for (int64_t row = 0; row < rows; ++row) sums[row] = 1 / sums[row];
           micro.binary(BinaryFunction::mul, {{powers.data, pitch}}, {{sums.data(), 1}, true},
                        powers, rows, split.length);

@@ -1,102 +1,276 @@
-// Attention on a few queries at a time, so that their scores never leave the cache.
+// Attention on a few queries at a time, so that their scores never leave the cache. Keys that no
+// query of a block sees are skipped.
 
 #include "dnn/cpu/attention.h"
 
 #include <cmath>
+#include <cstring>
 #include <numeric>
-
-#include "dnn/core/attention_batches.h"
-#include "dnn/core/kernel_users.h"
-#include "dnn/core/selection.h"
-#include "dnn/cpu/gemm.h"
-#include "dnn/cpu/kernels.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
 
-class FloatOperand final : public AttentionOperand {
+using Head = AttentionHeads::Head;
+using enum AttentionHeads::Operand;
+
+// A mask or a fill below kShut leaves no share to a key, in a row that has a score above kOpen.
+constexpr float kShut = -1e30F;
+constexpr float kOpen = -1e25F;
+// Masks are searched for shut keys in runs of this many.
+constexpr int64_t kKeysPerSearch = 32;
+// Reading a key and its value costs about as much as the arithmetic of this many queries.
+constexpr int64_t kQueriesPerRead = 6;
+
+/// Some queries that read the same keys and values.
+struct Block {
+  Source q;
+  Source mask;
+  Rows<const uint8_t> flags;
+  Target y;
+  int64_t rows;
+  int64_t key_count;
+  int64_t first_position;
+  /// 0 if the rows are heads at one position.
+  int64_t position_step;
+};
+
+class BlockAttention {
  public:
-  FloatOperand(const MicroKernels& micro, int64_t depth, int64_t columns)
-      : panels_(micro, depth, columns) {}
+  BlockAttention(const MicroKernels& micro, const ScoreRules& rules,
+                 const AttentionProducts& products, const AttentionOperand& keys,
+                 const AttentionOperand& values, Target scores)
+      : micro_(micro),
+        rules_(rules),
+        products_(products),
+        keys_(keys),
+        values_(values),
+        scores_(scores) {}
 
-  int64_t floats_needed() const override { return panels_.size(); }
-
-  void pack(const float* matrix, int64_t row_stride, int64_t column_stride,
-            float* memory) const override {
-    panels_.pack(matrix, row_stride, column_stride, {0, panels_.depth()}, memory);
-  }
-
-  void multiply(Source a, int64_t rows, float* memory, Target y) const override {
-    panels_.multiply({.matrix = a, .depth = panels_.depth()}, rows, memory, panels_.all(), {}, y);
+  void run(const Block& block) {
+    const IndexRange seen{keys_of(block, 0).begin, keys_of(block, block.rows - 1).end};
+    const IndexRange open = without_shut_ends(block, seen);
+    if (open.size() == seen.size() || !attend(block, open, true)) attend(block, seen, false);
   }
 
  private:
-  Panels panels_;
+  IndexRange keys_of(const Block& block, int64_t row) const {
+    return rules_.keys_seen(block.first_position + row * block.position_step, block.key_count);
+  }
+
+  bool are_shut(const Block& block, int64_t first_key) {
+    const bool fill_shuts = block.flags.data != nullptr && rules_.fill <= kShut;
+    bool shut = fill_shuts;
+    for (int64_t row = 0; shut && row < block.rows; ++row) {
+      shut = std::memchr(advanced(block.flags, row, first_key).data, rules_.fills_if ? 0 : 1,
+                         kKeysPerSearch) == nullptr;
+    }
+    const bool may_open = block.flags.data != nullptr && rules_.fills_last && !fill_shuts;
+    if (shut || block.mask.data == nullptr || may_open) return shut;
+    const int64_t rows = block.mask.pitch == 0 ? 1 : block.rows;
+    std::array<float, kKeysPerSearch> largest;
+    micro_.reduce_columns(Reduction::max, advanced(block.mask, 0, first_key), largest.data(), rows,
+                          kKeysPerSearch);
+    micro_.reduce_rows(Reduction::max, {largest.data()}, largest.data(), 1, kKeysPerSearch);
+    return largest[0] <= kShut;
+  }
+
+  IndexRange without_shut_ends(const Block& block, IndexRange keys) {
+    while (keys.size() > kKeysPerSearch && are_shut(block, keys.end - kKeysPerSearch))
+      keys.end -= kKeysPerSearch;
+    while (keys.size() > kKeysPerSearch && are_shut(block, keys.begin))
+      keys.begin += kKeysPerSearch;
+    return keys;
+  }
+
+  /// With `needs_open_key`, it gives up if the keys outside the range might have a share.
+  bool attend(const Block& block, IndexRange keys, bool needs_open_key) {
+    if (keys.size() <= 0) {
+      for (int64_t row = 0; row < block.rows; ++row)
+        std::fill_n(advanced(block.y, row).data, values_.columns, 0.0F);
+      return true;
+    }
+    const IndexRange depth{keys.begin / 2 * 2, keys.end};
+    products_.multiply(micro_, block.q, block.rows, keys_, {0, keys_.depth}, depth, scores_);
+    const bool have_same_keys = keys_of(block, 0).end >= keys.end &&
+                                keys_of(block, block.rows - 1).begin <= depth.begin &&
+                                depth.begin == keys.begin;
+    if (have_same_keys) {
+      exponentiate(block, {0, block.rows}, keys);
+    } else {
+      for (int64_t row = 0; row < block.rows; ++row) exponentiate_own_keys(block, row, keys, depth);
+    }
+    const auto is_open = [](float largest) { return largest > kOpen; };
+    if (needs_open_key && !std::all_of(maxima_.begin(), maxima_.begin() + block.rows, is_open))
+      return false;
+
+    products_.multiply(micro_, {scores_.data, scores_.pitch}, block.rows, values_, depth,
+                       {0, values_.columns}, block.y);
+    // The results are divided by the sums, which is less work than dividing the scores.
+    for (int64_t row = 0; row < block.rows; ++row) sums_[row] = 1 / sums_[row];
+    micro_.binary(BinaryFunction::mul, {{block.y.data, block.y.pitch}}, {{sums_.data(), 1}, true},
+                  block.y, block.rows, values_.columns);
+    for (int64_t row = 0; row < block.rows; ++row) {
+      if (!std::isnan(sums_[row])) continue;
+      const IndexRange own = keys_of(block, row);
+      if (own.size() == 0 ||
+          rules_.zeroes_row(advanced(block.flags, row).data, advanced(block.mask, row).data, own))
+        std::fill_n(advanced(block.y, row).data, values_.columns, 0.0F);
+    }
+    return true;
+  }
+
+  /// Gives the other keys of `depth` no share.
+  void exponentiate_own_keys(const Block& block, int64_t row, IndexRange keys, IndexRange depth) {
+    const IndexRange seen = keys_of(block, row);
+    const int64_t begin = std::clamp(seen.begin, keys.begin, keys.end);
+    const int64_t end = std::clamp(seen.end, begin, keys.end);
+    float* scores = advanced(scores_, row).data;
+    std::fill(scores + depth.begin, scores + begin, 0.0F);
+    std::fill(scores + end, scores + depth.end, 0.0F);
+    sums_[row] = maxima_[row] = NAN;
+    if (begin < end) exponentiate(block, {row, row + 1}, {begin, end});
+  }
+
+  void exponentiate(const Block& block, IndexRange rows, IndexRange keys) {
+    const Target scores = advanced(scores_, rows.begin, keys.begin);
+    const Source same{scores.data, scores.pitch};
+    const auto apply = [&](BinaryFunction function, const BinarySource& other) {
+      micro_.binary(function, {same}, other, scores, rows.size(), keys.size());
+    };
+    Source mask = advanced(block.mask, rows.begin, keys.begin);
+    float scale = rules_.scale;
+    if (rules_.softcap > 0) {
+      scale /= rules_.softcap;
+      apply(BinaryFunction::mul, {{&scale, 0}, true});
+      micro_.unary({UnaryFunction::tanh}, same, scores, rows.size(), keys.size());
+      scale = rules_.softcap;
+    }
+    if (block.flags.data != nullptr) {
+      if (scale != 1) apply(BinaryFunction::mul, {{&scale, 0}, true});
+      scale = 1;
+      if (rules_.fills_last && mask.data != nullptr)
+        apply(BinaryFunction::add, {std::exchange(mask, {})});
+      micro_.fill_where(advanced(block.flags, rows.begin, keys.begin), rules_.fills_if, rules_.fill,
+                        scores, rows.size(), keys.size());
+    }
+    micro_.exponentiate_rows(same, scale, mask, scores, rows.size(), keys.size(),
+                             &sums_[rows.begin], &maxima_[rows.begin]);
+  }
+
+  const MicroKernels& micro_;
+  const ScoreRules& rules_;
+  const AttentionProducts& products_;
+  const AttentionOperand& keys_;
+  const AttentionOperand& values_;
+  Target scores_;
+  std::array<float, kQueriesPerBlock> sums_;
+  std::array<float, kQueriesPerBlock> maxima_;
+};
+
+/// How the queries of a group of heads are cut into blocks. Single queries of several heads make
+/// one block, so that a token reads its cache once.
+class Blocks {
+ public:
+  Blocks(const AttentionProblem& p, const AttentionHeads& heads, int64_t parts)
+      : rows_are_heads_(p.queries() == 1),
+        rows_(rows_are_heads_ ? heads.group_size() : p.queries()),
+        heads_(rows_are_heads_ ? 1 : heads.group_size()),
+        block_rows_(std::min(kQueriesPerBlock, ceil_div(rows_, heads_ == 1 ? parts : 1))) {
+    const auto strides = [&](AttentionHeads::Operand operand, const Layout& layout) {
+      const int64_t across = heads.group_stride(operand);
+      return Step{across, rows_are_heads_ ? across : row_stride(layout)};
+    };
+    q_ = strides(kQ, p.q);
+    mask_ = strides(kMask, p.mask);
+    y_ = strides(kY, p.y);
+    if (p.flags) flags_ = strides(kFlags, *p.flags);
+  }
+
+  int64_t count() const { return heads_ * ceil_div(rows_, block_rows_); }
+
+  Block at(const Head& group, int64_t index) const {
+    const int64_t head = index % heads_;
+    const int64_t row = index / heads_ * block_rows_;
+    const auto rows = [&]<class T>(T* first, const Step& step) {
+      return advanced(Rows<T>{first, step.row}, row, head * step.head);
+    };
+    const int64_t step = rows_are_heads_ ? 0 : 1;
+    return {rows(group.q, q_),
+            rows(group.mask, mask_),
+            rows(group.flags, flags_),
+            rows(group.y, y_),
+            std::min(block_rows_, rows_ - row),
+            group.key_count,
+            group.first_position + row * step,
+            step};
+  }
+
+ private:
+  struct Step {
+    int64_t head = 0;
+    int64_t row = 0;
+  };
+
+  bool rows_are_heads_;
+  int64_t rows_;
+  int64_t heads_;
+  int64_t block_rows_;
+  Step q_;
+  Step mask_;
+  Step flags_;
+  Step y_;
 };
 
 }  // namespace
 
-Kernel TunedKernels::attention(const AttentionProblem& p, int threads) const {
-  require_attention_user();
-  return tiled_attention(micro_, p, make_attention_operand<FloatOperand>, threads);
-}
-
-Kernel tiled_attention(const MicroKernels& micro, const AttentionProblem& p,
-                       MakeAttentionOperand make_operand, int threads) {
-  const int64_t queries = p.y.shape[p.y.shape.rank() - 2];
-  const int64_t key_count = p.k.shape.back();
-  const int64_t width = p.y.shape.back();
-  const auto keys = make_operand(micro, p.q.shape.back(), key_count);
-  const auto values = make_operand(micro, key_count, width);
-  const int64_t score_pitch = round_up(key_count, micro.lanes);
+Kernel attention_by_blocks(const MicroKernels& micro, const AttentionProblem& p,
+                           const AttentionProducts& products, int threads) {
+  const AttentionOperand keys{nullptr, row_stride(p.k), p.k.strides.back(), p.q.shape.back(),
+                              p.keys()};
+  const AttentionOperand values{nullptr, row_stride(p.v), p.v.strides.back(), p.keys(),
+                                p.y.shape.back()};
+  const int64_t score_pitch = round_up(p.keys(), micro.lanes);
+  const AttentionHeads heads(p);
+  const int64_t groups = heads.count() / heads.group_size();
+  const int64_t queries = heads.group_size() * p.queries();
 
   ScratchPlan scratch;
-  const auto packed_keys = scratch.add<float>(keys->floats_needed(), threads);
-  const auto packed_values = scratch.add<float>(values->floats_needed(), threads);
-  const auto all_scores = scratch.add<float>(kQueriesPerBlock * score_pitch, threads);
+  const auto packed_keys =
+      scratch.add<float>(products.floats_needed(micro, keys.depth, keys.columns), threads);
+  const auto packed_values =
+      scratch.add<float>(products.floats_needed(micro, values.depth, values.columns), threads);
+  const auto scores =
+      scratch.add<float>(checked_mul(std::min(queries, kQueriesPerBlock), score_pitch), threads);
 
-  const AttentionBatches batches(p);
-  const int64_t team = useful_threads(
-      double(batches.count() * queries) * double(score_pitch) * double(p.q.shape.back() + width),
-      threads);
-  // Threads that share a head each pack its keys and values.
-  const int64_t parts =
-      batches.count() >= 4 * team ? 1 : std::min(queries, team / std::gcd(team, batches.count()));
+  const int64_t team = useful_threads(double(groups) * double(queries + kQueriesPerRead) *
+                                          double(score_pitch) * double(keys.depth + values.columns),
+                                      threads);
+  // Threads that share a group each read its keys and values.
+  const int64_t parts = groups >= 4 * team ? 1 : std::min(queries, team / std::gcd(team, groups));
+  const Blocks blocks(p, heads, parts);
 
-  const auto run = [=, &micro](const Frame& frame) {
-    for_each_task(frame, team > 1, batches.count() * parts, [&](int64_t task, int thread) {
-      const AttentionBatches::Matrices at = batches.locate(frame, task / parts);
-      float* k = packed_keys.in(frame, thread);
-      float* v = packed_values.in(frame, thread);
-      keys->pack(at.k, row_stride(p.k), p.k.strides.back(), k);
-      values->pack(at.v, row_stride(p.v), p.v.strides.back(), v);
-
-      const Target scores{all_scores.in(frame, thread), score_pitch};
-      const IndexRange mine = part_of(queries, parts, task % parts);
-      for (int64_t first = mine.begin; first < mine.end; first += kQueriesPerBlock) {
-        const int64_t rows = std::min(kQueriesPerBlock, mine.end - first);
-        keys->multiply(advanced(Source{at.q, row_stride(p.q)}, first), rows, k, scores);
-
-        // The results are divided by the sums, which is less work than dividing the scores.
-        std::array<float, kQueriesPerBlock> sums;
-        micro.exponentiate_rows({scores.data, scores.pitch}, p.scale,
-                                advanced(Source{at.mask, row_stride(p.mask)}, first), scores, rows,
-                                key_count, sums.data());
-        for (int64_t row = 0; p.zeroes_nan && row < rows; ++row) {
-          if (!std::isnan(sums[row])) continue;
-          std::fill_n(advanced(scores, row).data, key_count, 0.0F);
-          sums[row] = 1;
-        }
-        for (int64_t row = 0; row < rows; ++row) sums[row] = 1 / sums[row];
-
-        const Target y = advanced(Target{at.y, row_stride(p.y)}, first);
-        values->multiply({scores.data, scores.pitch}, rows, v, y);
-        micro.binary(BinaryFunction::mul, {{y.data, y.pitch}}, {{sums.data(), 1}, true}, y, rows,
-                     width);
+  const auto run = [=, rules = p.rules, &micro, &products](const Frame& frame) {
+    for_each_task(frame, team > 1, groups * parts, [&](int64_t task, int thread) {
+      const Head group = heads.locate(frame, task / parts * heads.group_size());
+      AttentionOperand k = keys;
+      AttentionOperand v = values;
+      k.matrix = group.k;
+      v.matrix = group.v;
+      k.columns = v.depth = group.key_count;
+      k.memory = packed_keys.in(frame, thread);
+      v.memory = packed_values.in(frame, thread);
+      if (group.key_count > 0) {
+        products.pack(micro, k);
+        products.pack(micro, v);
       }
+      BlockAttention attention(micro, rules, products, k, v,
+                               {scores.in(frame, thread), score_pitch});
+      // In turns, because under a causal mask later blocks are longer.
+      for (int64_t index = task % parts; index < blocks.count(); index += parts)
+        attention.run(blocks.at(group, index));
     });
   };
-  return {run, "tiled", scratch.bytes()};
+  return {run, products.algorithm, scratch.bytes()};
 }
 
 }  // namespace wrenlite::dnn::cpu

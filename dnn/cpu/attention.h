@@ -1,38 +1,36 @@
 #pragma once
 
-#include <memory>
-
-#include "dnn/core/fused.h"
+#include "dnn/core/attention.h"
 #include "dnn/cpu/work.h"
 
 namespace wrenlite::dnn::cpu {
 
 inline constexpr int64_t kQueriesPerBlock = 24;
 
-/// The right operand of one of attention's two products, in memory of the thread's own.
-class AttentionOperand {
- public:
-  virtual ~AttentionOperand() = default;
-
-  virtual int64_t floats_needed() const = 0;
-  virtual void pack(const float* matrix, int64_t row_stride, int64_t column_stride,
-                    float* memory) const = 0;
-  /// y = a * the matrix, for at most kQueriesPerBlock rows.
-  virtual void multiply(Source a, int64_t rows, float* memory, Target y) const = 0;
+/// The right operand of one of attention's two products: a matrix {depth, columns}.
+struct AttentionOperand {
+  const float* matrix;
+  int64_t row_stride;
+  int64_t column_stride;
+  int64_t depth;
+  int64_t columns;
+  /// The thread's own, for a packed form.
+  float* memory;
 };
 
-/// For a matrix {depth, columns}.
-using MakeAttentionOperand = std::shared_ptr<const AttentionOperand> (*)(const MicroKernels& micro,
-                                                                         int64_t depth,
-                                                                         int64_t columns);
+/// One way to compute those products.
+struct AttentionProducts {
+  std::string_view algorithm;
+  /// It never falls as the extents grow.
+  int64_t (*floats_needed)(const MicroKernels& micro, int64_t depth, int64_t columns);
+  void (*pack)(const MicroKernels& micro, const AttentionOperand& b);
+  /// y = a * b over a part of the depth, which begins at an even index, for at least these columns
+  /// and at most kQueriesPerBlock rows. a and y start at index 0.
+  void (*multiply)(const MicroKernels& micro, Source a, int64_t rows, const AttentionOperand& b,
+                   IndexRange depth, IndexRange columns, Target y);
+};
 
-template <class Operand>
-std::shared_ptr<const AttentionOperand> make_attention_operand(const MicroKernels& micro,
-                                                               int64_t depth, int64_t columns) {
-  return std::make_shared<Operand>(micro, depth, columns);
-}
-
-Kernel tiled_attention(const MicroKernels& micro, const AttentionProblem& p,
-                       MakeAttentionOperand make_operand, int threads);
+Kernel attention_by_blocks(const MicroKernels& micro, const AttentionProblem& p,
+                           const AttentionProducts& products, int threads);
 
 }  // namespace wrenlite::dnn::cpu

@@ -35,6 +35,7 @@ class TunedKernels : public ReferenceKernels {
   Kernel arg_extreme(const ArgExtremeProblem& problem) const override;
   Kernel top_k(const TopKProblem& problem, int threads) const override;
   Kernel attention(const AttentionProblem& problem, int threads) const override;
+  Kernel rotary(const RotaryProblem& problem) const override;
   Kernel conv_chain(const ConvChainProblem& problem, int threads) const override;
   Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
   const QuantizedKernels& quantized() const override { return quantized_; }

@@ -55,6 +55,16 @@ struct GemmArgs {
   int64_t upcoming_count = 0;
 };
 
+/// y {rows, columns} = a * b, for so few rows that packing b would not pay. No extent is 0.
+struct ThinProduct {
+  Source a;
+  Source b;
+  Target y;
+  int64_t rows = 0;
+  int64_t depth = 0;
+  int64_t columns = 0;
+};
+
 /// One output line of a depthwise convolution or a pooling.
 struct LineArgs {
   /// An input line under the window. Those in the padding are left out.
@@ -142,16 +152,27 @@ struct MicroKernels {
   /// Along each row, giving {rows}, or down each column, giving {columns}.
   void (*reduce_rows)(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
   void (*reduce_columns)(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
-  /// The numerators of the softmax of x * scale + mask along each row, and their sums. The mask may
-  /// be null.
+  /// The numerators of the softmax of x * scale + mask along each row, their sums, and the largest
+  /// arguments. The mask may be null, and `maxima` may be `sums`, which then gets only the sums.
   void (*exponentiate_rows)(Source x, float scale, Source mask, Target y, int64_t rows,
-                            int64_t columns, float* sums);
+                            int64_t columns, float* sums, float* maxima);
   void (*softmax_columns)(Source x, Target y, int64_t rows, int64_t columns);
   void (*normalize)(const NormalizeProblem& problem, const float* x, const float* scale,
                     const float* bias, float* y);
   /// y = the sum over t of weights[t] * row indices[t] of x.
   void (*blend_rows)(Source x, const int64_t* indices, const float* weights, int64_t taps, float* y,
                      int64_t columns);
+
+  void (*thin_product)(const ThinProduct& product);
+  /// The same, with the columns of b as the rows of `product.b`.
+  void (*thin_product_transposed)(const ThinProduct& product);
+  /// Sets the elements whose flag, which is 0 or 1, is `flag`.
+  void (*fill_where)(Rows<const uint8_t> flags, bool flag, float fill, Target y, int64_t rows,
+                     int64_t columns);
+  /// See RotateRows.
+  void (*rotate_halves)(const float* x, int64_t x_pitch, const float* cosines, const float* sines,
+                        float* y, int64_t y_pitch, int64_t heads, int64_t pairs);
+  decltype(rotate_halves) rotate_neighbours;
 
   /// To and from float16. Null where the processor has no instructions for that.
   void (*widen_halves)(const uint16_t* x, float* y, int64_t count);

@@ -15,6 +15,22 @@ struct CodedOperand : CodedData {
   int64_t block_words = 0;
 };
 
+/// y = epilogue(a * b), for some columns. y and the epilogue start at column 0.
+struct BlockProduct {
+  /// Tile after tile, each {blocks, its rows}.
+  const InputBlock* a;
+  int64_t rows;
+  const CodedOperand& b;
+  IndexRange columns;
+  Epilogue epilogue;
+  Target y;
+};
+
+struct BlockLoops {
+  int64_t tile_rows;
+  void (*multiply)(const BlockProduct& product);
+};
+
 /// The inner loops of products with coded weights. Ranges of columns start on a whole vector.
 struct WeightOnlyLoops {
   /// y = epilogue(row * b), decoding in registers. The row is padded with zeros to whole words. y
@@ -23,6 +39,11 @@ struct WeightOnlyLoops {
                        const Epilogue& epilogue, float* y);
   /// Writes the rows that these words hold, as GemmArgs::panel.
   void (*decode_panel)(const CodedOperand& b, IndexRange words, IndexRange columns, float* panel);
+
+  void (*quantize_blocks)(const float* x, int64_t blocks, InputBlock* y, int64_t y_pitch);
+  const BlockLoops* short_blocks;
+  /// Null if the instruction set has no int8 dot product.
+  const BlockLoops* int8_blocks;
 };
 
 }  // namespace wrenlite::dnn::cpu

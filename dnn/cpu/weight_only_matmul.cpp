@@ -2,6 +2,7 @@
 // a panel that is decoded into scratch memory, and use the tile of the float product.
 
 #include "dnn/core/selection.h"
+#include "dnn/cpu/block_matmul.h"
 #include "dnn/cpu/gemm.h"
 #include "dnn/cpu/quantized_kernels.h"
 #include "dnn/cpu/weight_only_loops.h"
@@ -25,13 +26,7 @@ constexpr int64_t kRowsPerTask = 144;
 struct Call {
   Call(const WeightOnlyProblem& p, const Frame& frame)
       : a{frame.in<float>(0), p.a_pitch},
-        b{CodedData::of(frame.inputs[1], frame.inputs[4], frame.inputs[5], p.has_real_zero_points),
-          p.b.bits,
-          p.b.depth,
-          p.b.strips(),
-          p.b.words(),
-          p.b.blocks(),
-          p.b.block_size / p.b.codes_per_word()},
+        b(coded_operand(p, frame)),
         epilogue{frame.in<float>(2), {frame.in<float>(3), p.residual_pitch}, p.activation},
         y{frame.out<float>(0), p.y_pitch} {}
 
@@ -115,6 +110,10 @@ Kernel by_panels(const MicroKernels& micro, const WeightOnlyProblem& p, int thre
 
 Kernel TunedQuantizedKernels::weight_only_matmul(const WeightOnlyProblem& p, int threads) const {
   require_selected<"operator", "WeightOnlyMatMul">();
+  const WeightOnlyLoops& loops = *micro_.weight_only;
+  if (p.quantizes_a)
+    return block_matmul(micro_, has_int8_dot_ ? *loops.int8_blocks : *loops.short_blocks, p,
+                        threads);
   return p.rows <= kMaxSeparateRows ? row_by_row(micro_, p, threads)
                                     : by_panels(micro_, p, threads);
 }

@@ -1,5 +1,6 @@
 // Attention as two products, with one kernel between them for the scale, the mask and the softmax.
 
+#include "dnn/core/attention.h"
 #include <algorithm>
 
 #include "dnn/cuda/binding.h"
@@ -15,6 +16,7 @@ Layout first_of_each_row(const Layout& layout) {
 }  // namespace
 
 Kernel CudaKernels::attention(const AttentionProblem& p, int threads) const {
+  if (!p.is_plain()) return {};
   const Layout scores = Layout::dense(p.mask);
   if (!can_address(scores)) return {};
   const Kernel compare = matmul({p.q, p.k, scores, scores}, threads);
@@ -22,8 +24,8 @@ Kernel CudaKernels::attention(const AttentionProblem& p, int threads) const {
   const Layout rows = Layout::dense(first_of_each_row(scores));
   const AxisSplit split{rows.shape.product(), scores.shape.back(), 1};
   const Softmax softmax{.lines = Lines(split),
-                        .zeroes_nan = p.zeroes_nan,
-                        .scale = p.scale,
+                        .zeroes_nan = p.rules.zeroes_nan,
+                        .scale = p.rules.scale,
                         .mask_rows = {rows, first_of_each_row(p.mask)}};
   Scratch scratch;
   const Scratch::Region shares = scratch.add(scores.bytes());

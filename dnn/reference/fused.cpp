@@ -1,54 +1,9 @@
-#include "dnn/core/attention_batches.h"
 #include "dnn/core/budget.h"
-#include "dnn/core/kernel_users.h"
-#include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
 
 namespace wrenlite::dnn {
-namespace {
-
-/// `shares` has room for a row of scores.
-void attend_row(const AttentionProblem& p, const float* q, const float* k, const float* v,
-                const float* mask, double* shares, float* y) {
-  checkpoint();
-  const int64_t keys = p.k.shape.back();
-  double largest = formula::kLowest<double>;
-  for (int64_t j = 0; j < keys; ++j) {
-    double sum = 0;
-    for (int64_t d = 0; d < p.q.shape.back(); ++d)
-      sum += double{q[d]} * k[d * row_stride(p.k) + j * p.k.strides.back()];
-    // Rounded as the separate operators would, since a very negative mask swallows the score.
-    shares[j] = static_cast<float>(sum * p.scale + (mask != nullptr ? mask[j] : 0));
-    largest = formula::maximum(largest, shares[j]);
-  }
-  double total = 0;
-  for (int64_t j = 0; j < keys; ++j) total += shares[j] = std::exp(shares[j] - largest);
-  for (int64_t e = 0; e < p.y.shape.back(); ++e) {
-    double sum = 0;
-    for (int64_t j = 0; j < keys; ++j)
-      sum += shares[j] * v[j * row_stride(p.v) + e * p.v.strides.back()];
-    y[e] = p.zeroes_nan && std::isnan(total) ? 0 : sum / total;
-  }
-}
-
-}  // namespace
-
-Kernel ReferenceKernels::attention(const AttentionProblem& p, int) const {
-  require_attention_user();
-  const AttentionBatches batches(p);
-  const auto run = [=](const Frame& frame) {
-    for (int64_t batch = 0; batch < batches.count(); ++batch) {
-      const AttentionBatches::Matrices at = batches.locate(frame, batch);
-      for (int64_t i = 0; i < p.y.shape[p.y.shape.rank() - 2]; ++i) {
-        attend_row(p, at.q + i * row_stride(p.q), at.k, at.v, at.mask + i * row_stride(p.mask),
-                   reinterpret_cast<double*>(frame.scratch), at.y + i * row_stride(p.y));
-      }
-    }
-  };
-  return {run, "reference", p.k.shape.back() * int64_t{sizeof(double)}};
-}
 
 Kernel ReferenceKernels::conv_chain(const ConvChainProblem& problem, int threads) const {
   std::vector<Kernel> layers;

@@ -33,6 +33,8 @@ class ReferenceKernels : public Kernels {
   Kernel top_k(const TopKProblem& problem, int threads) const override;
   Kernel unsort(const UnsortProblem& problem) const override;
   Kernel attention(const AttentionProblem& problem, int threads) const override;
+  Kernel rotary(const RotaryProblem& problem) const override;
+  Kernel cache_write(const CacheWriteProblem& problem) const override;
   Kernel conv_chain(const ConvChainProblem& problem, int threads) const override;
   Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
   const QuantizedKernels& quantized() const override;

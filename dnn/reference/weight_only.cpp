@@ -10,6 +10,32 @@
 #include "dnn/reference/quantized_kernels.h"
 
 namespace wrenlite::dnn {
+namespace {
+
+/// A row of `a` after the prologue, as InputBlocks hold it.
+void round_row(const WeightOnlyProblem& p, const Frame& frame, int64_t row, float* y) {
+  using enum WeightOnlyProblem::Prologue;
+  const float* a = frame.in<float>(0) + row * p.a_pitch;
+  const float* factors = p.prologue == none ? nullptr : frame.in<float>(6) + row * p.gate_pitch;
+  double squares = 0;
+  for (int64_t k = 0; k < p.b.depth; ++k) squares += double{a[k]} * a[k];
+  const double norm =
+      p.prologue == normalize ? std::sqrt(squares / double(p.b.depth) + p.epsilon) : 1;
+  for (int64_t k = 0; k < p.b.depth; ++k)
+    y[k] = static_cast<float>(a[k] / norm * (factors != nullptr ? factors[k] : 1));
+
+  for (float* block = y; block < y + p.b.depth; block += InputBlock::kSize) {
+    float largest = 0;
+    for (int i = 0; i < InputBlock::kSize; ++i)
+      largest = formula::maximum(largest, std::fabs(block[i]));
+    const float scale = largest / InputBlock::kLargest;
+    const float factor = scale >= InputBlock::kLeastScale ? 1 / scale : 0;
+    for (int i = 0; i < InputBlock::kSize; ++i)
+      block[i] = std::nearbyint(block[i] * factor) * scale;
+  }
+}
+
+}  // namespace
 
 void decode_column(const CodedMatrix& matrix, const CodedData& data, int64_t column, float* to) {
   const uint32_t* word = data.codes + matrix.word_index(0, column);
@@ -36,11 +62,15 @@ Kernel ReferenceQuantizedKernels::weight_only_matmul(const WeightOnlyProblem& p,
     const auto* bias = frame.in<float>(2);
     const auto* residual = frame.in<float>(3);
     auto* weights = reinterpret_cast<float*>(frame.scratch);
+    float* rounded = weights + p.b.depth;
+    for (int64_t row = 0; p.quantizes_a && row < p.rows; ++row)
+      round_row(p, frame, row, rounded + row * p.b.depth);
     for (int64_t column = 0; column < p.b.columns; ++column) {
       checkpoint();
       decode_column(p.b, data, column, weights);
       for (int64_t row = 0; row < p.rows; ++row) {
-        const float* a = frame.in<float>(0) + row * p.a_pitch;
+        const float* a =
+            p.quantizes_a ? rounded + row * p.b.depth : frame.in<float>(0) + row * p.a_pitch;
         double sum = 0;
         for (int64_t k = 0; k < p.b.depth; ++k) sum += double{a[k]} * weights[k];
         if (bias != nullptr) sum += bias[column];
@@ -50,7 +80,9 @@ Kernel ReferenceQuantizedKernels::weight_only_matmul(const WeightOnlyProblem& p,
       }
     }
   };
-  return {.run = run, .scratch_bytes = checked_mul(p.b.depth, sizeof(float))};
+  return {.run = run,
+          .scratch_bytes =
+              checked_mul(checked_mul(p.b.depth, p.quantizes_a ? 1 + p.rows : 1), sizeof(float))};
 }
 
 Kernel ReferenceQuantizedKernels::weight_only_gather(const WeightOnlyGatherProblem& p) const {

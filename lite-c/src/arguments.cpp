@@ -1,5 +1,6 @@
 #include "lite-c/src/arguments.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "lite-c/src/guard.h"
@@ -9,26 +10,35 @@ namespace wrenlite::c {
 namespace {
 
 TensorView view_of(const WrenliteArray& array, const Port& input) {
-  require(array.rank >= 0 && array.rank <= WRENLITE_MAX_RANK, "its rank is {}, not from 0 to {}",
-          array.rank, WRENLITE_MAX_RANK);
-  TensorType type{from_lite(array.data_type), Shape(std::span(array.shape, array.rank))};
-  const int64_t bytes = type.bytes();
+  TensorView view = view_or_zeros(array);
+  const int64_t bytes = view.type.bytes();
   require(array.data != nullptr || bytes == 0, "its memory is null");
-  if (input.declared.shape == Shape() && type.shape == Shape{1}) type.shape = {};
-  return {type, array.data};
+  if (input.declared.shape == Shape() && view.type.shape == Shape{1}) view.type.shape = {};
+  return view;
 }
 
 }  // namespace
 
+size_t count_untied(const std::vector<Port>& ports) {
+  return std::ranges::count_if(ports, [](const Port& port) { return !port.state; });
+}
+
+TensorView view_or_zeros(const WrenliteArray& array) {
+  require(array.rank >= 0 && array.rank <= WRENLITE_MAX_RANK, "its rank is {}, not from 0 to {}",
+          array.rank, WRENLITE_MAX_RANK);
+  return {{from_lite(array.data_type), Shape(std::span(array.shape, array.rank))}, array.data};
+}
+
 std::vector<TensorView> views_of(const WrenliteArray* inputs, size_t count, const Graph& graph) {
-  require(count == graph.inputs.size(), "the model has {} inputs, not {}", graph.inputs.size(),
-          count);
+  require(count == count_untied(graph.inputs), "the model has {} inputs, not {}",
+          count_untied(graph.inputs), count);
+  const std::span arrays = array_of(inputs, count, "the array of inputs");
   std::vector<TensorView> views;
   views.reserve(count);
-  for (const WrenliteArray& array : array_of(inputs, count, "the array of inputs")) {
-    const Port& input = graph.inputs[views.size()];
+  for (const Port& input : graph.inputs) {
+    if (input.state) continue;
     views.push_back(with_context([&] { return fmt::format("input '{}'", input.name); },
-                                 [&] { return view_of(array, input); }));
+                                 [&] { return view_of(arrays[views.size()], input); }));
   }
   return views;
 }

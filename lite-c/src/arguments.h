@@ -10,7 +10,12 @@
 
 namespace wrenlite::c {
 
-/// An Error unless there is a valid array for each of the graph's inputs.
+/// The ports that a caller sees: a stream's tied ones are hidden.
+size_t count_untied(const std::vector<Port>& ports);
+
+/// Its memory may be null.
+TensorView view_or_zeros(const WrenliteArray& array);
+/// An Error unless there is a valid array for each of the graph's inputs that is not tied.
 std::vector<TensorView> views_of(const WrenliteArray* inputs, size_t count, const Graph& graph);
 
 RunLimits limits_of(const WrenliteRunOptions* options);

@@ -49,6 +49,11 @@ std::vector<Port> completed_outputs(const GraphPointer& graph) {
   return outputs;
 }
 
+std::vector<Port> untied(std::vector<Port> ports) {
+  std::erase_if(ports, [](const Port& port) { return port.state.has_value(); });
+  return ports;
+}
+
 WrenlitePort to_c(const Port& port, Loans& loans) {
   const auto& [dtype, shape, axis_names] = port.declared;
   WrenlitePort result = {.name = loans.lend(port.name),
@@ -85,12 +90,13 @@ int list(WrenliteModel model, size_t* count, T* items, const Get& get) {
 static_assert(WRENLITE_MAX_RANK == kMaxRank);
 
 int wrenlite_get_inputs(WrenliteModel model, size_t* count, WrenlitePort* inputs) {
-  return list(model, count, inputs, [](const GraphPointer& graph) { return graph->inputs; });
+  return list(model, count, inputs,
+              [](const GraphPointer& graph) { return untied(graph->inputs); });
 }
 
 int wrenlite_get_outputs(WrenliteModel model, size_t* count, WrenlitePort* outputs) {
   return list(model, count, outputs, [&](const GraphPointer& graph) {
-    return outputs == nullptr ? graph->outputs : completed_outputs(graph);
+    return untied(outputs == nullptr ? graph->outputs : completed_outputs(graph));
   });
 }
 

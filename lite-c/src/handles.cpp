@@ -7,6 +7,7 @@
 #include "dnn/core/process.h"
 #include "lite-c/src/guard.h"
 #include "lite/src/network_core.h"
+#include "runtime/stream.h"
 
 namespace wrenlite::c {
 namespace {
@@ -97,6 +98,11 @@ void ModelEntry::wait_for_network() const {
 
 WrenliteModel add_model(std::shared_ptr<Model> model) {
   return Networks::instance().add({std::make_shared<Loans>(), nullptr, std::move(model)});
+}
+
+WrenliteModel add_stream(std::shared_ptr<Stream> stream) {
+  return Networks::instance().add(
+      {std::make_shared<Loans>(), nullptr, stream->model(), nullptr, std::move(stream)});
 }
 
 ModelEntry model_entry_of(WrenliteModel handle) {

@@ -14,6 +14,7 @@ namespace wrenlite {
 class Budget;
 class Diagnostics;
 class Model;
+class Stream;
 }  // namespace wrenlite
 
 namespace wrenlite::c {
@@ -52,9 +53,12 @@ struct ModelEntry {
   std::shared_ptr<Model> own_model;
   /// Null if runs write no files.
   std::shared_ptr<const Diagnostics> diagnostics;
+  /// Null unless the model is this stream's.
+  std::shared_ptr<Stream> stream;
 };
 
 WrenliteModel add_model(std::shared_ptr<Model> model);
+WrenliteModel add_stream(std::shared_ptr<Stream> stream);
 /// For either kind of handle.
 ModelEntry model_entry_of(WrenliteModel handle);
 void set_diagnostics(WrenliteModel handle, std::shared_ptr<const Diagnostics> diagnostics);

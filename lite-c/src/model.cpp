@@ -1,6 +1,7 @@
 // Opening and saving a WrenliteModel.
 
 #include "dnn/core/process.h"
+#include "dnn/core/selection.h"
 #include "formats/wren/save.h"
 #include "lite-c/src/arguments.h"
 #include "lite-c/src/guard.h"
@@ -8,6 +9,7 @@
 #include "lite/src/diagnostics.h"
 #include "lite/src/open_model.h"
 #include "lite/src/prepack.h"
+#include "runtime/stream.h"
 
 using namespace wrenlite;
 using namespace wrenlite::c;
@@ -54,7 +56,11 @@ int wrenlite_open_memory(const void* bytes, size_t size, const WrenliteSettings*
 }
 
 int wrenlite_clone(WrenliteModel model, WrenliteModel* clone) {
-  return guard_result(clone, [&] { return add_model(model_entry_of(model).model().clone()); });
+  return guard_result(clone, [&] {
+    const ModelEntry entry = model_entry_of(model);
+    if (is_selected("feature", "streams") && entry.stream) return add_stream(entry.stream->clone());
+    return add_model(entry.model().clone());
+  });
 }
 
 int wrenlite_close(WrenliteModel model) { return LITE_destroy_network(model); }
@@ -77,6 +83,9 @@ int wrenlite_save(WrenliteModel model, const char* path, const char* instruction
     const ModelEntry entry = model_entry_of(model);
     const Model& engine = entry.model();
     not_null(path, "the path");
+    if (entry.stream)
+      fail_as(ErrorKind::bad_input,
+              "a stream cannot be saved: save the model that it was opened on");
     if (instruction_sets == nullptr) return formats::wren::save(*engine.graph(), path);
     entry.wait_for_network();
     if (input_count == 0) {

@@ -69,6 +69,8 @@ class Needs final : public wren::Archive {
   void add_graph(const Graph& graph) {
     for (const Port& port : graph.inputs) {
       if (port.declared.dtype) add_type(*port.declared.dtype);
+      if (!port.declared.shape || port.declared.has_open_length())
+        add("feature", "changing_shapes");
     }
     for (Value value : graph.values) {
       if (value.constant) tensor(value.constant);

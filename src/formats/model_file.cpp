@@ -78,7 +78,7 @@ void ModelFile::copy(Bytes part, std::byte* to) {
   for (size_t at = 0; at < part.size(); at += kCopiedAtOnce) {
     const size_t bytes = std::min(part.size() - at, kCopiedAtOnce);
     std::memcpy(to + at, &part[at], bytes);
-    if (mapping_ && offset) platform::drop_file_pages(&part[at], bytes);
+    if (mapping_ && offset) platform::drop_pages(&part[at], bytes);
   }
 }
 

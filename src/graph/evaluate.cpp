@@ -6,6 +6,9 @@
 namespace wrenlite {
 namespace {
 
+// What a folded result may have on top of kFoldingGrowth.
+constexpr int64_t kFoldingAllowance = int64_t{4} << 20;
+
 /// The elements at `layout` and `offset` in `memory`, as a row-major tensor.
 Tensor gathered(const Tensor& memory, const Layout& layout, int64_t offset) {
   if (layout.is_dense() && layout.shape.product() == memory.size()) {
@@ -19,6 +22,22 @@ Tensor gathered(const Tensor& memory, const Layout& layout, int64_t offset) {
 }
 
 }  // namespace
+
+bool is_worth_folding(const Graph& graph, const Node& node,
+                      const std::vector<InferContext::Output>& outputs) {
+  // Only a plan can run a loop, and it may take any time.
+  if (node.op.has_subgraphs() || node.op.is_random()) return false;
+  int64_t budget = kFoldingAllowance;
+  for (const ValueId id : node.inputs) {
+    if (id == kNoValue) continue;
+    if (!graph.values[id].constant) return false;
+    budget += kFoldingGrowth * graph.type(id).bytes();
+  }
+  for (const InferContext::Output& output : outputs) {
+    if (output.type) budget -= output.type->bytes();
+  }
+  return budget >= 0;
+}
 
 std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inputs,
                              const std::vector<InferContext::Output>& outputs,

@@ -42,6 +42,25 @@ ValueId Graph::add_constant(const Tensor& tensor) {
   return add_value({.constant = tensor, .type = tensor.type()});
 }
 
+void Graph::rely_on_extent(ValueId value, int axis) {
+  const int64_t extent = type(value).shape[axis];
+  if (varies(value)) bounds.push_back({values[value].origin, axis, extent, extent});
+}
+
+void Graph::rely_on_equal_extents(ValueId a, int a_axis, ValueId b, int b_axis) {
+  if (!varies(a) && !varies(b)) return;
+  equal_extents.push_back({std::max(values[a].origin, kFixed), type(a).shape.resolve_axis(a_axis),
+                           std::max(values[b].origin, kFixed), type(b).shape.resolve_axis(b_axis)});
+}
+
+bool Graph::has_at_least(ValueId value, int64_t bytes) {
+  const bool has = type(value).bytes() >= bytes;
+  if (varies(value))
+    bounds.push_back(
+        {values[value].origin, Bound::kBytes, has ? bytes : 0, has ? INT64_MAX : bytes - 1});
+  return has;
+}
+
 void Graph::remove_dead_code() {
   std::vector<Value> live_values;
   std::vector<ValueId> renumbered(values.size(), kNoValue);

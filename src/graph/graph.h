@@ -8,12 +8,40 @@
 
 namespace wrenlite {
 
+/// Says how a value follows the shapes of the graph's inputs: an index of a ShapeProgram's facts.
+using Origin = int32_t;
+inline constexpr Origin kUntraced = -1;
+/// Its type is the same for all inputs, and so are its elements if it is a constant.
+inline constexpr Origin kFixed = 0;
+
+/// A range that one extent of a value, or its size, is to stay in.
+struct Bound {
+  static constexpr int kBytes = -1;
+
+  Origin origin = kFixed;
+  int axis = kBytes;
+  int64_t least = 0;
+  int64_t most = INT64_MAX;
+};
+
+/// Two extents that are to stay equal.
+struct EqualExtents {
+  Origin a = kFixed;
+  int a_axis = 0;
+  Origin b = kFixed;
+  int b_axis = 0;
+
+  auto operator<=>(const EqualExtents&) const = default;
+};
+
 struct Value {
   std::string name;
   /// Null unless the value is a constant.
   Tensor constant;
   /// Known for constants, and for other values once the graph is specialised (see specialize.h).
   std::optional<TensorType> type;
+  /// A pass that makes a value gives it the origin of one with the same shape.
+  Origin origin = kUntraced;
 };
 
 struct Node {
@@ -41,12 +69,20 @@ struct Declaration {
 
   /// The type, if nothing about it is open.
   std::optional<TensorType> complete() const;
+  /// Whether an extent is open other than the batch size, which seldom changes.
+  bool has_open_length() const {
+    return shape && shape->rank() > 1 && shape->slice(1, shape->rank()).contains(-1);
+  }
 };
 
 struct Port {
   std::string name;
   ValueId value = kNoValue;
   Declaration declared;
+  /// An input and an output with the same index here are a state: see runtime/state.h.
+  std::optional<size_t> state;
+  /// For an input: whether it is a constant to each plan, as an earlier stage's shapes are.
+  bool is_constant = false;
 };
 
 /// Nodes in an order in which they can run; each value is written once. A subgraph sees nothing of
@@ -60,6 +96,9 @@ struct Graph {
   std::vector<std::pair<std::string, std::string>> metadata;
   /// Set on a part of a model whose outputs go on to a later stage, or to a loop's next pass.
   bool is_read_on = false;
+  /// What passes have relied on, beyond what guard_rewrites() can tell from their results.
+  std::vector<Bound> bounds;
+  std::vector<EqualExtents> equal_extents;
 
   ValueId add_value(Value value);
   ValueId add_constant(const Tensor& tensor);
@@ -68,6 +107,15 @@ struct Graph {
     return value == kNoValue ? Tensor() : values[value].constant;
   }
   const TensorType& type(ValueId value) const { return values[value].type.value(); }
+
+  /// Whether the value may be different in a plan for other shapes.
+  bool varies(ValueId value) const { return values[value].origin > kFixed; }
+  /// For passes: their result holds only while this extent stays as it is.
+  void rely_on_extent(ValueId value, int axis);
+  /// The same, while these two stay equal. Axes may count from the end.
+  void rely_on_equal_extents(ValueId a, int a_axis, ValueId b, int b_axis);
+  /// For passes: a test of a value's size, whose answer they then rely on.
+  bool has_at_least(ValueId value, int64_t bytes);
 
   /// Drops the nodes and values that no output depends on, and renumbers the rest.
   void remove_dead_code();

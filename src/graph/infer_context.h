@@ -17,6 +17,7 @@ struct SubgraphInput {
 class InferringBuilder : public Builder {
  public:
   virtual Tensor value_of(ValueId value) = 0;
+  virtual bool allows_fused_operators() const = 0;
   virtual Graph specialize_subgraph(const Graph& graph, std::span<const SubgraphInput> inputs) = 0;
 };
 
@@ -62,6 +63,8 @@ class ExpandContext : public NodeInputs {
   using NodeInputs::NodeInputs;
 
   Builder& builder() const { return builder_; }
+  /// Whether the expansion may use ops/fused, which has neither gradients nor all GPU kernels.
+  bool allows_fused_operators() const { return builder_.allows_fused_operators(); }
   Var input(size_t index) const { return var(index); }
   Var optional_input(size_t index) const { return has_input(index) ? var(index) : Var(); }
 

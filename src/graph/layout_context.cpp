@@ -17,8 +17,15 @@ bool LayoutRule::allows(const Layout& layout) const {
 }
 
 LayoutContext::LayoutContext(NodeOperands operands) : NodeOperands(std::move(operands)) {
+  input_choices_.reserve(inputs_.size());
   for (const Input& input : inputs_) input_choices_.push_back({default_rule(input.layout)});
   for (const Output& output : outputs_) output_rules_.push_back(default_rule(output));
+}
+
+void LayoutContext::forget_output_strides() {
+  for (Output& output : outputs_) {
+    if (output) output = Layout::dense(*output);
+  }
 }
 
 Layout LayoutContext::accept(size_t index, const LayoutRule& rule) {

@@ -41,7 +41,17 @@ class LayoutContext : public NodeOperands {
     Strides strides;
   };
 
+  struct StateUpdate {
+    /// If set, the kernel takes input 0 and output 0 in any order of their axes.
+    std::optional<int> grows_along;
+    /// Whether it changes elements that input 0 has. Doing that twice must be the same as once.
+    bool overwrites = false;
+  };
+
   explicit LayoutContext(NodeOperands operands);
+
+  /// Makes the outputs dense and row-major, which is how operators expect to find them.
+  void forget_output_strides();
 
   /// Returns the layout after any copy.
   Layout accept(size_t index, const LayoutRule& rule);
@@ -56,15 +66,19 @@ class LayoutContext : public NodeOperands {
   void may_overwrite(size_t index) { input_choices_[index].may_overwrite = true; }
   /// Invites the planner to have this input written straight into its place in output 0.
   void place_in_output(size_t index, const Dims& at) { input_choices_[index].place_in_output = at; }
+  /// Output 0 starts as input 0, and the kernel copies nothing if the two have the same memory.
+  void may_update_state(const StateUpdate& update) { state_update_ = update; }
 
   const InputChoice& input_choice(size_t index) const { return input_choices_[index]; }
   const LayoutRule& output_rule(size_t index) const { return output_rules_[index]; }
   const std::optional<View>& view() const { return view_; }
+  const std::optional<StateUpdate>& state_update() const { return state_update_; }
 
  private:
   std::vector<InputChoice> input_choices_;
   std::vector<LayoutRule> output_rules_;
   std::optional<View> view_;
+  std::optional<StateUpdate> state_update_;
 };
 
 }  // namespace wrenlite

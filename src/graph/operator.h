@@ -45,8 +45,8 @@ concept CompositeOperator = requires(const Op& op, const ExpandContext& context)
 /// - `double operation_count(const NodeOperands&)`, for profiles;
 /// - `static constexpr bool is_random = true`, so that it is never folded or moved out of a loop;
 /// - `is_view` likewise, if it only ever shows input 0 in another shape or order;
-/// - `has_integer_kernel` likewise, if a small build must keep those for it whatever its inputs
-/// are;
+/// - `has_integer_kernel` likewise, if a small build must keep those for it on any inputs;
+/// - `is_branch` likewise, if it expands into one of its subgraphs, chosen by a value alone;
 /// - `void for_each_subgraph(FunctionRef<void(Subgraph&)>)`, so that passes reach inside it.
 class Operator {
  public:
@@ -68,6 +68,7 @@ class Operator {
   bool is_random() const;
   bool has_subgraphs() const { return model_->has_subgraphs; }
   bool is_view() const { return model_->is_view; }
+  bool is_branch() const { return model_->is_branch; }
   bool has_integer_kernel() const { return model_->has_integer_kernel; }
   /// The arithmetic of one call, as the definition has it. A multiply-add counts as two.
   double operation_count(const NodeOperands& operands) const {
@@ -104,6 +105,7 @@ class Operator {
     bool is_random = false;
     bool has_subgraphs = false;
     bool is_view = false;
+    bool is_branch = false;
     bool has_integer_kernel = false;
   };
 
@@ -115,6 +117,7 @@ class Operator {
       is_random = requires { requires Op::is_random; };
       has_subgraphs = requires { &Op::for_each_subgraph; };
       is_view = requires { requires Op::is_view; };
+      is_branch = requires { requires Op::is_branch; };
       has_integer_kernel = requires { requires Op::has_integer_kernel; };
     }
 

@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
+#include "dnn/core/selection.h"
 #include "dnn/core/tensor_storage.h"
 #include "graph/evaluate.h"
-#include "graph/inference_cache.h"
+#include "graph/fold_cache.h"
 #include "graph/limits.h"
+#include "graph/shape_trace.h"
 
 namespace wrenlite {
 namespace {
 
-// A folded result is kept for good, so it may not be much larger than what it replaces.
-constexpr int64_t kFoldingAllowance = int64_t{4} << 20;
-constexpr int64_t kFoldingGrowth = 8;
+using Fate = ShapeTrace::Fate;
+
+constexpr bool kCanTrace = is_selected("feature", "changing_shapes");
 
 bool could_be_weights(const Tensor& tensor) {
   return tensor && tensor.type().bytes() >= TensorStorage::kLeastSharedBytes / kFoldingGrowth;
@@ -34,28 +36,40 @@ class NodeError : public Error {
 /// are, with outputs of unknown type.
 class Specializer final : public InferringBuilder {
  public:
-  Specializer(const dnn::Kernels& kernels, InferenceCache* cache, Specializer* outer = nullptr)
-      : kernels_(kernels), cache_(cache), outer_(outer) {}
+  Specializer(const dnn::Kernels& kernels, const SpecializeOptions& options,
+              Specializer* outer = nullptr)
+      : kernels_(kernels), options_(options), outer_(outer) {
+    if (kCanTrace && options.input_classes != nullptr) trace_.emplace();
+  }
 
   /// Inputs come before all other values, so their ids are their indices.
   void add_input(const Port& port, const TensorView& view, Var source = {}) {
     graph_.values[input(port.name, port.declared).id()].type = view.type;
+    graph_.inputs.back().state = port.state;
     inputs_.push_back({view.data, source});
+    if (port.is_constant) take_constant(graph_.inputs.back().value);
   }
 
   /// Infers the nodes of `graph`, whose inputs have been added.
   void add_nodes(const Graph& graph) {
     is_planning_ = true;
     graph_.values.reserve(graph.values.size());
-    foldable_bytes_ = folding_limit(graph);
+    foldable_bytes_ = folding_limit_ = folding_limit(graph);
     std::vector<Var> arguments;
     for (const Port& port : graph_.inputs) arguments.emplace_back(*this, port.value);
     const std::vector<Var> results = inline_graph(graph, arguments);
-    for (size_t i = 0; i < results.size(); ++i) output(graph.outputs[i].name, results[i]);
+    for (size_t i = 0; i < results.size(); ++i) {
+      output(graph.outputs[i].name, results[i]);
+      graph_.outputs.back().state = graph.outputs[i].state;
+    }
   }
 
   Specialization split() {
     Specialization result;
+    if (is_tracing()) {
+      result.program = std::make_unique<ShapeProgram>(
+          trace_->finish(graph_, *options_.input_classes, folding_limit_));
+    }
     for (const Port& port : graph_.inputs)
       result.assumed_inputs.push_back(graph_.constant(port.value));
     for (const Port& port : graph_.outputs)
@@ -65,7 +79,7 @@ class Specializer final : public InferringBuilder {
     Graph later{.nodes = std::move(postponed_), .outputs = graph_.outputs};
     if (std::any_of(result.output_types.begin(), result.output_types.end(), is_unknown)) {
       later.values = graph_.values;
-      connect(later);
+      result.forwarded_inputs = connect(later);
       result.later = std::move(later);
     }
     result.now = finish();
@@ -83,7 +97,8 @@ class Specializer final : public InferringBuilder {
     const auto is_typed = [&](ValueId id) { return id == kNoValue || graph_.values[id].type; };
     if (std::all_of(node.inputs.begin(), node.inputs.end(), is_typed)) {
       try {
-        return infer_or_recall(node, output_count);
+        return source_ || node.op.is_branch() ? infer(node, output_count)
+                                              : infer_source(node, output_count);
       } catch (const ValueComesFromData& missing) {
         if (missing.graph != this) throw;
       } catch (const NodeError&) {
@@ -93,34 +108,28 @@ class Specializer final : public InferringBuilder {
       }
     }
     std::vector<Var> outputs = Builder::append(std::move(node), output_count);
+    if (is_tracing()) trace_->add_leaf(graph_.nodes.back(), outputs, Fate::postponed);
     postponed_.push_back(std::move(graph_.nodes.back()));
     graph_.nodes.pop_back();
     return outputs;
   }
 
-  /// The unit of caching is a node of the source, with all that it expands to. The nodes of a
-  /// subgraph are units of their own.
-  std::vector<Var> infer_or_recall(const Node& node, size_t output_count) {
-    if (cache_ == nullptr || recording_ != nullptr || node.op.has_subgraphs()) {
-      return infer(node, output_count);
-    }
-    InferenceCache::Entry& entry = cache_->entry_for(node.op);
-    if (entry.suits(graph_, node, output_count)) return entry.replay(*this, graph_, node);
+  bool is_tracing() const { return kCanTrace && trace_; }
 
-    const InferenceCache::Mark start{graph_.values.size(), graph_.nodes.size()};
-    const size_t postponed = postponed_.size();
-    entry.start_recording();
-    recording_ = &entry;
-    std::vector<Var> outputs;
+  /// For a node of the source or of a branch, with all that it expands to.
+  std::vector<Var> infer_source(const Node& node, size_t output_count) {
+    source_ = &node.op;
+    if (is_tracing()) trace_->begin(graph_, node);
     try {
-      outputs = infer(node, output_count);
+      std::vector<Var> outputs = infer(node, output_count);
+      if (is_tracing()) trace_->end(graph_, outputs);
+      source_ = nullptr;
+      return outputs;
     } catch (...) {
-      recording_ = nullptr;
+      if (is_tracing()) trace_->forget_call();
+      source_ = nullptr;
       throw;
     }
-    recording_ = nullptr;
-    if (postponed_.size() == postponed) entry.record(graph_, start, node, outputs);
-    return outputs;
   }
 
   std::vector<Var> infer(const Node& node, size_t output_count) {
@@ -137,7 +146,7 @@ class Specializer final : public InferringBuilder {
     for (size_t i = 0; i < output_count; ++i) {
       require(context.outputs()[i].is_set, "it has no output {}", i);
     }
-    if (is_worth_folding(node, context)) {
+    if (foldable_bytes_ >= 0 && is_worth_folding(graph_, node, context.outputs())) {
       std::vector<Tensor> inputs;
       for (const ValueId id : node.inputs) inputs.push_back(graph_.constant(id));
       const auto compute = [&] {
@@ -148,37 +157,45 @@ class Specializer final : public InferringBuilder {
         return results;
       };
       for (const Tensor& result :
-           recording_ ? recording_->fold(node.op, inputs, output_count, compute) : compute()) {
+           options_.folds ? options_.folds->fold(*source_, node.op, inputs, output_count, compute)
+                          : compute()) {
         foldable_bytes_ -= result.type().bytes();
         outputs.push_back(constant(result));
       }
+      if (is_tracing()) trace_->add_leaf(node, outputs, Fate::folded);
       return outputs;
     }
     outputs = Builder::append(node, output_count);
     for (size_t i = 0; i < output_count; ++i) {
       graph_.values[outputs[i].id()].type = context.outputs()[i].type;
     }
+    if (is_tracing()) trace_->add_leaf(node, outputs, Fate::kept);
     return outputs;
   }
 
   Tensor value_of(ValueId id) override {
-    Value& value = graph_.values[id];
-    if (!value.constant && id < inputs_.size()) {
-      const auto& [data, source] = inputs_[id];
-      if (source) {
-        value.constant = outer_->value_of(source.id());
-      } else if (data != nullptr || value.type->bytes() == 0) {
-        value.constant = Tensor::copy_of({*value.type, data});
-      }
+    if (!graph_.constant(id) && id < inputs_.size()) take_constant(id);
+    if (!graph_.constant(id)) throw ValueComesFromData{this};
+    if (is_tracing()) trace_->add_read(id);
+    return graph_.constant(id);
+  }
+
+  bool allows_fused_operators() const override { return options_.is_for_cpu_plan; }
+
+  void take_constant(ValueId input) {
+    Value& value = graph_.values[input];
+    const auto& [data, source] = inputs_[input];
+    if (source) {
+      value.constant = outer_->value_of(source.id());
+    } else if (data != nullptr || value.type->bytes() == 0) {
+      value.constant = Tensor::copy_of({*value.type, data});
     }
-    if (!value.constant) throw ValueComesFromData{this};
-    return value.constant;
   }
 
   Graph specialize_subgraph(const Graph& graph, std::span<const SubgraphInput> inputs) override {
     require(inputs.size() == graph.inputs.size(), "the subgraph takes {} inputs, not {}",
             graph.inputs.size(), inputs.size());
-    Specializer inner(kernels_, cache_, this);
+    Specializer inner(kernels_, {.folds = options_.folds}, this);
     for (size_t i = 0; i < inputs.size(); ++i) {
       inner.add_input(graph.inputs[i], {inputs[i].type}, inputs[i].source);
       if (!inputs[i].is_opaque) inner.graph_.values[i].constant = inputs[i].source.constant();
@@ -190,24 +207,9 @@ class Specializer final : public InferringBuilder {
     return result;
   }
 
-  bool is_worth_folding(const Node& node, const InferContext& context) const {
-    // Only a plan can run a loop, and it may take any time.
-    if (node.op.has_subgraphs() || node.op.is_random()) return false;
-    if (foldable_bytes_ < 0) return false;
-    int64_t budget = kFoldingAllowance;
-    for (const ValueId id : node.inputs) {
-      if (id == kNoValue) continue;
-      if (!graph_.constant(id)) return false;
-      budget += kFoldingGrowth * graph_.type(id).bytes();
-    }
-    for (const InferContext::Output& output : context.outputs()) {
-      if (output.type) budget -= output.type->bytes();
-    }
-    return budget >= 0;
-  }
-
   /// Makes the values that `later` needs from this graph its inputs, and this graph's outputs.
-  void connect(Graph& later) {
+  /// Returns the inputs that it gets directly.
+  std::vector<size_t> connect(Graph& later) {
     std::vector<bool> needed(later.values.size());
     for (const Port& port : later.outputs) needed[port.value] = true;
     for (size_t index = later.nodes.size(); index-- > 0;) {
@@ -221,32 +223,50 @@ class Specializer final : public InferringBuilder {
         if (is_live && id != kNoValue) needed[id] = true;
       }
     }
-    for (ValueId id = 0; id < needed.size(); ++id) {
-      if (needed[id] && !later.constant(id)) later.inputs.push_back({later.values[id].name, id});
+    const auto is_passed = [&](ValueId id) {
+      return needed[id] && (!graph_.constant(id) || graph_.varies(id));
+    };
+    const auto pass = [&](ValueId id, std::optional<size_t> state) {
+      const bool is_constant = static_cast<bool>(std::exchange(later.values[id].constant, {}));
+      later.inputs.push_back({later.values[id].name, id, {}, state, is_constant});
+    };
+    const auto first_copied = static_cast<ValueId>(options_.is_for_cpu_plan ? inputs_.size() : 0);
+    for (ValueId id = first_copied; id < needed.size(); ++id) {
+      if (is_passed(id)) pass(id, {});
     }
     graph_.outputs = later.inputs;
+    std::vector<size_t> forwarded;
+    for (ValueId id = 0; id < first_copied; ++id) {
+      if (!is_passed(id)) continue;
+      pass(id, graph_.inputs[id].state);
+      forwarded.push_back(id);
+    }
     later.remove_dead_code();
+    return forwarded;
   }
 
   const dnn::Kernels& kernels_;
-  InferenceCache* cache_;
-  InferenceCache::Entry* recording_ = nullptr;
+  SpecializeOptions options_;
+  std::optional<ShapeTrace> trace_;
+  /// The operator of the source's node that is being inferred.
+  const Operator* source_ = nullptr;
   Specializer* outer_;
   /// Else it folds one node at load.
   bool is_planning_ = false;
   std::vector<Input> inputs_;
   std::vector<Node> postponed_;
+  int64_t folding_limit_ = kFoldedBytes;
   int64_t foldable_bytes_ = kFoldedBytes;
 };
 
 }  // namespace
 
 Specialization specialize(const Graph& graph, std::span<const TensorView> inputs,
-                          const dnn::Kernels& kernels, InferenceCache* cache) {
-  Specializer specializer(kernels, cache);
+                          const dnn::Kernels& kernels, const SpecializeOptions& options) {
+  Specializer specializer(kernels, options);
   for (size_t i = 0; i < inputs.size(); ++i) specializer.add_input(graph.inputs.at(i), inputs[i]);
   specializer.add_nodes(graph);
-  if (cache != nullptr) cache->forget_unused();
+  if (options.folds != nullptr) options.folds->forget_unused();
   return specializer.split();
 }
 
@@ -259,7 +279,7 @@ int64_t folding_limit(const Graph& graph) {
 }
 
 std::vector<Tensor> fold(const Graph& graph, const Node& node, const dnn::Kernels& kernels) {
-  Specializer specializer(kernels, nullptr);
+  Specializer specializer(kernels, {});
   std::vector<Var> arguments;
   for (const ValueId id : node.inputs) {
     arguments.push_back(id == kNoValue ? Var() : specializer.constant(graph.constant(id)));

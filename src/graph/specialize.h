@@ -3,11 +3,11 @@
 #include <span>
 
 #include "dnn/core/kernels.h"
-#include "graph/graph.h"
+#include "graph/shape_program.h"
 
 namespace wrenlite {
 
-class InferenceCache;
+class FoldCache;
 
 /// A graph after static inference for one set of inputs: composite operators are expanded, and
 /// whatever follows from constants and shapes alone has been computed.
@@ -15,19 +15,32 @@ struct Specialization {
   /// The part whose shapes are known. It has the source's inputs, and every value but a dynamic
   /// output has its type.
   Graph now;
-  /// The part whose shapes depend on data. Its inputs are the outputs of `now`, and its outputs are
-  /// the source's. Without it, `now` has the source's outputs.
+  /// The part whose shapes depend on data. Its inputs are the outputs of `now` and then the
+  /// forwarded inputs, and its outputs are the source's. Without it, `now` has the source's
+  /// outputs.
   std::optional<Graph> later;
+  /// Indices of the source's inputs.
+  std::vector<size_t> forwarded_inputs;
   /// One per input: its elements if inference read them, so that the result holds only for those.
   std::vector<Tensor> assumed_inputs;
   /// One per output of the source; empty where the type is not known yet.
   std::vector<std::optional<TensorType>> output_types;
+  /// Null unless it was asked for. `later` then holds for all inputs that the program accepts.
+  std::unique_ptr<ShapeProgram> program;
 };
 
-/// An input's data may be null; whatever needs it is then left for later. With the cache of an
-/// earlier call, only the nodes whose inputs have changed are inferred again.
+struct SpecializeOptions {
+  FoldCache* folds = nullptr;
+  /// If so, operators may expand into fused ones, and `later` reads the source's inputs where they
+  /// are, not copies that `now` gives.
+  bool is_for_cpu_plan = false;
+  /// Asks for a ShapeProgram. Inputs with one number here are expected to keep one type.
+  const std::vector<int>* input_classes = nullptr;
+};
+
+/// An input's data may be null; whatever needs it is then left for later.
 Specialization specialize(const Graph& graph, std::span<const TensorView> inputs,
-                          const dnn::Kernels& kernels, InferenceCache* cache = nullptr);
+                          const dnn::Kernels& kernels, const SpecializeOptions& options = {});
 
 /// The bytes that all folding in this graph may produce.
 int64_t folding_limit(const Graph& graph);

@@ -18,6 +18,7 @@
 #include "ops/indexing/scatter.h"
 #include "ops/indexing/unique.h"
 #include "ops/layers/attention.h"
+#include "ops/layers/attention_variants.h"
 #include "ops/layers/conv.h"
 #include "ops/layers/deform_conv.h"
 #include "ops/layers/einsum.h"
@@ -118,6 +119,7 @@ using AllOperators = OperatorList<
     GlobalPool,
     GridSample,
     GroupNorm,
+    GroupQueryAttention,
     If,
     IntegerConv,
     IntegerMatMul,
@@ -137,6 +139,7 @@ using AllOperators = OperatorList<
     MaxUnpool,
     MelFilters,
     MoveFirstAxis,
+    MultiHeadAttention,
     NmsKeep,
     NonMaxSuppression,
     NonZero,

@@ -1,6 +1,7 @@
 #include "passes/assign_layouts.h"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "graph/layout_context.h"
@@ -13,17 +14,28 @@ class LayoutAssigner {
  public:
   explicit LayoutAssigner(Graph& graph) : graph_(graph), notes_(graph.values.size()) {
     for (ValueId id = 0; const Value& value : graph.values) {
-      plan_.placements.push_back({id++, 0});
-      if (value.type) plan_.placements.back().layout = Layout::dense(*value.type);
+      places_.push_back({id++, 0});
+      if (value.type) places_.back().layout = Layout::dense(*value.type);
     }
+    for (const Port& port : graph.inputs)
+      plan_.input_orders.push_back(row_major(graph.type(port.value).shape.rank()));
   }
 
   LayoutPlan run() && {
+    find_states();
     for (Node& node : std::exchange(graph_.nodes, {})) place(std::move(node));
-    for (Port& port : graph_.outputs) port.value = as_output(port.value);
+    for (const Port& port : graph_.outputs) {
+      plan_.updates_in_place.push_back(port.state && notes_[port.value].state == port.state);
+      if (plan_.updates_in_place.back()) notes_[port.value].is_movable = false;
+    }
+    for (size_t i = 0; i < graph_.outputs.size(); ++i) {
+      if (!plan_.updates_in_place[i]) graph_.outputs[i].value = as_output(graph_.outputs[i].value);
+    }
     // Outer concatenations come first, because they decide the strides of those inside them.
+    plan_.own_places = places_;
     for (size_t i = parts_.size(); i-- > 0;) try_to_embed(parts_[i]);
-    for (ValueId id = 0; id < graph_.values.size(); ++id) point_at_final_owner(id);
+    resolve_owners(places_);
+    plan_.placements = std::move(places_);
     return std::move(plan_);
   }
 
@@ -35,33 +47,71 @@ class LayoutAssigner {
     /// Whether it owns memory that a node writes, and that nothing has claimed yet.
     bool is_movable = false;
     bool has_views = false;
+    /// Set if it is the next value of this state, and has its memory.
+    std::optional<size_t> state;
   };
 
-  struct Part {
-    ValueId value;
-    ValueId whole;
-    Dims at;
-  };
+  Layout& layout(ValueId value) { return places_[value].layout.value(); }
 
-  Layout& layout(ValueId value) { return plan_.placements[value].layout.value(); }
+  /// A state that grows has that axis outermost, so that growing only appends.
+  void find_states() {
+    std::map<size_t, size_t> inputs;
+    for (size_t i = 0; i < graph_.inputs.size(); ++i) {
+      if (graph_.inputs[i].state) inputs[*graph_.inputs[i].state] = i;
+    }
+    if (inputs.empty()) return;
+    const Uses uses(graph_);
+    for (const Port& port : graph_.outputs) {
+      const auto found = port.state ? inputs.find(*port.state) : inputs.end();
+      if (found == inputs.end() || !graph_.values[port.value].type || notes_[port.value].state)
+        continue;
+      const ValueId before = graph_.inputs[found->second].value;
+      const auto order = order_in_place(before, port.value, uses);
+      if (!order || graph_.constant(before)) continue;
+      plan_.state_orders.emplace(port.value, *order);
+      notes_[port.value].state = port.state;
+      plan_.input_orders[found->second] = *order;
+      layout(before) = Layout::dense(graph_.type(before), *order);
+      layout(port.value) = Layout::dense(graph_.type(port.value), *order);
+    }
+  }
+
+  std::optional<AxisOrder> order_in_place(ValueId before, ValueId after, const Uses& uses) const {
+    AxisOrder order = row_major(graph_.type(before).shape.rank());
+    if (before == after) return order;
+    if (uses.producer(after) < 0) return {};
+    const Node& node = graph_.nodes[uses.producer(after)];
+    if (node.input(0) != before || node.outputs[0] != after) return {};
+    LayoutContext choices(operands_of(graph_, node, places_));
+    node.op.layout(choices);
+    const auto& update = choices.state_update();
+    if (!update || (update->overwrites && uses.only_reader(before) < 0)) return {};
+    if (update->grows_along) {
+      order.erase(*update->grows_along);
+      order.insert(0, *update->grows_along);
+    }
+    return order;
+  }
 
   void place(Node node) {
-    LayoutContext choices(plan_.operands(graph_, node));
+    LayoutContext choices(operands_of(graph_, node, places_));
     node.op.layout(choices);
     std::vector<size_t> overwritable;
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (node.inputs[i] == kNoValue) continue;
-      const LayoutContext::InputChoice& choice = choices.input_choice(i);
-      node.inputs[i] = conform(node.inputs[i], choice.rule, node.name);
-      if (choice.may_overwrite) overwritable.push_back(i);
-      if (choice.place_in_output)
-        parts_.push_back({node.inputs[i], node.outputs[0], *choice.place_in_output});
+      node.inputs[i] = conform(node.inputs[i], choices.input_choice(i).rule, node.name);
+      if (choices.input_choice(i).may_overwrite) overwritable.push_back(i);
     }
     if (const auto& view = choices.view()) {
       notes_[node.inputs[0]].has_views = true;
-      plan_.placements[node.outputs[0]] = {node.inputs[0], view->offset,
-                                           Layout{graph_.type(node.outputs[0]), view->strides}};
+      places_[node.outputs[0]] = {node.inputs[0], view->offset,
+                                  Layout{graph_.type(node.outputs[0]), view->strides}};
+      plan_.views.emplace_back(graph_.nodes.size(), Node{node.op, node.inputs, node.outputs});
       return;
+    }
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      if (const auto& at = choices.input_choice(i).place_in_output)
+        parts_.push_back({node.inputs[i], graph_.nodes.size(), i, *at});
     }
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (!choices.is_dynamic_output(i)) produce(node.outputs[i], choices.output_rule(i));
@@ -71,7 +121,7 @@ class LayoutAssigner {
   }
 
   void produce(ValueId value, const LayoutRule& rule) {
-    layout(value) = Layout::dense(graph_.type(value), rule.order);
+    if (!notes_[value].state) layout(value) = Layout::dense(graph_.type(value), rule.order);
     notes_[value].rules.push_back(rule);
     notes_[value].is_movable = true;
   }
@@ -88,23 +138,27 @@ class LayoutAssigner {
   }
 
   ValueId add_copy(ValueId source, const AxisOrder& order, const std::string& node_name) {
-    const ValueId copy = graph_.add_value({graph_.values[source].name, {}, graph_.type(source)});
-    plan_.placements.push_back({copy, 0, Layout{}});
+    Value like = graph_.values[source];
+    like.constant = {};
+    if (!graph_.varies(source)) like.origin = kFixed;
+    const ValueId copy = graph_.add_value(std::move(like));
+    places_.push_back({copy, 0, Layout{}});
     notes_.emplace_back();
     notes_[source].copies.push_back(copy);
     produce(copy, LayoutRule::any(order));
+    plan_.copy_orders.emplace(graph_.nodes.size(), order);
     graph_.nodes.push_back({ops::Copy{}, {source}, {copy}, node_name});
     plan_.overwritable_inputs.emplace_back();
     return copy;
   }
 
   ValueId as_output(ValueId value) {
-    if (!plan_.placements[value].layout) return value;
+    if (!places_[value].layout) return value;
     const std::string name = graph_.values[value].name;
     const AxisOrder order = row_major(layout(value).shape.rank());
     value = conform(value, LayoutRule::dense(order), name);
     ValueId owner = value;
-    while (plan_.placements[owner].owner != owner) owner = plan_.placements[owner].owner;
+    while (places_[owner].owner != owner) owner = places_[owner].owner;
     if (!notes_[owner].is_movable || graph_.type(owner).bytes() != graph_.type(value).bytes()) {
       owner = value = add_copy(value, order, name);
     }
@@ -112,52 +166,29 @@ class LayoutAssigner {
     return value;
   }
 
-  void try_to_embed(const Part& part) {
+  void try_to_embed(EmbeddedPart part) {
     Notes& notes = notes_[part.value];
-    if (!notes.is_movable || layout(part.value).shape.contains(0)) return;
-    const Layout embedded{graph_.type(part.value), layout(part.whole).strides};
-    const auto allows = [&](const LayoutRule& rule) { return rule.allows(embedded); };
+    const Layout& own = layout(part.value);
+    if (!notes.is_movable || own.shape.contains(0)) return;
+    const ValuePlace embedded = embedded_place(graph_, part, places_);
+    const auto allows = [&](const LayoutRule& rule) { return rule.allows(*embedded.layout); };
     // A kernel that takes any strides is still slow across the grain, hence the test of the order.
-    const bool fits = embedded.same_addresses(layout(part.value)) ||
-                      (!notes.has_views && embedded.order() == layout(part.value).order() &&
-                       std::all_of(notes.rules.begin(), notes.rules.end(), allows));
-    if (!fits) return;
-    int64_t offset = 0;
-    for (int axis = 0; axis < part.at.rank(); ++axis)
-      offset += part.at[axis] * embedded.strides[axis];
-    plan_.placements[part.value] = {part.whole, offset, embedded};
+    part.may_be_strided = !notes.has_views && embedded.layout->order() == own.order() &&
+                          std::all_of(notes.rules.begin(), notes.rules.end(), allows);
+    if (!part.may_be_strided && !embedded.layout->same_addresses(own)) return;
+    places_[part.value] = embedded;
     notes.is_movable = false;
-  }
-
-  void point_at_final_owner(ValueId value) {
-    std::vector<ValueId> chain = {value};
-    while (plan_.placements[chain.back()].owner != chain.back()) {
-      chain.push_back(plan_.placements[chain.back()].owner);
-    }
-    for (size_t i = chain.size() - 1; i-- > 0;) {
-      plan_.placements[chain[i]].offset += plan_.placements[chain[i + 1]].offset;
-      plan_.placements[chain[i]].owner = chain.back();
-    }
+    plan_.parts.push_back(part);
   }
 
   Graph& graph_;
   LayoutPlan plan_;
+  std::vector<ValuePlace> places_;
   std::vector<Notes> notes_;
-  std::vector<Part> parts_;
+  std::vector<EmbeddedPart> parts_;
 };
 
 }  // namespace
-
-NodeOperands LayoutPlan::operands(const Graph& graph, const Node& node) const {
-  std::vector<NodeOperands::Input> inputs(node.inputs.size());
-  std::vector<NodeOperands::Output> outputs(node.outputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const ValueId id = node.inputs[i];
-    if (id != kNoValue) inputs[i] = {placements[id].layout, graph.constant(id)};
-  }
-  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = placements[node.outputs[i]].layout;
-  return {std::move(inputs), std::move(outputs)};
-}
 
 LayoutPlan assign_layouts(Graph& graph) { return LayoutAssigner(graph).run(); }
 

@@ -31,7 +31,7 @@ void fold_channel_gates(Graph& graph) {
     if (!graph.constant(weights) ||
         !conv->window.slide(image.shape, filter.shape.slice(2, filter.shape.rank()))
              .is_pointwise() ||
-        filter.bytes() * kMinImageToWeights > image.bytes()) {
+        !graph.has_at_least(gated, filter.bytes() * kMinImageToWeights)) {
       continue;
     }
     Shape per_channel = Dims::filled(image.shape.rank(), 1);
@@ -42,6 +42,7 @@ void fold_channel_gates(Graph& graph) {
 
     graph.nodes[product - graph.nodes.data()].inputs[1 - side] = weights;
     graph.values[gated].type = filter;
+    graph.values[gated].origin = graph.values[weights].origin;
     node.inputs[0] = x;
     node.inputs[1] = gated;
   }

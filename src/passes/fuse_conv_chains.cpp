@@ -45,13 +45,11 @@ void fuse_conv_chains(Graph& graph) {
 
       const ValueId image = last->outputs[0];
       const int reader = uses.only_reader(image);
-      if (reader < 0 || inputs[1] != kNoValue || chain.layers.size() == kMaxLayers ||
-          graph.type(image).bytes() < kMinImageBytes)
-        break;
+      if (reader < 0 || inputs[1] != kNoValue || chain.layers.size() == kMaxLayers) break;
       Node& next = graph.nodes[reader];
       if (!is_light_conv(graph, next) || next.inputs[kX] != image) break;
       weight_bytes += graph.type(next.inputs[kWeights]).bytes();
-      if (weight_bytes > kMaxWeightBytes) break;
+      if (weight_bytes > kMaxWeightBytes || !graph.has_at_least(image, kMinImageBytes)) break;
       last->outputs.clear();
       last = &next;
     }

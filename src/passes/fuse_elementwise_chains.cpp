@@ -28,7 +28,8 @@ bool extend(const Graph& graph, Chain& chain, const Node& node, ValueId x) {
   }
   dnn::ChainStep step{.function = binary->function, .other_comes_first = node.inputs[0] != x};
   const ValueId other = node.inputs[step.other_comes_first ? 0 : 1];
-  if (const Tensor constant = graph.constant(other); constant && constant.size() == 1) {
+  if (const Tensor constant = graph.constant(other);
+      constant && constant.size() == 1 && !graph.varies(other)) {
     step.scalar = constant.elements<float>()[0];
   } else {
     step.input = std::find(chain.inputs.begin(), chain.inputs.end(), other) - chain.inputs.begin();

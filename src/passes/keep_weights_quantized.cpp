@@ -7,6 +7,7 @@
 #include "dnn/core/budget.h"
 #include "dnn/core/quantized.h"
 #include "dnn/reference/kernels.h"
+#include "graph/fold_cache.h"
 #include "graph/specialize.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/indexing/gather.h"
@@ -22,6 +23,12 @@ namespace {
 // Exporters put no more steps than this between a constant and its Dequantize.
 constexpr int kMaxFoldingDepth = 3;
 
+bool are_tied(const QuantizedWeights& a, const QuantizedWeights& b) {
+  return a.bytes.storage() == b.bytes.storage() && a.unpack == b.unpack && a.op.axis == b.op.axis &&
+         a.op.block_size == b.op.block_size && are_same_constant(a.scale, b.scale) &&
+         are_same_constant(a.zero_point, b.zero_point);
+}
+
 class Rewriter {
  public:
   explicit Rewriter(Graph& graph) : graph_(graph), matcher_(graph) {}
@@ -32,7 +39,8 @@ class Rewriter {
       const bool has_integer_input = matcher_.producer<ops::Dequantize>(node.inputs[0]) != nullptr;
       const Encoded* b = find(node.inputs[1], product->transpose_b ? 1 : 0, has_integer_input);
       if (b == nullptr) return;
-      node.op = ops::WeightOnlyMatMul{b->matrix, product->activation};
+      node.op = ops::WeightOnlyMatMul{b->matrix, product->activation,
+                                      product->may_quantize_a && dnn::InputBlock::suits(b->matrix)};
       node.inputs = {node.inputs[0], b->codes,  node.input(2),
                      node.input(3),  b->scales, b->zero_points};
     } else if (const auto* gather = node.op.as<ops::Gather>(); gather && gather->axis == 0) {
@@ -49,6 +57,12 @@ class Rewriter {
     ValueId codes;
     ValueId scales;
     ValueId zero_points;
+  };
+
+  struct Table {
+    QuantizedWeights weights;
+    int depth_axis;
+    Encoded encoded;
   };
 
   /// This pass comes before fold_constants(), which would unpack the weights.
@@ -118,12 +132,19 @@ class Rewriter {
     } catch (const Error&) {
       return std::nullopt;  // The node fails with its name if a plan reaches it.
     }
-    const auto encoded = weights ? encode_weights(*weights, depth_axis) : std::nullopt;
+    if (!weights) return std::nullopt;
+    if (table_ && table_->depth_axis == depth_axis && are_tied(table_->weights, *weights))
+      return table_->encoded;
+    const auto encoded = encode_weights(*weights, depth_axis);
     if (!encoded) return std::nullopt;
     release_source(dequantize);
-    return Encoded{encoded->matrix, graph_.add_constant(encoded->codes),
-                   graph_.add_constant(encoded->scales),
-                   encoded->zero_points ? graph_.add_constant(encoded->zero_points) : kNoValue};
+    const Encoded result{
+        encoded->matrix, graph_.add_constant(encoded->codes), graph_.add_constant(encoded->scales),
+        encoded->zero_points ? graph_.add_constant(encoded->zero_points) : kNoValue};
+    const Node* reader = matcher_.only_reader(dequantize.outputs[0]);
+    if (!table_ && reader != nullptr && reader->op.as<ops::Gather>())
+      table_ = {*weights, depth_axis, result};
+    return result;
   }
 
   /// Lets go of integers that only one product reads, so that the model is never held twice.
@@ -140,6 +161,8 @@ class Rewriter {
   Matcher matcher_;
   /// By the result of the Dequantize, and the depth's axis in it.
   std::map<std::pair<ValueId, int>, std::optional<Encoded>> encoded_;
+  /// The first embedding table, which the output layer may dequantise again.
+  std::optional<Table> table_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "dnn/core/platform.h"
 #include "dnn/core/quantized.h"
 #include "dnn/core/selection.h"
+#include "dnn/core/tensor_storage.h"
 #include "ops/quantized/quantize.h"
 
 namespace wrenlite::passes {
@@ -30,6 +31,10 @@ void optimize_weights(Graph& graph) {
     node.op.rewrite_subgraphs([](Subgraph& subgraph) {
       Graph copy = *subgraph;
       optimize_weights(copy);
+      // The branches of a merged decoder make the same weights.
+      for (Value& value : copy.values) {
+        if (value.constant) value.constant = TensorStorage::share(std::move(value.constant));
+      }
       subgraph = std::make_shared<const Graph>(std::move(copy));
     });
   }
@@ -50,8 +55,12 @@ void optimize_plan(Graph& graph, bool for_cpu) {
     run(graph, {hoist_quantization, tabulate_byte_functions, average_in_integers,
                 fuse_integer_epilogues, fuse_quantized_binaries});
   }
-  if constexpr (dnn::kFusesAttention) run(graph, {fuse_attention});
+  if constexpr (dnn::kFusesAttention) {
+    fuse_attention(graph, for_cpu);
+    graph.remove_dead_code();
+  }
   run(graph, {fold_channel_gates, fuse_epilogues, skip_unread_rows});
+  if (is_selected("operator", "WeightOnlyMatMul") && for_cpu) run(graph, {fuse_block_prologues});
   if (for_cpu) run(graph, {fuse_conv_chains});
   run(graph, {fuse_elementwise_chains});
 }

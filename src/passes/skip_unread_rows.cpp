@@ -15,7 +15,7 @@
 namespace wrenlite::passes {
 namespace {
 
-/// A part of a tensor's second-to-last axis.
+/// A part of a tensor's second-to-last axis. With a negative `begin`, both count from its end.
 struct Rows {
   int64_t begin = 0;
   int64_t end = 0;
@@ -40,8 +40,7 @@ Rows sliced_rows(const Graph& graph, const Node& node) {
     return kAll;
   }
   const int64_t start = graph.constant(node.inputs[1]).to_int();
-  const int64_t begin = std::max<int64_t>(start < 0 ? start + row_count(from) : start, 0);
-  return {begin, begin + count};
+  return start < -row_count(from) ? kAll : Rows{start, start + count};
 }
 
 bool is_product(const Node& node) {
@@ -96,13 +95,17 @@ void skip_unread_rows(Graph& graph) {
       for (size_t i = 0; i < node.inputs.size(); ++i) {
         const ValueId input = node.inputs[i];
         if (input == kNoValue || is_narrowed[input] || !follows_rows(graph, node, i)) continue;
-        node.inputs[i] = graph.add_value({.type = with_rows(graph.type(input), wanted[result])});
-        graph.nodes.push_back(slice_node(graph, input, -2, wanted[result].begin, wanted[result].end,
-                                         node.inputs[i], node.name));
+        const Rows rows = wanted[result];
+        node.inputs[i] = graph.add_value(
+            {.type = with_rows(graph.type(input), rows), .origin = graph.values[input].origin});
+        graph.nodes.push_back(slice_node(graph, input, -2, rows.begin,
+                                         rows.end == 0 ? INT64_MAX : rows.end, node.inputs[i],
+                                         node.name));
       }
       graph.values[result].type = with_rows(graph.type(result), wanted[result]);
     } else if (node.input(0) != kNoValue && is_narrowed[node.inputs[0]]) {
       // The slice that asked for these rows now takes all that there are.
+      graph.rely_on_extent(result, graph.type(result).shape.rank() - 2);
       node = slice_node(graph, node.inputs[0], -2, 0, row_count(graph.type(result).shape), result,
                         node.name);
     }

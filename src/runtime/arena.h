@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "dnn/core/buffer.h"
+#include "dnn/core/platform.h"
 
 namespace wrenlite {
 
@@ -28,8 +29,10 @@ class Arena {
   /// At least `bytes` of memory. Growing discards the contents.
   std::byte* reserve(int64_t bytes) {
     if (memory_.data() == nullptr || bytes > memory_.size()) {
+      // Shapes that grow by a little in each run must not make each run allocate.
+      const bool creeps = bytes <= kMostBytesToRoundUp && bytes - size() < size() / 4;
       release();
-      memory_ = Buffer(bytes, allocator_);
+      memory_ = Buffer(creeps ? bytes + bytes / 4 : bytes, allocator_);
     }
     return memory_.data();
   }
@@ -38,6 +41,11 @@ class Arena {
   Arena sibling() const { return Arena(allocator_); }
 
   void release() { memory_ = Buffer(); }
+  /// As release(), but its pages also leave the process if the C library keeps the block.
+  void return_to_system() {
+    if (!allocator_) platform::drop_pages(memory_.data(), memory_.size());
+    release();
+  }
   /// Whether that freed anything.
   bool release_if_idle() {
     if (is_in_use_ || size() == 0) return false;
@@ -47,6 +55,8 @@ class Arena {
   int64_t size() const { return memory_.size(); }
 
  private:
+  static constexpr int64_t kMostBytesToRoundUp = 4 << 20;
+
   std::shared_ptr<Allocator> allocator_;
   Buffer memory_;
   bool is_in_use_ = false;

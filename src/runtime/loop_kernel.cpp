@@ -2,11 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <tuple>
 
 #include "dnn/core/budget.h"
 #include "dnn/core/selection.h"
 #include "graph/builder.h"
+#include "graph/specialize.h"
 #include "passes/hoist_invariants.h"
 #include "runtime/recorder.h"
 
@@ -41,7 +42,7 @@ class LoopRunner {
       KernelOutput output{i};
       if (!operands.is_dynamic_output(i)) output.planned = operands.output(i);
       if (i < states_.size()) {
-        states_[i].output = output;
+        state_outputs_.push_back(output);
       } else {
         recorders_.push_back(
             make_recorder(loop.records[i - states_.size()], output, *options_.kernels));
@@ -57,6 +58,7 @@ class LoopRunner {
     for (size_t i = 0; i < arguments_.size(); ++i) {
       inputs_[1 + i] = {arguments_[i].type, frame.inputs[arguments_[i].index]};
     }
+    for (size_t i = 0; i < states_.size(); ++i) states_[i].borrow(inputs_[1 + i]);
     types_ = types_without_passes_;
     Plan* steady_plan = nullptr;
     std::optional<PlanCache::Pin> steady_pin;
@@ -73,7 +75,6 @@ class LoopRunner {
         share_.cache().rewind_run(used_before_body);
         if (run_pass(frame)) steady_plan = body_->repeatable_plan(varying_inputs(), steady_pin);
       }
-      for (size_t i = 0; i < states_.size(); ++i) inputs_[1 + i].data = outputs_[i];
       if (has_condition_) goes_on = ops::condition_holds({types_.back(), outputs_.back()});
     }
     finish(frame);
@@ -87,19 +88,12 @@ class LoopRunner {
     TensorType type;
   };
 
-  struct State {
-    KernelOutput output;
-    /// Passes take turns to write these.
-    std::array<Arena, 2> memory;
-    int64_t bytes = 0;
-  };
-
   size_t varying_inputs() const { return 1 + states_.size(); }
 
   /// Without the plans of its stages, which count for themselves.
   int64_t held_bytes() const {
     int64_t bytes = graph_bytes_ + options_.arena->size();
-    for (const State& state : states_) bytes += state.memory[0].size() + state.memory[1].size();
+    for (const State& state : states_) bytes += state.held_bytes();
     for (const Arena& value : hoisted_) bytes += value.size();
     for (const auto& recorder : recorders_) bytes += recorder->held_bytes();
     return bytes;
@@ -135,7 +129,7 @@ class LoopRunner {
     inputs[0].data = nullptr;
     Specialization first_pass;
     try {
-      first_pass = specialize(body, inputs, *options_.kernels);
+      first_pass = specialize(body, inputs, *options_.kernels, {.is_for_cpu_plan = true});
     } catch (const Error&) {
       return;  // The first pass fails in the same way, if there is one.
     }
@@ -161,6 +155,8 @@ class LoopRunner {
       if (!hoisted_.empty())
         prologue_.emplace(std::make_shared<const Graph>(std::move(prologue)), depth);
     }
+    for (size_t i = 0; i < states_.size(); ++i)
+      body.inputs[1 + i].state = body.outputs[i].state = i;
     inputs_.resize(body.inputs.size());
     outputs_.resize(body.outputs.size());
     graph_bytes_ += share_.cache().bytes_of(body);
@@ -183,43 +179,42 @@ class LoopRunner {
   bool run_pass(const dnn::Frame& frame) {
     const auto place = [&](size_t index, const TensorType& type) {
       types_[index] = type;
-      if (index < states_.size()) states_[index].bytes = type.bytes();
       if (has_condition_ && index + 1 == outputs_.size()) ops::verify_condition(type);
       return outputs_[index] = place_output(frame, index);
     };
-    Stage::Run run{options_, random_states_, share_.cache(), place};
+    Stage::Run run{options_, random_states_, share_.cache(), place, states_};
     body_->run(inputs_, run);
 
     bool is_steady = true;
     for (size_t i = 0; i < states_.size(); ++i) {
       TensorType& state = inputs_[1 + i].type;
-      ops::verify_next_state(i, state, types_[i]);
-      is_steady = is_steady && state == types_[i];
-      state = types_[i];
+      ops::verify_next_state(i, state, states_[i].type());
+      is_steady = is_steady && state == states_[i].type();
+      state = states_[i].type();
     }
     return is_steady;
   }
 
   void repeat_pass(Plan& plan, const dnn::Frame& frame) {
-    for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = place_output(frame, i);
+    for (size_t i = 0; i < states_.size(); ++i) {
+      std::tie(inputs_[1 + i].data, outputs_[i]) =
+          states_[i].memory_for_repeat(plan.updates_in_place(i));
+    }
+    for (size_t i = states_.size(); i < outputs_.size(); ++i) outputs_[i] = place_output(frame, i);
     plan.attach(inputs_, outputs_, options_.arena->reserve(plan.arena_bytes()));
     plan.run(*frame.pool);
+    for (size_t i = 0; i < states_.size(); ++i)
+      states_[i].advance(inputs_[1 + i].type, plan.updates_in_place(i));
   }
 
   void* place_output(const dnn::Frame& frame, size_t index) {
-    if (index < states_.size()) {
-      return states_[index].memory[counter_ % 2].reserve(states_[index].bytes);
-    }
     if (index - states_.size() == recorders_.size()) return &condition_;
     return recorders_[index - states_.size()]->place_for(frame, counter_, types_[index]);
   }
 
   void finish(const dnn::Frame& frame) {
-    for (size_t i = 0; i < states_.size(); ++i) {
-      const TensorView& state = inputs_[1 + i];
-      void* result = states_[i].output.open(frame, state.type);
-      if (const int64_t bytes = state.type.bytes()) std::memcpy(result, state.data, bytes);
-    }
+    for (size_t i = 0; i < states_.size(); ++i)
+      states_[i].copy_to(state_outputs_[i].open(frame, states_[i].type()));
     for (size_t i = 0; i < recorders_.size(); ++i) {
       recorders_[i]->finish(frame, counter_, types_[states_.size() + i]);
     }
@@ -235,6 +230,7 @@ class LoopRunner {
   bool has_condition_ = true;
   std::vector<Argument> arguments_;
   std::vector<State> states_;
+  std::vector<KernelOutput> state_outputs_;
   std::vector<std::unique_ptr<Recorder>> recorders_;
   std::vector<TensorType> types_without_passes_;
   std::optional<Stage> prologue_;

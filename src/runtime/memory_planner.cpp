@@ -14,6 +14,10 @@ namespace {
 // A plan that wastes at most a twentieth is good enough. One or two retries nearly always reach it.
 constexpr int64_t kWasteDivisor = 20;
 constexpr int kMostRetries = 6;
+constexpr int64_t kHarmlessWaste = 256 << 10;
+// Restacking visits each step of each life. With longer lives than this on average, it is no
+// faster.
+constexpr int64_t kMostRestackingWork = 1000;
 
 /// The memory that placed blocks take, in a segment tree over time. Each node joins the ranges that
 /// touch, so a query stays cheap even if very many values are alive at once.
@@ -131,6 +135,40 @@ MemoryPlan plan_memory(std::span<const Lifetime> lifetimes) {
     if (latest.bytes < best.bytes) best = latest;
   }
   return best;
+}
+
+std::vector<size_t> stacking_order(const MemoryPlan& plan) {
+  std::vector<size_t> order(plan.offsets.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](size_t a, size_t b) { return plan.offsets[a] < plan.offsets[b]; });
+  return order;
+}
+
+std::optional<MemoryPlan> restack_memory(std::span<const Lifetime> lifetimes,
+                                         std::span<const size_t> order) {
+  int steps = 0;
+  int64_t work = 0;
+  for (const Lifetime& life : lifetimes) {
+    steps = std::max(steps, life.last + 1);
+    work += life.last - life.first;
+  }
+  if (work > kMostRestackingWork * std::ssize(lifetimes)) return {};
+  const int64_t least = most_bytes_alive(lifetimes, steps);
+
+  MemoryPlan plan{std::vector<int64_t>(lifetimes.size())};
+  std::vector<int64_t> heights(steps);
+  for (const size_t index : order) {
+    const Lifetime& life = lifetimes[index];
+    if (life.bytes == 0) continue;
+    const auto first = heights.begin() + life.first;
+    const auto end = heights.begin() + life.last + 1;
+    plan.offsets[index] = *std::max_element(first, end);
+    std::fill(first, end, plan.offsets[index] + padded_bytes(life));
+    plan.bytes = std::max(plan.bytes, *first);
+  }
+  if (plan.bytes - least > std::max(least / kWasteDivisor, kHarmlessWaste)) return {};
+  return plan;
 }
 
 }  // namespace wrenlite

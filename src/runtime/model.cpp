@@ -149,12 +149,12 @@ Model::~Model() {
   std::erase(live.models, this);
 }
 
-std::shared_ptr<Model> Model::clone() const {
+std::shared_ptr<Model> Model::clone(std::shared_ptr<const Graph> graph) const {
   SessionOptions own = with_own_arenas(options());
   own.pool = std::make_shared<dnn::ThreadPool>(own.pool->threads());
   auto budget = std::make_shared<Budget>();
   budget->copy_settings(*budget_);
-  return std::make_shared<Model>(graph_, std::move(own), std::move(budget));
+  return std::make_shared<Model>(std::move(graph), std::move(own), std::move(budget));
 }
 
 const SessionOptions& Model::options() const { return slots_->options; }
@@ -182,11 +182,11 @@ void Model::count_callers() const {
 }
 
 void Model::run(std::span<const TensorView> inputs, OutputChoice outputs, OutputMemory memory,
-                const RunLimits& limits, StepObserver* observer) {
+                const RunLimits& limits, StepObserver* observer, std::span<State> states) {
   Lease lease(*this, &limits);
   const Budget::Scope scope(lease.budget());
   with_default_kind(ErrorKind::bad_input,
-                    [&] { lease.session(outputs).run(inputs, memory, observer); });
+                    [&] { lease.session(outputs).run(inputs, memory, observer, states); });
 }
 
 void Model::set_kernels(const dnn::Kernels& kernels) {

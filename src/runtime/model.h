@@ -52,7 +52,9 @@ class Model {
   Model& operator=(const Model&) = delete;
 
   /// The same weights and settings, with threads, working memory and a budget of its own.
-  std::shared_ptr<Model> clone() const;
+  std::shared_ptr<Model> clone() const { return clone(graph_); }
+  /// The same, for a copy of the graph.
+  std::shared_ptr<Model> clone(std::shared_ptr<const Graph> graph) const;
 
   const std::shared_ptr<const Graph>& graph() const { return graph_; }
   const SessionOptions& options() const;
@@ -61,7 +63,8 @@ class Model {
 
   /// As Session::run(). `memory` is given positions in `outputs`.
   void run(std::span<const TensorView> inputs, OutputChoice outputs, OutputMemory memory,
-           const RunLimits& limits = {}, StepObserver* observer = nullptr);
+           const RunLimits& limits = {}, StepObserver* observer = nullptr,
+           std::span<State> states = {});
 
   /// Drops the plans, so that later runs bind to this table. No run may be in progress.
   void set_kernels(const dnn::Kernels& kernels);

@@ -50,30 +50,93 @@ class DenormalSwitch {
 
 }  // namespace
 
-Plan::Plan(Graph graph, Binder bind) : graph_(std::move(graph)) {
+Plan::Plan(Graph graph, Binder bind, const ShapeProgram* program) : graph_(std::move(graph)) {
   // First, because layouts turn views into mere offsets.
   const passes::Exactness exactness(graph_);
   layouts_ = passes::assign_layouts(graph_);
-  bind_kernels(bind, exactness);
+  choose_arithmetic(exactness);
+  if (program != nullptr) {
+    find_followers(*program);
+  } else {
+    layouts_.views = {};
+    layouts_.own_places = std::vector<passes::ValuePlace>();
+  }
+  bind_kernels(bind, nullptr);
   link_operands(find_homes());
 }
 
-void Plan::bind_kernels(Binder bind, const passes::Exactness& exactness) {
-  const TensorStorage::Recycling recycling;
-  DenormalSwitch mode;
-  auto denormals = platform::Denormals::kept;
-  for (size_t index = 0; index < graph_.nodes.size(); ++index) {
-    const Node& node = graph_.nodes[index];
-    NodeOperands operands = layouts_.operands(graph_, node);
-    if (!operands.has_work()) continue;
-    checkpoint();
+void Plan::choose_arithmetic(const passes::Exactness& exactness) {
+  Step step;
+  for (const Node& node : graph_.nodes) {
     // A copy only moves bits, so it runs in the mode of the step before.
     if (!node.op.as<ops::Copy>()) {
-      operands.needs_direct_sums = exactness.needs_direct_sums(node.outputs[0]);
-      denormals = exactness.may_flush_denormals(node.outputs[0]) ? platform::Denormals::zero
-                                                                 : platform::Denormals::kept;
+      step.needs_direct_sums = exactness.needs_direct_sums(node.outputs[0]);
+      step.denormals = exactness.may_flush_denormals(node.outputs[0]) ? platform::Denormals::zero
+                                                                      : platform::Denormals::kept;
     }
-    mode.set(denormals);
+    steps_.push_back(step);
+  }
+}
+
+void Plan::find_followers(const ShapeProgram& program) {
+  can_refit_ = true;
+  for (ValueId id = 0; id < graph_.values.size(); ++id) {
+    if (!graph_.varies(id)) continue;
+    const Origin origin = graph_.values[id].origin;
+    const ShapeProgram::Fact& fact = program.fact(origin);
+    uint32_t own_axes = 0;
+    for (int axis = 0; axis < fact.type.shape.rank(); ++axis)
+      own_axes |= uint32_t{graph_.type(id).shape[axis] != fact.type.shape[axis]} << axis;
+    if (graph_.values[id].constant) varying_bytes_ += fact.type.bytes();
+    followers_.push_back({id, origin, fact.version, own_axes});
+  }
+}
+
+std::vector<char> Plan::follow(const ShapeProgram& program) {
+  std::vector<char> changed(graph_.values.size());
+  for (Follower& follower : followers_) {
+    const ShapeProgram::Fact& fact = program.fact(follower.origin);
+    if (std::exchange(follower.version, fact.version) == fact.version) continue;
+    Value& value = graph_.values[follower.value];
+    for (int axis = 0; axis < fact.type.shape.rank(); ++axis) {
+      if (!has_bit(follower.own_axes, axis)) value.type->shape[axis] = fact.type.shape[axis];
+    }
+    if (value.constant) {
+      varying_bytes_ += fact.type.bytes() - value.constant.type().bytes();
+      value.constant = fact.constant;
+    }
+    changed[follower.value] = 1;
+  }
+  return changed;
+}
+
+bool Plan::refit(const ShapeProgram& program, Binder bind) {
+  std::vector<char> changed = follow(program);
+  if (!passes::refit_layouts(graph_, layouts_, changed)) return false;
+  bind_kernels(bind, &changed);
+  link_operands(find_homes());
+  return true;
+}
+
+void Plan::bind_kernels(Binder bind, const std::vector<char>* changed) {
+  const TensorStorage::Recycling recycling;
+  DenormalSwitch mode;
+  const auto has_changed = [&](ValueId id) { return id != kNoValue && (*changed)[id] != 0; };
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    const Node& node = graph_.nodes[index];
+    if (changed != nullptr && std::none_of(node.inputs.begin(), node.inputs.end(), has_changed) &&
+        std::none_of(node.outputs.begin(), node.outputs.end(), has_changed)) {
+      continue;
+    }
+    Step& step = steps_[index];
+    NodeOperands operands = passes::operands_of(graph_, node, layouts_.placements);
+    if (!operands.has_work()) {
+      step.kernel = {};
+      continue;
+    }
+    checkpoint();
+    operands.needs_direct_sums = step.needs_direct_sums;
+    mode.set(step.denormals);
     const auto make = [&] {
       // Kernels make tables in proportion to their operands, long before the arena is asked for.
       for (const ValueId id : node.outputs) {
@@ -81,11 +144,11 @@ void Plan::bind_kernels(Binder bind, const passes::Exactness& exactness) {
       }
       return bind(node.op, std::move(operands));
     };
-    steps_.push_back({with_context([&] { return describe(node); }, make), {}, index, denormals});
+    step.kernel = with_context([&] { return describe(node); }, make);
     // At once, so that the next layer's packed weights can take their memory.
     for (size_t i = 0; i < node.inputs.size(); ++i) {
-      if (has_bit(steps_.back().kernel.packed_inputs, i))
-        graph_.constant(node.inputs[i]).storage()->release();
+      if (has_bit(step.kernel.packed_inputs, i))
+        graph_.values[node.inputs[i]].constant.storage()->release();
     }
   }
 }
@@ -98,15 +161,17 @@ std::vector<Plan::Home> Plan::find_homes() {
     homes[layouts_.placements[port.value].owner] = {Home::Kind::output, i++};
   }
   for (ValueId id = 0; id < homes.size(); ++id) {
-    if (graph_.constant(id) || (homes[id].kind == Home::Kind::arena && !graph_.values[id].type))
+    if (graph_.values[id].constant ||
+        (homes[id].kind == Home::Kind::arena && !graph_.values[id].type))
       homes[id] = {};
   }
 
   // One lifetime per value, though only owners in the arena get a size, then one per step's
   // scratch.
-  std::vector<Lifetime> lifetimes(homes.size());
-  for (int time = 0; const Step& step : steps_) {
-    const Node& node = graph_.nodes[step.node];
+  std::vector<Lifetime> lifetimes(homes.size() + steps_.size());
+  for (int time = 0; time < std::ssize(steps_); ++time) {
+    if (!steps_[time].kernel.run) continue;
+    const Node& node = graph_.nodes[time];
     for (const auto* operands : {&node.inputs, &node.outputs}) {
       for (const ValueId id : *operands) {
         const ValueId owner = id == kNoValue ? id : layouts_.placements[id].owner;
@@ -115,16 +180,15 @@ std::vector<Plan::Home> Plan::find_homes() {
         lifetimes[owner].last = time;
       }
     }
-    lifetimes.push_back({step.kernel.scratch_bytes, time, time});
-    ++time;
+    lifetimes[homes.size() + time] = {steps_[time].kernel.scratch_bytes, time, time};
   }
 
   // A result that overwrites its input keeps the cache warm, and extends that input's lifetime.
   std::vector<ValueId> block(homes.size());
   for (ValueId id = 0; id < block.size(); ++id) block[id] = id;
   for (int time = 0; time < std::ssize(steps_); ++time) {
-    const Node& node = graph_.nodes[steps_[time].node];
-    const std::vector<size_t>& overwritable = layouts_.overwritable_inputs[steps_[time].node];
+    const Node& node = graph_.nodes[time];
+    const std::vector<size_t>& overwritable = layouts_.overwritable_inputs[time];
     for (const size_t input : overwritable) {
       const ValueId old_block = block[layouts_.placements[node.inputs[input]].owner];
       Lifetime& result = lifetimes[node.outputs[0]];
@@ -140,14 +204,25 @@ std::vector<Plan::Home> Plan::find_homes() {
   }
 
   for (Lifetime& life : lifetimes) life.bytes += life.bytes > 0 ? ArenaPoison::kGapBytes : 0;
-  const MemoryPlan memory = plan_memory(lifetimes);
-  arena_bytes_ = memory.bytes;
-  scratch_offsets_.assign(memory.offsets.begin() + std::ssize(homes), memory.offsets.end());
-  for (ValueId id = 0; id < homes.size(); ++id) homes[id].byte_offset = memory.offsets[block[id]];
+  std::optional<MemoryPlan> memory;
+  if (!stacking_order_.empty()) memory = restack_memory(lifetimes, stacking_order_);
+  if (!memory) {
+    memory = plan_memory(lifetimes);
+    if (can_refit_) stacking_order_ = stacking_order(*memory);
+  }
+  arena_bytes_ = memory->bytes;
+  scratch_offsets_.assign(memory->offsets.begin() + std::ssize(homes), memory->offsets.end());
+  for (ValueId id = 0; id < homes.size(); ++id) homes[id].byte_offset = memory->offsets[block[id]];
   return homes;
 }
 
 void Plan::link_operands(const std::vector<Home>& homes) {
+  pointers_.clear();
+  arena_slots_.clear();
+  external_slots_.clear();
+  unread_.clear();
+  attached_arena_ = nullptr;
+  reads_input_.assign(graph_.inputs.size(), false);
   const auto link = [&](const std::vector<ValueId>& operands, size_t least, uint64_t unread) {
     const size_t first = pointers_.size();
     pointers_.resize(first + std::max(operands.size(), least));
@@ -156,23 +231,24 @@ void Plan::link_operands(const std::vector<Home>& homes) {
       const passes::ValuePlace& place = layouts_.placements[operands[i]];
       Home home = homes[place.owner];
       if (place.layout) home.byte_offset += place.offset * element_bytes(place.layout->dtype);
+      if (home.kind == Home::Kind::input) reads_input_[home.index] = true;
       if (home.kind != Home::Kind::constant) {
         (home.kind == Home::Kind::arena ? arena_slots_ : external_slots_)
             .push_back({first + i, home});
-      } else if (const Tensor constant = graph_.constant(place.owner)) {
+      } else if (const Tensor& constant = graph_.values[place.owner].constant) {
         pointers_[first + i] = static_cast<std::byte*>(constant.data()) + home.byte_offset;
       } else {
-        pointers_[first + i] = unread_.emplace_back(std::make_unique<Tensor>()).get();
+        pointers_[first + i] = unread_.emplace_back(std::make_shared<Tensor>()).get();
       }
     }
     return first;
   };
 
-  std::vector<std::pair<size_t, size_t>> starts;
-  for (const Step& step : steps_) {
-    const size_t inputs =
-        link(graph_.nodes[step.node].inputs, kMinFrameInputs, step.kernel.packed_inputs);
-    starts.emplace_back(inputs, link(graph_.nodes[step.node].outputs, kMinFrameOutputs, 0));
+  std::vector<std::pair<size_t, size_t>> starts(steps_.size());
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (!steps_[i].kernel.run) continue;
+    starts[i].first = link(graph_.nodes[i].inputs, kMinFrameInputs, steps_[i].kernel.packed_inputs);
+    starts[i].second = link(graph_.nodes[i].outputs, kMinFrameOutputs, 0);
   }
   for (size_t i = 0; i < steps_.size(); ++i) {
     steps_[i].frame = {pointers_.data() + starts[i].first, pointers_.data() + starts[i].second};
@@ -193,10 +269,11 @@ void Plan::attach(std::span<const TensorView> inputs, std::span<void* const> out
   for (size_t i = 0; i < steps_.size(); ++i) steps_[i].frame.scratch = arena + scratch_offsets_[i];
 }
 
-void Plan::run_step(Step& step, dnn::ThreadPool& pool) {
+void Plan::run_step(size_t index, dnn::ThreadPool& pool) {
+  Step& step = steps_[index];
   step.frame.pool = &pool;
   const auto run = [&] {
-    with_context([&] { return describe(graph_.nodes[step.node]); },
+    with_context([&] { return describe(graph_.nodes[index]); },
                  [&] { step.kernel.run(step.frame); });
   };
   if constexpr (ArenaPoison::kIsOn) {
@@ -208,8 +285,8 @@ void Plan::run_step(Step& step, dnn::ThreadPool& pool) {
           poison.expose(pointers[i], *layout);
       }
     };
-    expose(graph_.nodes[step.node].inputs, step.frame.inputs);
-    expose(graph_.nodes[step.node].outputs, step.frame.outputs);
+    expose(graph_.nodes[index].inputs, step.frame.inputs);
+    expose(graph_.nodes[index].outputs, step.frame.outputs);
     poison.expose(step.frame.scratch, step.kernel.scratch_bytes);
     run();
   } else {
@@ -220,10 +297,11 @@ void Plan::run_step(Step& step, dnn::ThreadPool& pool) {
 void Plan::run(dnn::ThreadPool& pool) {
   const Budget* budget = Budget::current();
   DenormalSwitch mode;
-  for (Step& step : steps_) {
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    if (!steps_[index].kernel.run) continue;
     if (budget != nullptr) budget->throw_if_interrupted();
-    mode.set(step.denormals);
-    run_step(step, pool);
+    mode.set(steps_[index].denormals);
+    run_step(index, pool);
   }
 }
 
@@ -259,25 +337,27 @@ std::vector<StepInfo::Operand> Plan::describe_operands(const std::vector<ValueId
 
 void Plan::run_observed(dnn::ThreadPool& pool, StepObserver& observer, Numbering& numbering) {
   using Clock = std::chrono::steady_clock;
-  for (Step& step : steps_) {
+  for (size_t index = 0; index < steps_.size(); ++index) {
+    const Step& step = steps_[index];
+    if (!step.kernel.run) continue;
     checkpoint();
-    const Node& node = graph_.nodes[step.node];
-    StepInfo info{.index = numbering.steps++,
-                  .graph = &graph_,
-                  .node = &node,
-                  .node_name = node.name,
-                  .operator_name = node.op.name(),
-                  .algorithm = step.kernel.algorithm,
-                  .inputs = describe_operands(node.inputs, step.frame.inputs, numbering.values),
-                  .scratch = {.bytes = step.kernel.scratch_bytes,
-                              .arena_offset = scratch_offsets_[&step - steps_.data()]},
-                  .arena_bytes = arena_bytes_};
+    const Node& node = graph_.nodes[index];
+    StepInfo info{
+        .index = numbering.steps++,
+        .graph = &graph_,
+        .node = &node,
+        .node_name = node.name,
+        .operator_name = node.op.name(),
+        .algorithm = step.kernel.algorithm,
+        .inputs = describe_operands(node.inputs, step.frame.inputs, numbering.values),
+        .scratch = {.bytes = step.kernel.scratch_bytes, .arena_offset = scratch_offsets_[index]},
+        .arena_bytes = arena_bytes_};
     observer.before_step(info);
     {
       DenormalSwitch mode;
       mode.set(step.denormals);
       info.start = Clock::now();
-      run_step(step, pool);
+      run_step(index, pool);
       info.seconds = std::chrono::duration<double>(Clock::now() - info.start).count();
     }
     info.outputs = describe_operands(node.outputs, step.frame.outputs, numbering.values);

@@ -33,7 +33,8 @@ void PlanCache::add_model_constants(const Graph& graph) {
 int64_t PlanCache::bytes_of(const Graph& graph) const {
   int64_t bytes = graph.values.capacity() * sizeof(Value) + graph.nodes.size() * kNodeBytes;
   for (const Value& value : graph.values) {
-    if (value.constant && !model_constants_.contains(value.constant.storage().get()))
+    if (value.constant && value.origin <= kFixed &&
+        !model_constants_.contains(value.constant.storage().get()))
       bytes += sizeof(TensorStorage) + value.constant.type().bytes();
   }
   return bytes;

@@ -80,7 +80,7 @@ class PlanCache final : public Reclaimer {
   PlanCache(const Graph& model, Arena& arena);
   ~PlanCache();
 
-  /// An estimate of what a graph holds, with its constants unless they are the model's.
+  /// An estimate of what a graph holds, with its constants unless they vary or are the model's.
   int64_t bytes_of(const Graph& graph) const;
   /// The same for a plan of the graph.
   int64_t bytes_of_plan(const Graph& graph) const;

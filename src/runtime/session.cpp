@@ -1,6 +1,7 @@
 #include "runtime/session.h"
 
 #include "dnn/core/platform.h"
+#include "runtime/check_inputs.h"
 #include "runtime/device_options.h"
 #include "runtime/stage.h"
 
@@ -35,12 +36,12 @@ void Session::prepare(std::span<const TensorView> inputs) try {
   throw;
 }
 
-void Session::run(std::span<const TensorView> inputs, OutputMemory outputs,
-                  StepObserver* observer) try {
+void Session::run(std::span<const TensorView> inputs, OutputMemory outputs, StepObserver* observer,
+                  std::span<State> states) try {
   const platform::FloatMode float_mode;
   const Reclaimer::Scope reclaiming(*cache_);
   cache_->rewind_run(0);
-  Stage::Run run{options_, *random_states_, *cache_, outputs, observer};
+  Stage::Run run{options_, *random_states_, *cache_, outputs, states, observer};
   first_stage_->run(inputs, run);
   cache_->trim();
 } catch (const Error&) {
@@ -71,7 +72,7 @@ Reclaimer& Session::reclaimer() { return *cache_; }
 void Session::release_memory() {
   first_stage_->forget_plans();
   cache_->forget_runs();
-  options_.arena->release();
+  options_.arena->return_to_system();
   if (!options_.device) return;
   options_.device->arena->release();
   options_.device->host_arena->release();

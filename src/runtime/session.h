@@ -8,6 +8,7 @@
 #include "graph/graph.h"
 #include "runtime/observer.h"
 #include "runtime/options.h"
+#include "runtime/state.h"
 
 namespace wrenlite {
 
@@ -33,9 +34,10 @@ class Session {
   /// Does the planning that run() would start with, and so finds inputs of a wrong type or shape.
   void prepare(std::span<const TensorView> inputs);
 
-  /// Inputs are in the graph's order, at any alignment. Outputs may overlap them.
+  /// Inputs are in the graph's order, at any alignment. Outputs may overlap them. For the ports
+  /// that name one of `states`, it takes the place of the input and receives the output.
   void run(std::span<const TensorView> inputs, OutputMemory outputs,
-           StepObserver* observer = nullptr);
+           StepObserver* observer = nullptr, std::span<State> states = {});
   /// The same, into new tensors.
   std::vector<Tensor> run_to_new_tensors(std::span<const TensorView> inputs,
                                          StepObserver* observer = nullptr);

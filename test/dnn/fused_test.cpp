@@ -8,47 +8,6 @@ namespace {
 
 using dnn::Kernels;
 
-TEST_CASE("attention matches the reference") {
-  for_random_cases(200, [](Random& random) {
-    const Dims sizes = {random.extent(60), random.extent(40), random.extent(random.pick({20, 200})),
-                        random.extent(70)};
-    const int64_t queries = sizes[0];
-    const int64_t keys = sizes[2];
-    const int64_t batch = random.between(1, 2);
-    const int64_t heads = random.between(1, 5);
-    const auto rows = [&](const Shape& shape) {
-      return random_layout(random, shape, random.pick<AxisOrder>({{0, 1, 2, 3}, {0, 2, 1, 3}}));
-    };
-    const auto shared = [&](int64_t a, int64_t b) {
-      const Shape shape = {batch, random.one_in(4) ? 1 : heads, a, b};
-      return random_layout(random, shape, random.permutation(4));
-    };
-    dnn::AttentionProblem p{.q = rows({batch, heads, queries, sizes[1]}),
-                            .k = shared(sizes[1], keys),
-                            .v = shared(keys, sizes[3]),
-                            .y = rows({batch, heads, queries, sizes[3]}),
-                            .mask = {{DType::f32, {batch, heads, queries, keys}}, {0, 0, 0, 0}},
-                            .scale = random.uniform(-1, 1),
-                            .zeroes_nan = random.one_in(2)};
-    Tensor mask;
-    if (!random.one_in(3)) {
-      p.mask.strides =
-          rows({batch, 1, random.one_in(2) ? 1 : queries, keys}).broadcast_strides(p.mask.shape);
-      mask = random.floats({extent_of(p.mask)});
-      // A high enough share masks whole rows.
-      const float masked_below = random.pick({-1.0F, 0.0F, 0.9F});
-      for (float& value : mask.elements<float>()) value = value < masked_below ? -INFINITY : value;
-    }
-    const KernelCase test_case{
-        .inputs = {random.floats({extent_of(p.q)}), random.floats({extent_of(p.k)}),
-                   random.floats({extent_of(p.v)}), mask},
-        .output_extent = extent_of(p.y),
-        .absolute_error = kEpsilon * static_cast<float>(sizes[1] + 8)};
-    const auto make = [&](const Kernels& k, int threads) { return k.attention(p, threads); };
-    CHECK(check_against_reference(random, test_case, make) == "tiled");
-  });
-}
-
 dnn::WindowAxis axis_over(Random& random, int64_t input, int64_t kernel, int64_t stride) {
   const int64_t pad_begin = random.between(0, kernel - 1);
   const int64_t pad_end = std::max(random.between(0, kernel - 1), kernel - input - pad_begin);

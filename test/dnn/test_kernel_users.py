@@ -32,7 +32,6 @@ BINDERS = {
 NEVER_EXPANDED_INTO = [
     "ArgExtreme",
     "Dropout",
-    "FusedAttention",
     "Recurrent",
     "UnpackBits",
     "WeightOnlyGather",
@@ -93,6 +92,19 @@ def test_a_guard_names_every_operator_that_reaches_its_entry(users, entry):
     listed = re.search(rf"require_{entry}_user\(\) {{.*?require_any_operator<(.*?)>", guards, re.S)
     needed = set().union(*(users[binder] for binder in BINDERS[entry]))
     assert needed - set(re.findall(r'"(\w+)"', listed[1])) == set()
+
+
+@pytest.mark.parametrize(
+    ("operator", "flag"), [("FusedAttention", "kFusesAttention"), ("Rotate", "kRotates")]
+)
+def test_a_flag_names_every_operator_that_expands_into_a_fused_one(users, operator, flag):
+    guards = (ROOT / "dnn/core/kernel_users.h").read_text()
+    listed = re.findall(r'"operator", "(\w+)"', re.search(rf"{flag} =(.*?);", guards, re.S)[1])
+    assert users[operator] - set(listed) == {operator}
+
+
+def test_only_one_operator_writes_caches(users):
+    assert users["CacheWrite"] == {"CacheWrite", "GroupQueryAttention"}
 
 
 @pytest.mark.parametrize("operator", NEVER_EXPANDED_INTO)

@@ -1,10 +1,20 @@
 """Weights of 2, 4 and 8 bits under float activations, against numpy and ONNX Runtime."""
 
+import copy
+
 import ml_dtypes
 import numpy as np
 import pytest
 from support.lite import LiteError, Network
-from support.onnx_models import Random, check_model, run_node, run_ours, single_node, with_weights
+from support.onnx_models import (
+    Random,
+    check_model,
+    run_node,
+    run_onnxruntime,
+    run_ours,
+    single_node,
+    with_weights,
+)
 from support.steps import operators_run
 
 TYPES = [ml_dtypes.int4, ml_dtypes.uint4, np.int8, np.uint8]
@@ -54,6 +64,55 @@ def test_matmul_n_bits(bits, zero_points):
             continue
         with pytest.raises(LiteError, match="of uint8, not float32"):
             run_ours(*as_data)
+
+
+def rounded_by_blocks(x):
+    blocks = x.reshape(-1, 32)
+    scales = np.abs(blocks).max(1, keepdims=True) / np.float32(127)
+    return (np.rint(blocks * (1 / scales)) * scales).reshape(x.shape)
+
+
+@pytest.mark.parametrize("zero_points", ["none", "packed", "float"])
+def test_accuracy_level_4_rounds_the_activations_to_int8_by_blocks(zero_points):
+    for block, rows in [(32, [1]), (128, [2, 9])]:
+        inputs = n_bits_inputs(Random(), 4, block, rows, 160, 70, zero_points)
+        attributes = {"block_size": block, "K": 160, "N": 70}
+        exact = single_node(
+            "ms.MatMulNBits", [rounded_by_blocks(inputs[0]), *inputs[1:]], **attributes
+        )
+        (actual,) = run_node("ms.MatMulNBits", inputs, accuracy_level=4, **attributes)
+        np.testing.assert_allclose(actual, run_onnxruntime(*exact)[0], rtol=1e-4, atol=1e-4)
+        for level in range(4):
+            (actual,) = run_node("ms.MatMulNBits", inputs, accuracy_level=level, **attributes)
+            expected = run_onnxruntime(*single_node("ms.MatMulNBits", inputs, **attributes))
+            np.testing.assert_allclose(actual, expected[0], rtol=1e-4, atol=1e-4)
+
+
+def test_a_language_models_norm_gate_and_residual_go_into_its_products():
+    r = Random()
+    product = "com.microsoft.MatMulNBits<K = 64, N = 64, block_size = 32, accuracy_level = 4>"
+    model = with_weights(
+        f"""g (int64[N] tokens) => (float[N, 64] y) {{ table = Reshape(w, rows)
+        x = com.microsoft.GatherBlockQuantized<block_size = 32>(table, tokens, s)
+        n = SimplifiedLayerNormalization(x, factors)  gate = {product}(n, w, s)
+        up = {product}(n, u, s)  sigmoid = Sigmoid(gate)  silu = Mul(gate, sigmoid)
+        h = Mul(silu, up)  down = {product}(h, u, s)  y = Add(x, down) }}""",
+        w=r.full_range(np.uint8, 64, 2, 16),
+        u=r.full_range(np.uint8, 64, 2, 16),
+        s=r.floats(64, 2) / 32,
+        factors=r.floats(64),
+        rows=[64, 32],
+    )
+    exact = copy.deepcopy(model)
+    for node in exact.graph.node:
+        if node.op_type == "MatMulNBits":
+            node.attribute[-1].i = 0
+    feeds = [{"tokens": r.integers(0, 63, count)} for count in [1, 7, 9, 20]]
+    assert steps_of(model, feeds[0]) == ["WeightOnlyGather", *["BlockProduct"] * 3]
+    network = Network(model.SerializeToString())
+    for feed in feeds:
+        (expected,) = run_onnxruntime(exact, feed)
+        assert np.linalg.norm(network.run(feed)[0] - expected) < 0.03 * np.linalg.norm(expected)
 
 
 def test_matmul_n_bits_refuses_what_it_cannot_honour():

@@ -76,6 +76,28 @@ TEST_CASE("optimised and tuned runs of random graphs match plain evaluation as s
   });
 }
 
+TEST_CASE("plans of random graphs that are refitted give the same bits as new ones") {
+  for_random_cases(300, [](Random& random) {
+    const int64_t channels = random.extent(24);
+    Graph graph = random_graph(random, channels);
+    passes::optimize_model(graph);
+    const auto shared = std::make_shared<const Graph>(std::move(graph));
+    Session session(shared, {&dnn::cpu_kernels()});
+    for (int run = 0; run < 16; ++run) {
+      const int64_t most = random.pick({3, 12, 24});
+      const Tensor input = random.floats({random.pick({1, 1, 1, 2, 3}), channels,
+                                          random.between(1, most), random.between(1, most)});
+      const std::vector<Tensor> refitted = session.run({input});
+      const std::vector<Tensor> fresh = Session(shared, {&dnn::cpu_kernels()}).run({input});
+      for (size_t i = 0; i < fresh.size(); ++i) {
+        CAPTURE(run, i, describe(input.shape()));
+        check_close(refitted[i], fresh[i]);
+        REQUIRE(std::ranges::equal(refitted[i].elements<float>(), fresh[i].elements<float>()));
+      }
+    }
+  });
+}
+
 TEST_CASE("random graphs that test whole numbers, ties and zeros match plain evaluation exactly") {
   for_random_cases(500, [](Random& random) {
     const DType dtype = random.pick({DType::f32, DType::f32, DType::f16});

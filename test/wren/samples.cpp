@@ -233,6 +233,19 @@ class Samples {
     add(Attention{2, 1, 0.7F, 3, true, 1, 4, false, Attention::Stage::probabilities},
         {data({1, 2, 4}), data({1, 2, 2}), data({1, 2, 2})}, 4);
     add(RotaryEmbedding{1, 4, true}, {data({1, 2, 6}), data({1, 2, 2}), data({1, 2, 2})});
+    add(GroupQueryAttention{2, 1, 0.7F, 3, 1, true},
+        {data({1, 2, 8}),
+         {},
+         {},
+         data({1, 1, 3, 2}),
+         data({1, 1, 3, 2}),
+         list({4}),
+         list({5}),
+         data({6, 1}),
+         data({6, 1})},
+        3);
+    add(MultiHeadAttention{2, 0.7F, -2, true},
+        {data({1, 2, 4}), data({1, 3, 4}), data({1, 3, 4}), data({12}), list({1})}, 3);
     add(CacheUpdate{1, true}, {data({1, 3, 1, 1}), data({1, 2, 1, 1}), list({2})});
   }
 

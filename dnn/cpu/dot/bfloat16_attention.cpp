@@ -9,88 +9,84 @@ namespace {
 // With fewer queries, rounding the keys and values costs more than the faster products save.
 constexpr int64_t kMinQueries = 32;
 
-/// Its memory holds the panels of words, then rows that are rounded for them or for a product, and
-/// then the floats of a matrix that has to be transposed first.
-class BFloat16Operand final : public AttentionOperand {
- public:
-  BFloat16Operand(const MicroKernels& micro, int64_t depth, int64_t columns)
-      : micro_(micro),
-        depth_(depth),
-        columns_(columns),
-        words_(ceil_div(depth, 2)),
-        panels_(micro, words_, columns),
-        rounded_words_(checked_mul(std::max(columns, kQueriesPerBlock), words_)) {}
+/// An operand's memory holds the panels of words, then rows that are rounded for them or for a
+/// product, and then the floats of a matrix that has to be transposed first.
+struct Regions {
+  Regions(const MicroKernels& micro, int64_t depth, int64_t columns)
+      : panels(micro, ceil_div(depth, 2), columns),
+        transposed(
+            checked_add(rounded, checked_mul(std::max(columns, kQueriesPerBlock), panels.depth()))),
+        end(checked_add(transposed, checked_mul(depth, columns))) {}
 
-  int64_t floats_needed() const override {
-    return checked_add(panels_.size() + rounded_words_, checked_mul(depth_, columns_));
-  }
-
-  void pack(const float* matrix, int64_t row_stride, int64_t column_stride,
-            float* memory) const override {
-    float* rounded = memory + panels_.size();
-    Source by_column{matrix, column_stride};
-    if (row_stride != 1) {
-      float* transposed = rounded + rounded_words_;
-      micro_.transpose({matrix, row_stride}, {transposed, depth_}, depth_, columns_);
-      by_column = {transposed, depth_};
-    }
-    round_rows(by_column, columns_, rounded);
-    panels_.pack(rounded, 1, words_, {0, words_}, memory);
-  }
-
-  void multiply(Source a, int64_t rows, float* memory, Target y) const override {
-    static constexpr std::array<Word, kBlockWords / kQueriesPerBlock> kZeros{};
-    static constexpr int64_t kOneSegment = 0;
-    float* rounded = memory + panels_.size();
-    round_rows(a, rows, rounded);
-    alignas(kBufferAlignment) std::array<Word, kBlockWords> sums;
-    for (int64_t panel = 0; panel < panels_.count(); ++panel) {
-      const SumBlock block{{sums.data(), panels_.pitch(panel)}, {0, rows}, panels_.columns(panel)};
-      micro_.quantized->bfloat16_dot->multiply(
-          {.x = {reinterpret_cast<const uint8_t*>(rounded), words_ * int64_t{sizeof(Word)}},
-           .segments = &kOneSegment,
-           .segment_count = 1,
-           .words = words_,
-           .weights = reinterpret_cast<const Word*>(memory) + panels_.offset(panel),
-           .start = kZeros.data(),
-           .rows = rows,
-           .vectors = block.sums.pitch / micro_.lanes,
-           .sums = sums.data()});
-      finish_floats(micro_, {.y_pitch = y.pitch}, block, nullptr, y.data);
-    }
-  }
-
- private:
-  /// Each row of the result is words_ long. An odd one ends in a zero.
-  void round_rows(Source x, int64_t rows, float* y) const {
-    for (int64_t row = 0; row < rows; ++row, y += words_) {
-      y[words_ - 1] = 0;
-      micro_.quantized->bfloat16_dot->stage(
-          {reinterpret_cast<const uint8_t*>(advanced(x, row).data)}, 1, depth_, 0,
-          reinterpret_cast<uint8_t*>(y));
-    }
-  }
-
-  const MicroKernels& micro_;
-  int64_t depth_;
-  int64_t columns_;
-  int64_t words_;
-  Panels panels_;
-  int64_t rounded_words_;
+  Panels panels;
+  int64_t rounded = panels.size();
+  int64_t transposed;
+  int64_t end;
 };
+
+/// A row of odd length ends in a zero.
+void round_rows(const MicroKernels& micro, Source x, int64_t rows, int64_t length, float* y) {
+  const int64_t words = ceil_div(length, 2);
+  for (int64_t row = 0; row < rows; ++row, y += words) {
+    y[words - 1] = 0;
+    micro.quantized->bfloat16_dot->stage({reinterpret_cast<const uint8_t*>(advanced(x, row).data)},
+                                         1, length, 0, reinterpret_cast<uint8_t*>(y));
+  }
+}
+
+void pack(const MicroKernels& micro, const AttentionOperand& b) {
+  const Regions at(micro, b.depth, b.columns);
+  Source by_column{b.matrix, b.column_stride};
+  if (b.row_stride != 1) {
+    micro.transpose({b.matrix, b.row_stride}, {b.memory + at.transposed, b.depth}, b.depth,
+                    b.columns);
+    by_column = {b.memory + at.transposed, b.depth};
+  }
+  round_rows(micro, by_column, b.columns, b.depth, b.memory + at.rounded);
+  at.panels.pack(b.memory + at.rounded, 1, at.panels.depth(), {0, at.panels.depth()}, b.memory);
+}
+
+void multiply(const MicroKernels& micro, Source a, int64_t rows, const AttentionOperand& b,
+              IndexRange depth, IndexRange columns, Target y) {
+  static constexpr std::array<Word, kBlockWords / kQueriesPerBlock> kZeros{};
+  static constexpr int64_t kOneSegment = 0;
+  const Regions at(micro, b.depth, b.columns);
+  const Panels& panels = at.panels;
+  const int64_t words = ceil_div(depth.size(), 2);
+  float* rounded = b.memory + at.rounded;
+  round_rows(micro, advanced(a, 0, depth.begin), rows, depth.size(), rounded);
+  alignas(kBufferAlignment) std::array<Word, kBlockWords> sums;
+  for (int64_t panel = columns.begin / panels.width(); panel * panels.width() < columns.end;
+       ++panel) {
+    const SumBlock block{{sums.data(), panels.pitch(panel)}, {0, rows}, panels.columns(panel)};
+    micro.quantized->bfloat16_dot->multiply(
+        {.x = {reinterpret_cast<const uint8_t*>(rounded), words * int64_t{sizeof(Word)}},
+         .segments = &kOneSegment,
+         .segment_count = 1,
+         .words = words,
+         .weights = reinterpret_cast<const Word*>(b.memory) + panels.offset(panel) +
+                    depth.begin / 2 * panels.pitch(panel),
+         .start = kZeros.data(),
+         .rows = rows,
+         .vectors = block.sums.pitch / micro.lanes,
+         .sums = sums.data()});
+    finish_floats(micro, {.y_pitch = y.pitch}, block, nullptr, y.data);
+  }
+}
+
+constexpr AttentionProducts kProducts = {
+    "bfloat16 tiled",
+    [](const MicroKernels& micro, int64_t depth, int64_t columns) {
+      return Regions(micro, depth, columns).end;
+    },
+    pack, multiply};
 
 }  // namespace
 
 Kernel BFloat16Kernels::attention(const AttentionProblem& p, int threads) const {
-  const auto has_contiguous_axis = [](const Layout& matrices) {
-    return row_stride(matrices) == 1 || matrices.strides.back() == 1;
-  };
-  if (p.y.shape[p.y.shape.rank() - 2] < kMinQueries || !has_contiguous_axis(p.k) ||
-      !has_contiguous_axis(p.v))
+  if (p.queries() < kMinQueries || !has_contiguous_axis(p.k) || !has_contiguous_axis(p.v))
     return TunedKernels::attention(p, threads);
-  Kernel kernel = tiled_attention(micro(), p, make_attention_operand<BFloat16Operand>, threads);
-  kernel.algorithm = "bfloat16 tiled";
-  return kernel;
+  return attention_by_blocks(micro(), p, kProducts, threads);
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -107,7 +107,7 @@ void reduce_columns(Reduction reduction, Source x, float* y, int64_t rows, int64
 }
 
 void exponentiate_rows(Source x, float scale, Source mask, Target y, int64_t rows, int64_t columns,
-                       float* sums) {
+                       float* sums, float* maxima) {
   // One step at a time for all rows, so that each row's sum across lanes overlaps the next row.
   for (int64_t row = 0; row < rows; ++row) {
     Vec largest = splat(-kInfinity);
@@ -118,11 +118,11 @@ void exponentiate_rows(Source x, float scale, Source mask, Target y, int64_t row
       // A NaN that is dropped here comes back through its exponential.
       largest = hn::Max(largest, lanes.keep(score, largest));
     });
-    sums[row] = hn::GetLane(hn::MaxOfLanes(kTag, largest));
+    maxima[row] = hn::GetLane(hn::MaxOfLanes(kTag, largest));
   }
   for (int64_t row = 0; row < rows; ++row) {
     float* scores = y.data + row * y.pitch;
-    const Vec largest = splat(sums[row]);
+    const Vec largest = splat(maxima[row]);
     sums[row] = fold_row<Sum>(columns, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
       const Vec power = quick_exp(lanes.load(scores + i) - largest);
       lanes.store(power, scores + i);

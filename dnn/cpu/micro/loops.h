@@ -26,12 +26,23 @@ void transpose(Source x, Target y, int64_t rows, int64_t columns);
 void reduce_rows(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
 void reduce_columns(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
 void exponentiate_rows(Source x, float scale, Source mask, Target y, int64_t rows, int64_t columns,
-                       float* sums);
+                       float* sums, float* maxima);
 void softmax_columns(Source x, Target y, int64_t rows, int64_t columns);
 void normalize(const NormalizeProblem& problem, const float* x, const float* scale,
                const float* bias, float* y);
 void blend_rows(Source x, const int64_t* indices, const float* weights, int64_t taps, float* y,
                 int64_t columns);
+void thin_product(const ThinProduct& product);
+void thin_product_transposed(const ThinProduct& product);
+void fill_where(Rows<const uint8_t> flags, bool flag, float fill, Target y, int64_t rows,
+                int64_t columns);
+void rotate_halves(const float* x, int64_t x_pitch, const float* cosines, const float* sines,
+                   float* y, int64_t y_pitch, int64_t heads, int64_t pairs);
+void rotate_neighbours(const float* x, int64_t x_pitch, const float* cosines, const float* sines,
+                       float* y, int64_t y_pitch, int64_t heads, int64_t pairs);
+/// These rows and columns of y = epilogue(sums), whose first element belongs to the first of them.
+void finish_rows(Source sums, const Epilogue& epilogue, Target y, IndexRange rows,
+                 IndexRange columns);
 void widen_halves(const uint16_t* x, float* y, int64_t count);
 void narrow_to_halves(const float* x, uint16_t* y, int64_t count);
 extern const WeightOnlyLoops kWeightOnlyLoops;

@@ -1,3 +1,4 @@
+#include "dnn/core/kernel_users.h"
 #include "dnn/core/selection.h"
 #include "dnn/cpu/micro/loops.h"
 #include "dnn/cpu/micro/quantized/loops.h"
@@ -38,6 +39,11 @@ constinit const MicroKernels kMicroKernels = {
     .softmax_columns = softmax_columns,
     .normalize = normalize,
     .blend_rows = blend_rows,
+    .thin_product = kFusesAttention ? thin_product : nullptr,
+    .thin_product_transposed = kFusesAttention ? thin_product_transposed : nullptr,
+    .fill_where = kFusesAttention ? fill_where : nullptr,
+    .rotate_halves = kRotates ? rotate_halves : nullptr,
+    .rotate_neighbours = kRotates ? rotate_neighbours : nullptr,
     .widen_halves = kConvertsHalves ? widen_halves : nullptr,
     .narrow_to_halves = kConvertsHalves ? narrow_to_halves : nullptr,
     .weight_only = is_selected("operator", "WeightOnlyMatMul") ? &kWeightOnlyLoops : nullptr,

@@ -1,7 +1,8 @@
 // Products with weights of 4 or 8 bits. A lane is a column, so no sum crosses lanes.
 
+#include "dnn/cpu/micro/coded_matrix.h"
 #include "dnn/cpu/micro/loops.h"
-#include "dnn/cpu/weight_only_loops.h"
+#include "dnn/cpu/micro/quantized/loops.h"
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 namespace {
@@ -10,11 +11,8 @@ constexpr hn::RebindToUnsigned<Tag> kWordTag;
 constexpr hn::RebindToSigned<Tag> kIntTag;
 using Words = hn::Vec<decltype(kWordTag)>;
 
-constexpr int64_t kStrip = CodedMatrix::kStrip;
 // The vectors of columns that share each broadcast of the row. More would spill registers.
 constexpr int kVectors = kRegisters == 32 ? 4 : 2;
-// In words of a strip, each a cache line.
-constexpr int64_t kPrefetchDistance = 32;
 
 template <int Bits>
 constexpr int kCodes = 32 / Bits;
@@ -26,22 +24,6 @@ HWY_INLINE Vec to_floats(Words words) { return hn::ConvertTo(kTag, hn::BitCast(k
 // is subtracted along with the zero point.
 constexpr uint32_t power_bits(int shift) { return (127U + 23 - shift) << 23; }
 constexpr float power_under(int shift) { return static_cast<float>(1 << (23 - shift)); }
-
-/// Where a vector of columns starts among entries with `lines` per strip. Vectors past the last
-/// strip read that one again.
-HWY_INLINE int64_t start_of(const CodedOperand& b, int64_t lines, int64_t column) {
-  return least(column / kStrip, b.strips - 1) * lines * kStrip + column % kStrip;
-}
-
-template <int Bits>
-HWY_INLINE Vec zero_points_at(const CodedOperand& b, int64_t entry) {
-  if (b.zero_points != nullptr) {
-    const auto bytes = hn::LoadU(hn::Rebind<uint8_t, Tag>(), b.zero_points + entry);
-    return hn::ConvertTo(kTag, hn::PromoteTo(kIntTag, bytes));
-  }
-  if (b.real_zero_points != nullptr) return hn::LoadU(kTag, b.real_zero_points + entry);
-  return splat(1 << (Bits - 1));
-}
 
 /// The products of a row with kVectors vectors of columns. A fractional zero point would be rounded
 /// away beside the power of two, so it is subtracted apart.
@@ -85,7 +67,7 @@ HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int6
         unrolled<kVectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
           const uint32_t* from = codes[v.value] + word * kStrip;
           if constexpr (kCode == 0 && v.value * kLanes % kStrip == 0)
-            __builtin_prefetch(from + kPrefetchDistance * kStrip);
+            __builtin_prefetch(from + kCodesAhead * kStrip);
           if constexpr (kShift == 0) {
             const Words whole = hn::LoadU(kWordTag, from);
             halves[v.value] = (kCode == 0 ? whole : hn::ShiftRight<16>(whole)) | any_exponent;
@@ -147,16 +129,9 @@ void multiply_row(const CodedOperand& b, const float* row, IndexRange columns,
   for (int64_t column = columns.begin; column < columns.end; column += kVectors * kLanes) {
     HWY_ALIGN float results[kVectors * kLanes];
     multiply(b, row, column, results);
-    for_each_vector(least(kVectors * kLanes, columns.end - column), [&](int64_t i, auto lanes) {
-      Vec sum = hn::Load(kTag, results + i);
-      if (epilogue.bias != nullptr) sum += lanes.load(epilogue.bias + column + i);
-      if (epilogue.addend.data != nullptr) sum += lanes.load(epilogue.addend.data + column + i);
-      lanes.store(sum, y + column + i);
-    });
+    finish_rows({results}, epilogue, {y}, {0, 1},
+                {column, least(column + kVectors * kLanes, columns.end)});
   }
-  if (epilogue.activation.function == UnaryFunction::identity) return;
-  unary(epilogue.activation, {y + columns.begin}, {y + columns.begin}, 1,
-        columns.end - columns.begin);
 }
 
 void decode_panel(const CodedOperand& b, IndexRange words, IndexRange columns, float* panel) {
@@ -165,6 +140,29 @@ void decode_panel(const CodedOperand& b, IndexRange words, IndexRange columns, f
 
 }  // namespace
 
-constinit const WeightOnlyLoops kWeightOnlyLoops = {multiply_row, decode_panel};
+void finish_rows(Source sums, const Epilogue& epilogue, Target y, IndexRange rows,
+                 IndexRange columns) {
+  const int64_t width = columns.end - columns.begin;
+  const Target first{y.data + rows.begin * y.pitch + columns.begin, y.pitch};
+  for (int64_t row = rows.begin; row < rows.end; ++row, sums.data += sums.pitch) {
+    for_each_vector(width, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
+      const int64_t column = columns.begin + i;
+      Vec sum = hn::Load(kTag, sums.data + i);
+      if (epilogue.bias != nullptr) sum += lanes.load(epilogue.bias + column);
+      if (epilogue.addend.data != nullptr)
+        sum += lanes.load(epilogue.addend.data + row * epilogue.addend.pitch + column);
+      lanes.store(sum, y.data + row * y.pitch + column);
+    });
+  }
+  if (epilogue.activation.function != UnaryFunction::identity)
+    unary(epilogue.activation, {first.data, first.pitch}, first, rows.end - rows.begin, width);
+}
+
+constinit const WeightOnlyLoops kWeightOnlyLoops = {multiply_row, decode_panel, quantize_blocks,
+                                                    &kShortBlocks,
+#ifdef WRENLITE_HAS_int8_dot
+                                                    &kInt8Blocks
+#endif
+};
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -200,6 +200,30 @@ LITE_API int wrenlite_run_into(WrenliteModel model, const WrenliteArray* inputs,
                                WrenliteOutput* outputs, size_t output_count,
                                const WrenliteRunOptions* options);
 
+/* ---- State that lasts from run to run (docs/c-api.md) ---- */
+
+/* An output that becomes an input of the next run, such as a KV cache. */
+typedef struct WrenliteTie {
+  /* Their positions in the model's wrenlite_get_inputs and _outputs. */
+  size_t input;
+  size_t output;
+  /* The first value, which is copied. Null, or null `data`, is zeros: of the declared shape in the
+     first case. */
+  const WrenliteArray* initial;
+} WrenliteTie;
+
+/* As wrenlite_clone, but the new model keeps the tied values, and lists and takes only the other
+   inputs and outputs. A run that fails can be repeated. A call on the stream during another fails,
+   except for wrenlite_cancel and the limits. Its clone goes on from the same states. */
+LITE_API int wrenlite_open_stream(WrenliteModel model, const WrenliteTie* ties, size_t tie_count,
+                                  WrenliteModel* stream);
+/* Gives all states their initial values again. */
+LITE_API int wrenlite_reset_states(WrenliteModel stream);
+/* Copies out the state whose position among the ties is `state->index`. */
+LITE_API int wrenlite_read_state(WrenliteModel stream, WrenliteOutput* state);
+/* Replaces a state with a copy of `value`, which may have another shape. Null `data` is zeros. */
+LITE_API int wrenlite_write_state(WrenliteModel stream, size_t tie, const WrenliteArray* value);
+
 /* ---- Files ---- */
 
 /* Makes each later run write the time of each of its steps to this JSON file. */

@@ -20,6 +20,7 @@ std::span<const RuleFamily> rule_families() {
       {"Control flow", "", control_flow_rules()},
       {"Sequences and optionals", "", sequence_rules()},
       {"Fused", "com.microsoft", microsoft_fused_rules()},
+      {"Attention", "com.microsoft", microsoft_attention_rules()},
       {"Quantised", "com.microsoft", microsoft_quantized_rules()},
       {"Quantised weights", "com.microsoft", microsoft_weight_only_rules()},
   };

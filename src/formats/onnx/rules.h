@@ -47,6 +47,7 @@ Rules quantized_rules();
 Rules control_flow_rules();
 Rules sequence_rules();
 Rules microsoft_fused_rules();
+Rules microsoft_attention_rules();
 Rules microsoft_quantized_rules();
 Rules microsoft_weight_only_rules();
 

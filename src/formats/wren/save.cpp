@@ -123,14 +123,15 @@ class Writer final : public Archive {
 
   auto add_ports(const std::vector<Port>& ports) {
     Offsets<schema::Port> stored;
-    for (const auto& [name, value, declared] : ports) {
-      const auto label = add_label(name);
+    for (const Port& port : ports) {
+      const Declaration& declared = port.declared;
+      const auto label = add_label(port.name);
       const auto shape = declared.shape ? add_dims(*declared.shape) : 0;
       const int32_t dtype = declared.dtype ? add_dtype(*declared.dtype) : -1;
       Offsets<flatbuffers::String> axes;
       for (const std::string& axis : declared.axis_names)
         axes.push_back(axis.empty() ? flat_.CreateString("") : add_label(axis));
-      stored.push_back(schema::CreatePort(flat_, label, value, dtype, shape,
+      stored.push_back(schema::CreatePort(flat_, label, port.value, dtype, shape,
                                           axes.empty() ? 0 : flat_.CreateVector(axes)));
     }
     return flat_.CreateVector(stored);

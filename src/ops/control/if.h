@@ -8,6 +8,7 @@ namespace wrenlite::ops {
 /// The branch that is taken becomes part of the plan, so If costs nothing at run time.
 struct If {
   static constexpr std::string_view name = "If";
+  static constexpr bool is_branch = true;
   Subgraph then_branch;
   Subgraph else_branch;
 

@@ -1,5 +1,6 @@
 #include "ops/control/loop.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ops/control/trip_count.h"
@@ -61,10 +62,41 @@ std::optional<int64_t> count_passes(const Loop& loop, const InferContext& contex
   return std::min(*own, limit);
 }
 
+/// Makes fixed inputs of the states that the body passes on unchanged, so that weights among them
+/// are packed once. Returns nothing if there are none.
+std::vector<Var> without_idle_states(const Loop& loop, const ExpandContext& context) {
+  const auto is_idle = [&](int64_t state) {
+    return loop.body->outputs[1 + state].value == loop.body->inputs[1 + state].value;
+  };
+  int64_t idle = 0;
+  for (int64_t i = 0; i < loop.state_count; ++i) idle += is_idle(i) ? 1 : 0;
+  if (idle == 0 || (idle == loop.state_count && loop.records.empty())) return {};
+
+  Graph body = *loop.body;
+  std::vector<Var> inputs = context.inputs();
+  for (int64_t i = loop.state_count; i-- > 0;) {
+    if (!is_idle(i)) continue;
+    std::rotate(body.inputs.begin() + 1 + i, body.inputs.begin() + 2 + i, body.inputs.end());
+    const auto state = inputs.begin() + Loop::kFirstState + i;
+    std::rotate(state, state + 1, inputs.end());
+    body.outputs.erase(body.outputs.begin() + 1 + i);
+  }
+  const size_t count = body.outputs.size() - 1;
+  const Loop busy{std::make_shared<const Graph>(std::move(body)), loop.state_count - idle,
+                  loop.records};
+  std::vector<Var> outputs = context.builder().add(busy, inputs, count);
+  for (int64_t i = 0; i < loop.state_count; ++i) {
+    if (is_idle(i)) outputs.insert(outputs.begin() + i, context.input(Loop::kFirstState + i));
+  }
+  return outputs;
+}
+
 }  // namespace
 
 std::vector<Var> Loop::expand(const ExpandContext& context) const {
   verify_counts(*this, context);
+  if (std::vector<Var> outputs = without_idle_states(*this, context); !outputs.empty())
+    return outputs;
   const Var limit = context.optional_input(kLimit);
   require(!limit || (is_integer(limit.dtype()) && limit.shape().product() == 1),
           "the limit must be one integer");

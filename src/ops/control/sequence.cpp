@@ -40,14 +40,32 @@ class Sequence {
   std::vector<int64_t> starts_ = {0};
 };
 
+void require_length(int64_t length) {
+  require(length <= kMaxLength, "a sequence can hold at most {} tensors", kMaxLength);
+}
+
 Var flat(Var x) { return reshape(x, {x.shape().product()}); }
 
 Var shape_table(Builder& builder, const std::vector<Shape>& shapes) {
-  require(std::ssize(shapes) <= kMaxLength, "a sequence can hold at most {} tensors", kMaxLength);
+  require_length(std::ssize(shapes));
   std::vector<int64_t> table(shapes.size() * kMaxRank, -1);
   for (size_t i = 0; i < shapes.size(); ++i)
     std::copy(shapes[i].begin(), shapes[i].end(), &table[i * kMaxRank]);
   return builder.constant(Tensor::of({std::ssize(shapes), kMaxRank}, table));
+}
+
+/// Parts of one shape already lie stacked, so the plan does not grow with their number.
+Var join_like_parts(Var elements, int64_t count, Shape part, const JoinSequence& op) {
+  const int axis = resolve_axis(op.axis, part.rank() + (op.new_axis ? 1 : 0));
+  Shape stacked = part;
+  stacked.insert(0, count);
+  Dims order = Dims::iota(stacked.rank());
+  order.erase(0);
+  order.insert(axis, 0);
+  const Var joined = transpose(reshape(elements, stacked), order);
+  if (op.new_axis) return joined;
+  part[axis] = checked_mul(part[axis], count);
+  return reshape(joined, part);
 }
 
 }  // namespace
@@ -71,7 +89,7 @@ std::vector<Var> SplitToSequence::expand(const ExpandContext& context) const {
   const int64_t step = is_list ? 1 : given.to_int();
   require(step > 0, "the parts cannot have a size of {}", step);
   const int64_t count = is_list ? given.size() : ceil_div(extent, step);
-  require(count <= kMaxLength, "a sequence can hold at most {} tensors", kMaxLength);
+  require_length(count);
   if (count == 0) return {flat(x), shape_table(builder, {})};
 
   std::vector<Var> parts;
@@ -89,10 +107,16 @@ std::vector<Var> SequenceAt::expand(const ExpandContext& context) const {
 }
 
 std::vector<Var> EditSequence::expand(const ExpandContext& context) const {
-  const Sequence sequence(context);
   const Var inserted = context.optional_input(3);
+  if (inserted && !context.has_input(2)) {
+    // Appending reads nothing of the sequence, so in a loop it grows in place.
+    require_length(context.input(1).shape().product() / kMaxRank + 1);
+    return {concat({context.input(0), flat(inserted)}, 0),
+            concat({context.input(1), shape_table(context.builder(), {inserted.shape()})}, 0)};
+  }
+  const Sequence sequence(context);
   const int64_t size = sequence.size();
-  int64_t position = context.has_input(2) ? context.value(2).to_int() : inserted ? size : -1;
+  int64_t position = context.has_input(2) ? context.value(2).to_int() : -1;
   if (!inserted || position != size) position = checked_index(position, size);
 
   std::vector<Shape> shapes = sequence.shapes();
@@ -109,6 +133,10 @@ std::vector<Var> EditSequence::expand(const ExpandContext& context) const {
 
 std::vector<Var> JoinSequence::expand(const ExpandContext& context) const {
   const Sequence sequence(context);
+  const std::vector<Shape>& shapes = sequence.shapes();
+  if (!shapes.empty() && std::ranges::count(shapes, shapes[0]) == sequence.size() &&
+      shapes[0].rank() < kMaxRank)
+    return {join_like_parts(context.input(0), sequence.size(), shapes[0], *this)};
   std::vector<Var> parts;
   parts.reserve(sequence.size());
   for (int64_t i = 0; i < sequence.size(); ++i) {

@@ -14,6 +14,7 @@ struct Unary {
   static constexpr std::string_view name = "Unary";
   dnn::Activation activation;
 
+  bool operator==(const Unary&) const = default;
   FloatRoles float_roles() const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

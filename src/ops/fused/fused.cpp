@@ -3,41 +3,9 @@
 #include <cmath>
 
 #include "ops/elementwise/elementwise.h"
-#include "ops/layers/normalization.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
-
-void FusedAttention::layout(LayoutContext& context) const {
-  const auto contiguous_rows = [&](size_t index) {
-    return LayoutRule::lines(row_major(context.input(index).shape.rank()));
-  };
-  const AxisOrder query_order = context.accept(0, contiguous_rows(0)).order();
-  context.accept_any(1);
-  context.accept_any(2);
-  if (context.has_input(3)) context.accept(3, contiguous_rows(3));
-  // Heads that lie side by side in the queries do so in the result, where they are merged next.
-  const int rank = context.output(0).shape.rank();
-  const bool follows = query_order.rank() == rank && query_order.back() == rank - 1;
-  context.produce(0, LayoutRule::lines(follows ? query_order : row_major(rank)));
-}
-
-double FusedAttention::operation_count(const NodeOperands& operands) const {
-  const int64_t width = operands.output(0).shape.back();
-  const double scores = elements(operands.output(0)) / width * operands.input(1).shape.back();
-  return scores *
-         (2.0 * operands.input(0).shape.back() + Softmax::kOperationsPerElement + 2.0 * width);
-}
-
-dnn::Kernel FusedAttention::bind(const BindContext& context) const {
-  Layout mask = context.output(0);
-  mask.shape[mask.shape.rank() - 1] = context.input(1).shape.back();
-  mask.strides = context.has_input(3) ? context.input(3).broadcast_strides(mask.shape)
-                                      : Dims::filled(mask.shape.rank(), 0);
-  return context.kernels().attention({context.input(0), context.input(1), context.input(2),
-                                      context.output(0), mask, scale, zeroes_nan},
-                                     context.threads());
-}
 
 FloatRoles ConvChain::float_roles() const { return layers.back().float_roles(); }
 

@@ -14,18 +14,6 @@ struct MadeByPass {
   void infer(InferContext&) const { fail("only a pass can make a fused operator"); }
 };
 
-/// See dnn::AttentionProblem. Inputs: q, k, v, and an optional mask that broadcasts to the scores.
-struct FusedAttention : MadeByPass {
-  static constexpr std::string_view name = "FusedAttention";
-  float scale = 1;
-  bool zeroes_nan = false;
-
-  static FloatRoles float_roles() { return {Flow::multiplies, 0, 0}; }
-  void layout(LayoutContext& context) const;
-  double operation_count(const NodeOperands& operands) const;
-  dnn::Kernel bind(const BindContext& context) const;
-};
-
 /// See dnn::ConvChainProblem, also for the inputs.
 struct ConvChain : MadeByPass {
   static constexpr std::string_view name = "ConvChain";

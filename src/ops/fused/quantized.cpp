@@ -34,6 +34,23 @@ dnn::Kernel QuantizedBinary::bind(const BindContext& context) const {
   return context.kernels().quantized().binary(placed);
 }
 
+void BlockProduct::layout(LayoutContext& context) const {
+  product.layout(context);
+  if (prologue == dnn::WeightOnlyProblem::Prologue::gate)
+    context.accept(kFactors, context.input_choice(0).rule);
+}
+
+dnn::Kernel BlockProduct::bind(const BindContext& context) const {
+  dnn::WeightOnlyProblem problem = product.describe_problem(context);
+  problem.prologue = prologue;
+  problem.epsilon = epsilon;
+  if (prologue == dnn::WeightOnlyProblem::Prologue::gate) {
+    const Layout& gate = context.input(kFactors);
+    problem.gate_pitch = gate.row_pitch(row_major(gate.shape.rank())).value();
+  }
+  return context.kernels().quantized().weight_only_matmul(problem, context.threads());
+}
+
 void Lookup::layout(LayoutContext& context) const {
   context.produce(0, LayoutRule::any(context.accept_any(0).order()));
   context.may_overwrite(0);

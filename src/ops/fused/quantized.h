@@ -3,6 +3,7 @@
 #include "dnn/core/quantized.h"
 #include "ops/fused/fused.h"
 #include "ops/quantized/integer_product.h"
+#include "ops/quantized/weight_only.h"
 
 /// The fused operators on 8-bit values.
 namespace wrenlite::ops {
@@ -30,6 +31,23 @@ struct QuantizedBinary : MadeByPass {
   static FloatRoles float_roles() { return {.inputs = 0, .outputs = 0}; }
   void layout(LayoutContext& context) const;
   double operation_count(const NodeOperands& operands) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// A WeightOnlyMatMul that quantises its rows, with what makes them. See dnn::WeightOnlyProblem,
+/// also for the inputs.
+struct BlockProduct : MadeByPass {
+  static constexpr std::string_view name = "BlockProduct";
+  static constexpr size_t kFactors = 6;
+  WeightOnlyMatMul product;
+  dnn::WeightOnlyProblem::Prologue prologue = {};
+  float epsilon = 0;
+
+  FloatRoles float_roles() const { return product.float_roles(); }
+  void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const {
+    return product.operation_count(operands);
+  }
   dnn::Kernel bind(const BindContext& context) const;
 };
 

@@ -14,6 +14,7 @@ struct RegionPool {
   bool average = false;
   float scale = 1;
 
+  bool operator==(const RegionPool&) const = default;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
@@ -30,6 +31,7 @@ struct DeformableRegionPool {
   Dims bins;
   int64_t samples_per_side = 1;
 
+  bool operator==(const DeformableRegionPool&) const = default;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;

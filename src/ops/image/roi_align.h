@@ -29,6 +29,7 @@ struct RoiAlign {
   /// Whether the edge reaches one pixel outwards, as in ONNX, rather than fading to zero.
   bool extends_edge = true;
 
+  bool operator==(const RoiAlign&) const = default;
   static FloatRoles float_roles() { return {.inputs = 0b11}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;

@@ -18,8 +18,10 @@ std::vector<Var> Gather::expand(const ExpandContext& context) const {
   require(is_integer(indices.dtype()), "indices must be integers, not {}", indices.dtype());
   if (indices.constant() && indices.rank() == 0) {
     const int64_t extent = x.shape()[x.shape().resolve_axis(axis)];
-    const int64_t index = checked_index(indices.constant().to_int(), extent);
-    return {squeeze(slice(x, axis, index, index + 1), {axis})};
+    // It stays negative, so that the slice is the same for any extent.
+    const int64_t index = indices.constant().to_int();
+    checked_index(index, extent);
+    return {squeeze(slice(x, axis, index, index == -1 ? INT64_MAX : index + 1), {axis})};
   }
   if (indices.dtype() != DType::i64) return {gather(x, cast(indices, DType::i64), axis)};
   return {};

@@ -64,6 +64,11 @@ void infer_scatter(InferContext& context, const Shape& selected) {
   context.set_output(0, x);
 }
 
+void lay_out_scatter(LayoutContext& context, Combine combine) {
+  context.may_overwrite(kX);
+  if (combine == Combine::replace) context.may_update_state({.overwrites = true});
+}
+
 }  // namespace
 
 std::vector<Var> GatherElements::expand(const ExpandContext& context) const {
@@ -102,7 +107,7 @@ void ScatterElements::infer(InferContext& context) const {
                 elements_shape(context.input(kX).shape, context.input(kIndices).shape, axis));
 }
 
-void ScatterElements::layout(LayoutContext& context) const { context.may_overwrite(kX); }
+void ScatterElements::layout(LayoutContext& context) const { lay_out_scatter(context, combine); }
 
 dnn::Kernel ScatterElements::bind(const BindContext& context) const {
   return context.kernels().scatter(
@@ -117,7 +122,7 @@ void ScatterND::infer(InferContext& context) const {
   infer_scatter(context, tuples_shape(context.input(kX).shape, context.input(kIndices).shape, 0));
 }
 
-void ScatterND::layout(LayoutContext& context) const { context.may_overwrite(kX); }
+void ScatterND::layout(LayoutContext& context) const { lay_out_scatter(context, combine); }
 
 dnn::Kernel ScatterND::bind(const BindContext& context) const {
   return context.kernels().scatter(

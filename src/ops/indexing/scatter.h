@@ -40,6 +40,7 @@ struct ScatterElements {
   int64_t axis = 0;
   Combine combine = Combine::replace;
 
+  bool operator==(const ScatterElements&) const = default;
   static FloatRoles float_roles() { return {Flow::picks, 0b101}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;

@@ -13,6 +13,7 @@ struct Unique {
   /// Whether they are listed in ascending order, not in the order in which they first occur.
   bool sorted = true;
 
+  bool operator==(const Unique&) const = default;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;

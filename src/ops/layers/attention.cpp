@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "ops/fused/attention.h"
 #include "ops/indexing/scatter.h"
+#include "ops/layers/heads.h"
 #include "ops/layers/matmul.h"
 #include "ops/operator_kit.h"
 #include "ops/shape/pad.h"
@@ -13,21 +15,6 @@ namespace {
 
 using enum Attention::Input;
 
-Var split_heads(Var x, int64_t heads) {
-  const Shape shape = x.shape();
-  if (shape.rank() == 4) return x;
-  require(shape.rank() == 3 && heads > 0 && shape[2] % heads == 0, "cannot split {} into {} heads",
-          shape, heads);
-  return transpose(reshape(x, {shape[0], shape[1], heads, shape[2] / heads}), {0, 2, 1, 3});
-}
-
-/// Undoes what split_heads() did to `like`.
-Var join_heads(Var x, Var like) {
-  if (like.rank() == 4) return x;
-  const Shape shape = x.shape();
-  return reshape(transpose(x, {0, 2, 1, 3}), {shape[0], shape[2], shape[1] * shape[3]});
-}
-
 /// a * b, where consecutive heads of `a` share one of `b`. Stacking their rows spares copying b.
 Var grouped_product(Var a, Var b, bool transpose_b) {
   Shape shape = a.shape();
@@ -37,6 +24,16 @@ Var grouped_product(Var a, Var b, bool transpose_b) {
   const Var y = a.builder().add(MatMul{.transpose_b = transpose_b}, {stacked, b});
   shape[3] = y.shape()[3];
   return reshape(y, shape);
+}
+
+/// The mask, with `excluded` for the keys past its end.
+Var padded_mask(Var mask, int64_t keys, Var excluded) {
+  Builder& builder = mask.builder();
+  require(mask.rank() > 0 && mask.shape().back() <= keys, "the mask {} does not suit {} keys",
+          mask.shape(), keys);
+  if (mask.shape().back() == 1 || mask.shape().back() == keys) return mask;
+  return builder.add(
+      Pad{}, {mask, ints(builder, {0, keys - mask.shape().back()}), excluded, ints(builder, {-1})});
 }
 
 /// The sum of all masks, as a term for `scores`; absent if there is none.
@@ -56,12 +53,7 @@ Var mask_term(const Attention& op, const ExpandContext& context, Var scores) {
     } else {
       term = cast_like(mask, scores);
     }
-    require(mask.rank() > 0 && mask.shape().back() <= keys, "the mask {} does not suit {} keys",
-            mask.shape(), keys);
-    if (mask.shape().back() != 1) {
-      term = builder.add(Pad{}, {term, ints(builder, {0, keys - mask.shape().back()}), excluded,
-                                 ints(builder, {-1})});
-    }
+    term = padded_mask(term, keys, excluded);
     require(broadcast(term.shape(), scores.shape()) == scores.shape(),
             "the mask {} does not suit the scores {}", mask.shape(), scores.shape());
   }
@@ -82,6 +74,56 @@ Var mask_term(const Attention& op, const ExpandContext& context, Var scores) {
   return term;
 }
 
+/// One node that never holds all scores. The operands are float32, and none is empty.
+Var fused_attention(const Attention& op, const ExpandContext& context, double scale,
+                    std::vector<Var> inputs) {
+  using Fused = FusedAttention;
+  const Shape queries = inputs[0].shape();
+  const int64_t keys = inputs[1].shape()[2];
+  const dnn::ScoreRules rules{.scale = static_cast<float>(scale),
+                              .softcap = op.softcap,
+                              .window_before = op.window_before,
+                              .window_after = op.causal ? 0 : op.window_after,
+                              .zeroes_masked = true};
+  inputs.resize(Fused::kFirstPositions + 1);
+  if (Var mask = context.optional_input(kMask)) {
+    const bool has_flags = mask.dtype() == DType::boolean;
+    if (!has_flags) mask = cast(mask, DType::f32);
+    mask = padded_mask(mask, keys, scalar_like(mask, has_flags ? 0 : -HUGE_VAL));
+    inputs[has_flags ? Fused::kFlags : Fused::kMask] =
+        mask.shape().back() == keys ? mask : broadcast_to(mask, {keys});
+  }
+  Builder& builder = context.builder();
+  if (context.has_input(kValidKeys)) {
+    const Var counts = cast(reshape(context.input(kValidKeys), {-1, 1, 1, 1}), DType::i64);
+    inputs[Fused::kKeyCounts] = counts;
+    inputs[Fused::kFirstPositions] = counts - ints(builder, {queries[2]});
+  }
+  if (context.has_input(kPastKeys))
+    inputs[Fused::kFirstPositions] = ints(builder, {context.input(kPastKeys).shape()[2]});
+  return builder.add(Fused{rules, true}, inputs);
+}
+
+/// The tables and the positions of a Rotate.
+std::vector<Var> rotary_angles(const ExpandContext& context, const Shape& x, int64_t pairs) {
+  Builder& builder = context.builder();
+  Var positions = context.optional_input(3);
+  const Shape table = context.input(1).shape();
+  require(table.rank() == (positions ? 2 : 3) && table.back() == pairs &&
+              context.input(2).shape() == table,
+          "the angles {} do not suit {} pairs", table, pairs);
+  if (!positions) {
+    const Shape rows = {table[0] * table[1], pairs};
+    return {reshape(context.input(1), rows), reshape(context.input(2), rows),
+            reshape(iota(builder, rows[0]), table.slice(0, 2))};
+  }
+  require(is_integer(positions.dtype()) && positions.rank() <= 2, "the positions cannot be {}",
+          positions.type());
+  positions = cast(positions, DType::i64);
+  if (positions.rank() < 2) positions = reshape(positions, {1, 1}) + iota(builder, x[2]);
+  return {context.input(1), context.input(2), positions};
+}
+
 }  // namespace
 
 std::vector<Var> Attention::expand(const ExpandContext& context) const {
@@ -97,6 +139,13 @@ std::vector<Var> Attention::expand(const ExpandContext& context) const {
   const Var values = with_past(kValues, kPastValues);
 
   const double factor = scale ? *scale : 1 / std::sqrt(queries.shape()[3]);
+  const auto is_empty = [](Var x) { return x.shape().contains(0); };
+  if (context.allows_fused_operators() && wide == DType::f32 && !softmax_in_float64 &&
+      context.output_count() <= 3 && !is_empty(queries) && !is_empty(keys) && !is_empty(values)) {
+    const Var y =
+        fused_attention(*this, context, factor, {queries, cast(keys, wide), cast(values, wide)});
+    return {cast_like(join_heads(y, given), given), keys, values};
+  }
   const Var product = grouped_product(queries * factor, cast(keys, wide), true);
   const Var capped =
       softcap > 0 ? unary(UnaryFunction::tanh, product / softcap) * softcap : product;
@@ -117,21 +166,22 @@ std::vector<Var> Attention::expand(const ExpandContext& context) const {
 }
 
 std::vector<Var> RotaryEmbedding::expand(const ExpandContext& context) const {
-  const Var x = split_heads(context.input(0), heads);
+  const Var given = context.input(0);
+  const bool is_whole = heads == 0 && given.rank() == 3 && context.input(1).rank() > 0 &&
+                        context.input(1).shape().back() > 0;
+  const Var x =
+      split_heads(given, is_whole ? given.shape()[2] / 2 / context.input(1).shape().back() : heads);
   const int64_t size = x.shape()[3];
   const int64_t rotated = rotated_size == 0 ? size : rotated_size;
   require(rotated > 0 && rotated <= size && rotated % 2 == 0,
           "cannot turn {} of {} elements in pairs", rotated, size);
   const int64_t pairs = rotated / 2;
-  const auto table = [&](size_t index) {
-    const Var rows = context.has_input(3) ? gather(context.input(index), context.input(3), 0)
-                                          : context.input(index);
-    require(rows.rank() == 3 && rows.shape()[2] == pairs, "the angles {} do not suit {} pairs",
-            rows.shape(), pairs);
-    return unsqueeze(rows, {1});
-  };
-  const Var cosine = table(1);
-  const Var sine = table(2);
+  const std::vector<Var> angles = rotary_angles(context, x.shape(), pairs);
+  if (context.allows_fused_operators() && x.dtype() == DType::f32)
+    return {join_heads(
+        context.builder().add(Rotate{interleaved}, {x, angles[0], angles[1], angles[2]}), given)};
+  const Var cosine = unsqueeze(gather(angles[0], angles[2], 0), {1});
+  const Var sine = unsqueeze(gather(angles[1], angles[2], 0), {1});
   const Var a = interleaved ? slice(x, 3, 0, rotated, 2) : slice(x, 3, 0, pairs);
   const Var b = interleaved ? slice(x, 3, 1, rotated, 2) : slice(x, 3, pairs, rotated);
   const int64_t pair_axis = interleaved ? 4 : 3;
@@ -142,7 +192,7 @@ std::vector<Var> RotaryEmbedding::expand(const ExpandContext& context) const {
   shape[3] = rotated;
   Var y = reshape(turned, shape);
   if (rotated < size) y = concat({y, slice(x, 3, rotated, size)}, 3);
-  return {join_heads(y, context.input(0))};
+  return {join_heads(y, given)};
 }
 
 std::vector<Var> CacheUpdate::expand(const ExpandContext& context) const {

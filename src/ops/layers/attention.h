@@ -33,13 +33,15 @@ struct Attention {
   bool softmax_in_float64 = false;
   Stage scores_stage = Stage::product;
 
+  bool operator==(const Attention&) const = default;
   static FloatRoles float_roles() { return {.inputs = 0b110111, .outputs = FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
 
 /// Turns pairs of each head's first `rotated_size` elements (all, if 0) by an angle per position.
-/// Inputs: x, cosines, sines, optional positions {batch, positions}. With positions, the tables
-/// have a row for each; otherwise they are {batch, positions, pairs}.
+/// Inputs: x, cosines, sines, optional positions {batch, positions}, or only the first. With those,
+/// the tables have a row for each; otherwise they are {batch, positions, pairs}. Without a number
+/// of heads, each is taken to turn whole.
 struct RotaryEmbedding {
   static constexpr std::string_view name = "RotaryEmbedding";
   int64_t heads = 0;
@@ -47,6 +49,7 @@ struct RotaryEmbedding {
   /// Whether a pair is two neighbours, not an element from each half.
   bool interleaved = false;
 
+  bool operator==(const RotaryEmbedding&) const = default;
   static FloatRoles float_roles() { return {.inputs = 0b111}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
@@ -59,6 +62,7 @@ struct CacheUpdate {
   /// Whether positions wrap around at the cache's end.
   bool circular = false;
 
+  bool operator==(const CacheUpdate&) const = default;
   static FloatRoles float_roles() { return {Flow::picks, 0b11}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };

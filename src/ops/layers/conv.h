@@ -15,6 +15,7 @@ struct Conv {
   int64_t groups = 1;
   dnn::Activation activation;
 
+  bool operator==(const Conv&) const = default;
   FloatRoles float_roles() const;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
@@ -35,6 +36,7 @@ struct ConvTranspose {
   /// If given, the spatial extents of the result; they then decide the padding.
   Dims output_extents;
 
+  bool operator==(const ConvTranspose&) const = default;
   /// With the padding and the outputs that the attributes come to.
   dnn::Window window_for(const Shape& x, const Shape& weights) const;
   FloatRoles float_roles() const;

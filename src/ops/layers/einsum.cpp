@@ -33,7 +33,7 @@ struct Term {
   Var arranged(const Labels& order) const {
     Dims permutation;
     for (const char label : order) permutation.push_back(labels.find(label));
-    return transpose(x, permutation);
+    return order == labels ? x : transpose(x, permutation);
   }
 };
 
@@ -104,9 +104,12 @@ Term contract(Term a, Term b, const Labels& needed) {
   const auto matrices = [&](const Term& term, const Labels& down, const Labels& across) {
     Shape shape = term.extents(batch);
     shape.append({term.extents(down).product(), term.extents(across).product()});
-    return reshape(term.arranged(batch + down + across), shape);
+    const Var arranged = term.arranged(batch + down + across);
+    return down.size() == 1 && across.size() == 1 ? arranged : reshape(arranged, shape);
   };
   const Var product = matmul(matrices(a, rows, inner), matrices(b, inner, columns));
+  // Without reshapes, passes can see what the product is part of.
+  if (rows.size() == 1 && columns.size() == 1) return {product, batch + rows + columns};
   Shape shape = product.shape().slice(0, batch.size());
   shape.append(a.extents(rows));
   shape.append(b.extents(columns));

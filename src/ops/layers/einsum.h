@@ -12,6 +12,7 @@ struct Einsum {
   static constexpr std::string_view name = "Einsum";
   std::string equation;
 
+  bool operator==(const Einsum&) const = default;
   static FloatRoles float_roles() { return {Flow::multiplies, FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };

@@ -38,6 +38,11 @@ std::vector<Var> LayerNorm::expand(const ExpandContext& context) const {
   const Var scale = parameter(1);
   const Var bias = parameter(2);
 
+  const auto by_kernel = [&] {
+    return context.builder().add(Normalize{axis, epsilon, centre}, {x, scale, bias});
+  };
+  if (suits_kernel && context.output_count() == 1)
+    return {cast_like(by_kernel(), context.input(0))};
   // Whatever of this goes unused is dropped as dead code.
   const Var mean = reduce(Reduction::mean, x, axes);
   const Var centred = centre ? x - mean : x;
@@ -47,7 +52,7 @@ std::vector<Var> LayerNorm::expand(const ExpandContext& context) const {
   Var y = centred * inverse;
   if (scale) y = y * scale;
   if (bias) y = y + bias;
-  if (suits_kernel) y = context.builder().add(Normalize{axis, epsilon, centre}, {x, scale, bias});
+  if (suits_kernel) y = by_kernel();
   return {cast_like(y, context.input(0)), mean, inverse};
 }
 

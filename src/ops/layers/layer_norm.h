@@ -13,6 +13,7 @@ struct LayerNorm {
   float epsilon = 1e-5F;
   bool centre = true;
 
+  bool operator==(const LayerNorm&) const = default;
   static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };
@@ -25,6 +26,7 @@ struct GroupNorm {
   int64_t groups = 0;
   float epsilon = 1e-5F;
 
+  bool operator==(const GroupNorm&) const = default;
   static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };

@@ -13,7 +13,10 @@ struct MatMul {
   bool transpose_a = false;
   bool transpose_b = false;
   dnn::Activation activation;
+  /// Whether the model allows `a` to be rounded to int8 by blocks, if b is quantised.
+  bool may_quantize_a = false;
 
+  bool operator==(const MatMul&) const = default;
   FloatRoles float_roles() const;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;

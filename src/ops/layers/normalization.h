@@ -12,6 +12,7 @@ struct Softmax {
   int64_t axis = -1;
   bool logarithm = false;
 
+  bool operator==(const Softmax&) const = default;
   static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
@@ -29,6 +30,7 @@ struct Normalize {
   /// If false the mean is taken as 0, which gives RMS normalisation.
   bool centre = true;
 
+  bool operator==(const Normalize&) const = default;
   FloatRoles float_roles() const;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
@@ -42,6 +44,7 @@ struct BatchNorm {
   static constexpr std::string_view name = "BatchNorm";
   float epsilon = 1e-5F;
 
+  bool operator==(const BatchNorm&) const = default;
   static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };

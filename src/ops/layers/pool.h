@@ -15,6 +15,7 @@ struct Pool {
   /// Whether a last window may overhang the padding, if it starts before the padding does.
   bool ceil_mode = false;
 
+  bool operator==(const Pool&) const = default;
   static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;

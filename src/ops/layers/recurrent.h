@@ -14,6 +14,7 @@ struct Recurrent {
   /// Whether time runs backwards.
   bool reverse = false;
 
+  bool operator==(const Recurrent&) const = default;
   static FloatRoles float_roles() { return {Flow::multiplies, 0b1110111, FloatRoles::kAll}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;

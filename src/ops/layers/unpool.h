@@ -15,6 +15,7 @@ struct MaxPoolIndices {
   /// Whether the first spatial axis, not the last, counts fastest in an index.
   bool column_major = false;
 
+  bool operator==(const MaxPoolIndices&) const = default;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;

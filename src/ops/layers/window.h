@@ -18,6 +18,7 @@ struct WindowSpec {
   Dims pads_end;
   AutoPad auto_pad = AutoPad::none;
 
+  bool operator==(const WindowSpec&) const = default;
   /// Verifies the attributes against an input {N, C, space...}. The outputs' extents are not set.
   dnn::Window describe_axes(const Shape& x, const Dims& kernel) const;
   /// As describe_axes(), with the padding and output of a convolution or pooling.

@@ -14,6 +14,7 @@ struct Random {
   bool normal = false;
   std::optional<uint64_t> seed;
 
+  bool operator==(const Random&) const = default;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };

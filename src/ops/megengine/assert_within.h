@@ -10,6 +10,7 @@ struct AssertWithin {
   static constexpr std::string_view name = "AssertWithin";
   float tolerance = 0;
 
+  bool operator==(const AssertWithin&) const = default;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };

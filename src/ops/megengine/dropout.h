@@ -13,6 +13,7 @@ struct Dropout {
   float probability = 0;
   uint64_t seed = 0;
 
+  bool operator==(const Dropout&) const = default;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };

@@ -12,6 +12,7 @@ struct NmsKeep {
   float iou_threshold = 0;
   int64_t max_output = 0;
 
+  bool operator==(const NmsKeep&) const = default;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };

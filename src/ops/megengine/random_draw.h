@@ -18,6 +18,7 @@ struct RandomDraw {
   Distribution distribution = Distribution::uniform;
   uint64_t seed = 0;
 
+  bool operator==(const RandomDraw&) const = default;
   void infer(InferContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };

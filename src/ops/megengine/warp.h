@@ -16,6 +16,7 @@ struct Remap {
   static constexpr std::string_view name = "Remap";
   Sampling sampling;
 
+  bool operator==(const Remap&) const = default;
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

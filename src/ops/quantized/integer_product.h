@@ -17,6 +17,7 @@ struct IntegerConv {
   WindowSpec window;
   int64_t groups = 1;
 
+  bool operator==(const IntegerConv&) const = default;
   static FloatRoles float_roles() { return {Flow::multiplies, 0, 0}; }
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;

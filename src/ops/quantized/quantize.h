@@ -17,6 +17,7 @@ struct Quantize {
   int64_t block_size = 0;
   dnn::Ties ties = dnn::Ties::to_even;
 
+  bool operator==(const Quantize&) const = default;
   static FloatRoles float_roles() { return {.outputs = 0}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;

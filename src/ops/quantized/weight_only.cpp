@@ -76,6 +76,7 @@ FloatRoles WeightOnlyMatMul::float_roles() const {
 
 void WeightOnlyMatMul::infer(InferContext& context) const {
   verify_matrix(context, b, kScales);
+  require(!quantizes_a || dnn::InputBlock::suits(b), "these weights do not suit int8 arithmetic");
   TensorType y = context.input(kA, DType::f32);
   require(y.shape.rank() > 0 && y.shape.back() == b.depth, "cannot multiply {} by {}", y.shape,
           Shape{b.depth, b.columns});
@@ -105,16 +106,20 @@ double WeightOnlyMatMul::operation_count(const NodeOperands& operands) const {
   return 2 * elements(operands.output(0)) * operands.input(0).shape.back();
 }
 
+dnn::WeightOnlyProblem WeightOnlyMatMul::describe_problem(const BindContext& context) const {
+  return {.b = b,
+          .has_real_zero_points = is_real(context, kZeroPoints),
+          .rows = row_count(context.output(0).shape),
+          .a_pitch = pitch_of(context.input(kA)),
+          .y_pitch = pitch_of(context.output(0)),
+          .residual_pitch = context.has_input(kResidual) ? pitch_of(context.input(kResidual)) : 0,
+          .activation = activation,
+          .quantizes_a = quantizes_a};
+}
+
 dnn::Kernel WeightOnlyMatMul::bind(const BindContext& context) const {
-  return context.kernels().quantized().weight_only_matmul(
-      {.b = b,
-       .has_real_zero_points = is_real(context, kZeroPoints),
-       .rows = row_count(context.output(0).shape),
-       .a_pitch = pitch_of(context.input(kA)),
-       .y_pitch = pitch_of(context.output(0)),
-       .residual_pitch = context.has_input(kResidual) ? pitch_of(context.input(kResidual)) : 0,
-       .activation = activation},
-      context.threads());
+  return context.kernels().quantized().weight_only_matmul(describe_problem(context),
+                                                          context.threads());
 }
 
 std::vector<Var> WeightOnlyGather::expand(const ExpandContext& context) const {

@@ -16,6 +16,7 @@ struct UnpackBits {
   Shape shape;
   int64_t row_padding = 0;
 
+  bool operator==(const UnpackBits&) const = default;
   /// An Error unless the attributes are sound, and suit this input.
   void verify(const TensorType& packed) const;
   void infer(InferContext& context) const;
@@ -30,11 +31,15 @@ struct WeightOnlyMatMul {
   static constexpr bool has_integer_kernel = true;
   dnn::CodedMatrix b;
   dnn::Activation activation;
+  /// Whether `a` is rounded to int8 by blocks, which dnn::InputBlock must suit.
+  bool quantizes_a = false;
 
+  bool operator==(const WeightOnlyMatMul&) const = default;
   FloatRoles float_roles() const;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   double operation_count(const NodeOperands& operands) const;
+  dnn::WeightOnlyProblem describe_problem(const BindContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

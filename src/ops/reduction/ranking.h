@@ -15,6 +15,7 @@ struct ArgExtreme {
   bool last_of_equals = false;
   bool last_of_nans = false;
 
+  bool operator==(const ArgExtreme&) const = default;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
@@ -29,6 +30,7 @@ struct TopK {
   /// Whether equal values are listed from the highest index down.
   bool last_of_equals_first = false;
 
+  bool operator==(const TopK&) const = default;
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;

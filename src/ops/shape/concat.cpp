@@ -35,6 +35,7 @@ void Concat::layout(LayoutContext& context) const {
     at[along] += context.input(i).shape[along];
     if (context.input(i).shape[along] > context.input(largest).shape[along]) largest = i;
   }
+  context.may_update_state({.grows_along = along});
   context.produce(0, LayoutRule::any(context.input(largest).order()));
 }
 

@@ -12,6 +12,7 @@ struct DepthToSpace {
   bool squares_are_adjacent = false;
   bool reverse = false;
 
+  bool operator==(const DepthToSpace&) const = default;
   static FloatRoles float_roles() { return {Flow::picks}; }
   std::vector<Var> expand(const ExpandContext& context) const;
 };

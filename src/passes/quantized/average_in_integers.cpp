@@ -46,7 +46,10 @@ void average_in_integers(Graph& graph) {
     filters.append(pool->kernel);
     const ValueId ones =
         graph.add_constant(Tensor::of(filters, std::vector<int8_t>(y[1] * taps, 1)));
-    const ValueId sums = graph.add_value({.type = TensorType{DType::i32, y}});
+    const ValueId sums = graph.add_value(
+        {.type = TensorType{DType::i32, y}, .origin = graph.values[node.outputs[0]].origin});
+    // The ones follow from the channels, and the padding may follow from the rest.
+    for (int axis = 1; axis < y.rank(); ++axis) graph.rely_on_extent(x->bytes, axis);
     nodes.back() = {ops::IntegerConv{pool->window, y[1]},
                     {x->bytes, ones, dequantize->inputs[2]},
                     {sums},

@@ -40,6 +40,7 @@ class Fusion {
     if (shape_.contains(0)) return;
     require_room_for(channels() * element_bytes(DType::f32));
     if (!take_scales()) return;
+    graph_->rely_on_extent(taken_.front()->outputs[0], axis_);
     while (take_channel_arithmetic()) {
     }
     if (Fusion quantized = *this; quantized.take_quantization()) {

@@ -52,7 +52,8 @@ class Hoister {
     if (count == 0) node.inputs[0] = floats;
     for (size_t i = 0; i < count; ++i) {
       const TensorType type{graph_.type(bytes).dtype, graph_.type(node.inputs[i]).shape};
-      const ValueId part = graph_.add_value({.type = type});
+      const ValueId part =
+          graph_.add_value({.type = type, .origin = graph_.values[node.inputs[i]].origin});
       add_quantized(quantize, node.inputs[i], part, distance - 1);
       node.inputs[i] = part;
     }

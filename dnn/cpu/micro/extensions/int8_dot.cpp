@@ -1,6 +1,6 @@
 // Products of four bytes to a lane: AVX-512 VNNI, and ARM's dot-product extension.
 
-#include "dnn/cpu/micro/quantized/dot_tile.h"
+#include "dnn/cpu/micro/quantized/block_tile.h"
 #include "dnn/cpu/micro/quantized/loops.h"
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
@@ -20,7 +20,17 @@ struct Int8Dot {
   }
 };
 
+/// The codes take the place of the unsigned operand.
+struct BlockDot : Int8Dot {
+  static constexpr int kRows = 6;
+  static constexpr int kVectors = 4;
+
+  static HWY_INLINE Words total(Words sums) { return sums; }
+};
+
 }  // namespace
+
+constinit const BlockLoops kInt8Blocks = {BlockDot::kRows, multiply_blocks<BlockDot>};
 
 constinit const DotLoops kInt8Dot = {
     .name = "int8",

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dnn/cpu/quantized_loops.h"
+#include "dnn/cpu/weight_only_loops.h"
 
 /// The entries of QuantizedLoops, for one instruction set.
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
@@ -20,5 +21,9 @@ void encode(float scale, const Rounding& rounding, Source x, ByteTarget y, int64
 void lookup(const uint8_t* table, ByteSource x, ByteTarget y, int64_t rows, int64_t columns);
 void raise_to(bool is_signed, ByteSource x, ByteTarget y, int64_t rows, int64_t columns);
 void transpose_planes(ByteSource x, uint8_t* y, int64_t rows, int64_t columns);
+
+void quantize_blocks(const float* x, int64_t blocks, InputBlock* y, int64_t y_pitch);
+extern const BlockLoops kShortBlocks;
+extern const BlockLoops kInt8Blocks;
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -15,7 +15,7 @@ from ._errors import (
     TimedOutError,
     UnsupportedError,
 )
-from ._network import Network, load
+from ._network import Network, Stream, load
 from ._onnxruntime import (
     GraphOptimizationLevel,
     InferenceSession,
@@ -46,6 +46,7 @@ __all__ = [
     "QuantizationReport",
     "QuantizedNetwork",
     "SessionOptions",
+    "Stream",
     "TimedOutError",
     "UnsupportedError",
     "get_available_providers",

@@ -75,6 +75,10 @@ class WrenliteRunOptions(Structure):
     )
 
 
+class WrenliteTie(Structure):
+    _fields_ = (("input", c_size_t), ("output", c_size_t), ("initial", POINTER(WrenliteArray)))
+
+
 # The parameters of the functions that return a status.
 _PARAMETERS: dict[str, list[Any]] = {
     "LITE_get_device_count": [c_int, POINTER(c_size_t)],
@@ -86,7 +90,10 @@ _PARAMETERS: dict[str, list[Any]] = {
     "wrenlite_get_outputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
     "wrenlite_open": [c_char_p, POINTER(WrenliteSettings), POINTER(c_void_p)],
     "wrenlite_open_memory": [c_void_p, c_size_t, POINTER(WrenliteSettings), POINTER(c_void_p)],
+    "wrenlite_open_stream": [c_void_p, POINTER(WrenliteTie), c_size_t, POINTER(c_void_p)],
     "wrenlite_profile_to": [c_void_p, c_char_p],
+    "wrenlite_read_state": [c_void_p, POINTER(WrenliteOutput)],
+    "wrenlite_reset_states": [c_void_p],
     "wrenlite_save": [
         c_void_p,
         c_char_p,
@@ -95,6 +102,7 @@ _PARAMETERS: dict[str, list[Any]] = {
         c_size_t,
         POINTER(WrenliteRunOptions),
     ],
+    "wrenlite_write_state": [c_void_p, c_size_t, POINTER(WrenliteArray)],
 }
 
 _PATH = os.environ.get("WRENLITE_LIBRARY") or str(Path(__file__).with_name("liblite_shared.so"))

@@ -161,7 +161,7 @@ class _Result:
         free(self._address)
 
 
-def _adopt(struct: _abi.WrenliteArray) -> NDArray[Any]:
+def adopt(struct: _abi.WrenliteArray) -> NDArray[Any]:
     """An array that takes over the memory of a result, without a copy."""
     dtype = dtype_of(struct.data_type)
     array = np.asarray(_Result(struct.data, tuple(struct.shape[: struct.rank]), dtype))
@@ -190,7 +190,7 @@ class OutputSlot:
         if self._result_bytes.tobytes() != described:
             result = self._result
             if result.data != self._address:
-                return _adopt(result)
+                return adopt(result)
             view = np.ndarray(result.shape[: result.rank], dtype_of(result.data_type), self._buffer)
             self._view = self._result_bytes.tobytes(), view
         return view.copy()

@@ -21,6 +21,7 @@ from ._ports import Port, port_from
 from ._runner import Runner
 from ._settings import Precision, Settings
 from ._signals import call_watched
+from ._states import States
 
 Model = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -107,10 +108,22 @@ class Network:
 
     def clone(self) -> "Network":
         """A network on the same copy of the weights, with threads and limits of its own."""
-        borrowed, handle = self._borrowed, c_void_p()
+        return Network(self._settings, *self._cloned())
+
+    def stream(
+        self, ties: Mapping[str, str], initial: Mapping[str, ArrayLike] | None = None
+    ) -> "Stream":
+        """A clone that keeps some outputs, such as a KV cache, as inputs of its next run.
+
+        Args:
+            ties: For each such input, the output that it is fed from.
+            initial: Their first values. The default is zeros of the declared shape.
+        """
+        borrowed = self._borrowed
         self._require_open()
-        _abi.check(library.wrenlite_clone(self._handle, handle))
-        return Network(self._settings, handle, borrowed)
+        states = States.of(ties, self.inputs, self._settings.check_shapes)
+        handle = states.open_stream(self._handle, self.inputs, self.outputs, ties, initial or {})
+        return Stream(self._settings, handle, borrowed, states)
 
     def save(
         self,
@@ -175,6 +188,12 @@ class Network:
         inputs, outputs = ([port.name for port in ports] for ports in (self.inputs, self.outputs))
         return f"<wrenlite.Network {inputs} -> {outputs} on {self._settings.device}>"
 
+    def _cloned(self) -> tuple[c_void_p, object]:
+        borrowed, handle = self._borrowed, c_void_p()
+        self._require_open()
+        _abi.check(library.wrenlite_clone(self._handle, handle))
+        return handle, borrowed
+
     def _new_runner(self) -> Runner:
         return Runner(self._handle, self.inputs, self.outputs, self._settings.check_shapes)
 
@@ -217,6 +236,42 @@ class Network:
         faults = [f"there is no input {name!r}" for name in inputs if name not in expected]
         faults += [f"input {name!r} is missing" for name in expected if name not in inputs]
         raise InputError(f"{', and '.join(faults)}: the model takes {expected}")
+
+
+class Stream(Network):
+    """From Network.stream(). It runs without the tied inputs and outputs, for one thread at a time.
+
+    A state has the name of its input.
+    """
+
+    def __init__(
+        self, settings: Settings, handle: c_void_p, borrowed: object, states: States
+    ) -> None:
+        super().__init__(settings, handle, borrowed)
+        self._states = states
+
+    @property
+    def states(self) -> tuple[Port, ...]:
+        return self._states.ports
+
+    def reset(self) -> None:
+        """Gives all states their initial values again."""
+        self._require_open()
+        _abi.check(library.wrenlite_reset_states(self._handle))
+
+    def read(self, name: str) -> NDArray[Any]:
+        """A copy of a state."""
+        self._require_open()
+        return self._states.read(self._handle, name)
+
+    def write(self, name: str, value: ArrayLike) -> None:
+        """Replaces a state with a copy of `value`."""
+        self._require_open()
+        self._states.write(self._handle, name, value)
+
+    def clone(self) -> "Stream":
+        """Another stream, which goes on from the same states."""
+        return Stream(self._settings, *self._cloned(), self._states)
 
 
 def load(

@@ -63,21 +63,22 @@ void multi_head_attention(Lowering& op) {
   const auto regroup = [&](Var x, const Shape& shape) {
     return op.add(ops::Reshape{.zero_copies = true}, {x, ints(builder, shape)});
   };
-  // {batch, heads, steps, features}. Without a projection, every head sees all features.
+  // {batch * heads, steps, features}. Without a projection, every head sees all features.
   const auto heads = [&](Role role) {
     const Projection& projection = projections[role];
     const Var split =
         regroup(projection(op.input(role)), {0, 0, projection.weights ? p.heads() : 1, -1});
-    return broadcast_to(transpose(split, {0, 2, 1, 3}), {p.heads(), 1, 1});
+    const Var all = broadcast_to(transpose(split, {0, 2, 1, 3}), {p.heads(), 1, 1});
+    return reshape(all, concat({ints(builder, {-1}), extents(all, 2, 4)}, 0));
   };
 
   const Var queries = heads(kQuery);
-  const Var products = op.add(ops::MatMul{.transpose_b = true}, {queries, heads(kKey)});
-  Var scores =
-      reshape(products, concat({ints(builder, {-1}), extents(products, 2, 4)}, 0)) * p.scale();
+  Var scores = op.add(ops::MatMul{.transpose_b = true}, {queries, heads(kKey)}) * p.scale();
   if (p.mask() != fb::AttentionMask::none) scores = scores + op.input(kMask);
   const Var weights = softmax(scores, -1);
-  const Var mixed = matmul(reshape(weights, shape_of(products)), heads(kValue));
+  const Var merged = matmul(weights, heads(kValue));
+  const Var mixed =
+      reshape(merged, concat({ints(builder, {-1, p.heads()}), extents(merged, 1, 3)}, 0));
   op.emit(projections[kOutput](regroup(transpose(mixed, {0, 2, 1, 3}), {0, 0, -1})));
   op.emit(weights);
   op.skip_outputs(2);

@@ -63,9 +63,11 @@ void quick_gelu(NodeReader& n) {
 void skip_layer_norm(NodeReader& n, bool centre) {
   const Var sum = plus_input(n, n.input(0), centre ? 4 : 3) + n.input(1);
   const ops::LayerNorm op{.epsilon = n.real("epsilon", 1e-12F), .centre = centre};
-  for (const Var result :
-       n.builder().add(op, {sum, n.input(2), centre ? n.optional_input(3) : Var()}, 3))
-    n.gives(result);
+  const size_t count = n.wants_output(1) || n.wants_output(2) ? 3 : 1;
+  std::vector<Var> results =
+      n.builder().add(op, {sum, n.input(2), centre ? n.optional_input(3) : Var()}, count);
+  results.resize(3);
+  for (const Var result : results) n.gives(result);
   n.gives(sum);
 }
 

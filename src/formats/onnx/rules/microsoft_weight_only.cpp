@@ -1,12 +1,15 @@
 // Operators on weights of 2, 4 or 8 bits. They become a Dequantize and a float operator, which
 // passes::keep_weights_quantized() joins again, as it does for the default domain's spelling.
 
+#include <algorithm>
+
 #include "dnn/core/arithmetic.h"
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/layers/matmul.h"
 #include "ops/quantized/quantize.h"
 #include "ops/quantized/weight_only.h"
+#include "ops/shape/reshape.h"
 
 namespace wrenlite::formats::onnx {
 namespace {
@@ -37,7 +40,10 @@ Var zero_points(NodeReader& n, Var given, int64_t bits, const Shape& blocks) {
 }
 
 void matmul_n_bits(NodeReader& n) {
-  n.disregard("accuracy_level");  // The least precision that will do; ours is float32.
+  // The least precision that will do: float32, float16, bfloat16 or int8.
+  constexpr int64_t kInt8 = 4;
+  const ops::MatMul product{.transpose_b = true,
+                            .may_quantize_a = n.integer("accuracy_level", 0) == kInt8};
   n.expect("weight_prepacked", 0);
   const int64_t bits = read_bits(n);
   const int64_t block_size = positive(n, "block_size");
@@ -47,9 +53,27 @@ void matmul_n_bits(NodeReader& n) {
       n.builder().add(ops::Dequantize{1, block_size},
                       {unpacked(n.input(1), bits, shape, block_size), reshape(n.input(2), blocks),
                        zero_points(n, n.optional_input(3), bits, blocks)});
-  const Var y = n.builder().add(ops::MatMul{.transpose_b = true}, {n.input(0), weights});
+  const Var y = n.builder().add(product, {n.input(0), weights});
   const Var bias = n.optional_input(5);
   n.gives(bias ? y + bias : y);
+}
+
+/// A constant, or a Reshape of one to positive extents, as a table that is tied to a product is.
+Tensor reshaped_constant(Var x) {
+  const Graph& graph = x.builder().graph();
+  const auto makes_x = [&](const Node& node) {
+    return node.op.as<ops::Reshape>() && node.outputs == std::vector{x.id()};
+  };
+  if (x.constant()) return x.constant();
+  const auto node = std::find_if(graph.nodes.rbegin(), graph.nodes.rend(), makes_x);
+  if (node == graph.nodes.rend()) return {};
+  const Tensor source = graph.constant(node->input(0));
+  const Tensor shape = graph.constant(node->input(1));
+  if (!source || !shape) return {};
+  const std::vector<int64_t> extents = shape.to_ints();
+  return std::ranges::all_of(extents, [](int64_t extent) { return extent > 0; })
+             ? source.reshaped(Shape(extents))
+             : Tensor();
 }
 
 void gather_block_quantized(NodeReader& n) {
@@ -58,13 +82,13 @@ void gather_block_quantized(NodeReader& n) {
   Var table = n.four_bit_input(0);
   Var zero_point = n.four_bit_input(3);
   if (!table) {
-    const Tensor bytes = n.input(0).constant();
+    const Tensor bytes = reshaped_constant(n.input(0));
     const Tensor scales = n.input(2).constant();
     require(bytes && scales && bytes.shape().rank() > 0 && scales.shape().rank() > 0,
             "the data and the scales must be constants with at least one axis");
     Shape shape = bytes.shape();
     shape[shape.rank() - 1] = checked_mul(shape.back(), 8 / bits);
-    table = unpacked(n.input(0), bits, shape, 1);
+    table = unpacked(n.builder().constant(bytes), bits, shape, 1);
     zero_point = zero_points(n, n.optional_input(3), bits, scales.shape());
   }
   n.gives(gather(n.builder().add(op, {table, n.input(2), zero_point}), n.input(1),

@@ -88,6 +88,14 @@ pub struct WrenliteRunOptions {
     pub may_allocate: c_int,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteTie {
+    pub input: usize,
+    pub output: usize,
+    pub initial: *const WrenliteArray,
+}
+
 unsafe extern "C" {
     pub fn wrenlite_get_last_error_kind() -> WrenliteErrorKind;
     pub fn wrenlite_open(
@@ -149,6 +157,19 @@ unsafe extern "C" {
         outputs: *mut WrenliteOutput,
         output_count: usize,
         options: *const WrenliteRunOptions,
+    ) -> c_int;
+    pub fn wrenlite_open_stream(
+        model: WrenliteModel,
+        ties: *const WrenliteTie,
+        tie_count: usize,
+        stream: *mut WrenliteModel,
+    ) -> c_int;
+    pub fn wrenlite_reset_states(stream: WrenliteModel) -> c_int;
+    pub fn wrenlite_read_state(stream: WrenliteModel, state: *mut WrenliteOutput) -> c_int;
+    pub fn wrenlite_write_state(
+        stream: WrenliteModel,
+        tie: usize,
+        value: *const WrenliteArray,
     ) -> c_int;
     pub fn wrenlite_profile_to(model: WrenliteModel, path: *const c_char) -> c_int;
     pub fn wrenlite_save(

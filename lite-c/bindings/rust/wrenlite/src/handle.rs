@@ -22,6 +22,8 @@ pub(crate) enum Source<'a> {
     Bytes(&'a [u8]),
     Static(&'static [u8]),
     Weights(&'a Handle),
+    /// With the input, the output and the initial value of each tie.
+    Stream(&'a Handle, &'a [(usize, usize, Option<TensorView<'a>>)]),
 }
 
 #[derive(Debug)]
@@ -69,6 +71,17 @@ impl Handle {
                     &mut raw,
                 ),
                 Source::Weights(other) => sys::wrenlite_clone(other.raw, &mut raw),
+                Source::Stream(other, ties) => {
+                    let values: Vec<_> = ties.iter().map(|tie| tie.2.map(TensorView::to_c)).collect();
+                    let ties: Vec<_> = (ties.iter().zip(&values))
+                        .map(|(&(input, output, _), value)| sys::WrenliteTie {
+                            input,
+                            output,
+                            initial: value.as_ref().map_or(ptr::null(), ptr::from_ref),
+                        })
+                        .collect();
+                    sys::wrenlite_open_stream(other.raw, ties.as_ptr(), ties.len(), &mut raw)
+                }
             }
         })?;
         Ok(Self { raw })
@@ -149,6 +162,25 @@ impl Handle {
         check(unsafe {
             sys::wrenlite_save(self.raw, path, sets, inputs.as_ptr(), inputs.len(), ptr::null())
         })
+    }
+
+    pub(crate) fn reset_states(&self) -> Result<()> {
+        // SAFETY: the library refuses a call during another.
+        check(unsafe { sys::wrenlite_reset_states(self.raw) })
+    }
+
+    pub(crate) fn read_state(&self, tie: usize) -> Result<Tensor> {
+        let mut state = output(tie, ptr::null_mut(), 0);
+        // SAFETY: the output has no memory, so it gets new memory, which is adopted once.
+        unsafe {
+            check(sys::wrenlite_read_state(self.raw, &mut state))?;
+            Tensor::adopt(state.result)
+        }
+    }
+
+    pub(crate) fn write_state(&self, tie: usize, value: TensorView) -> Result<()> {
+        // SAFETY: the view outlasts the call.
+        check(unsafe { sys::wrenlite_write_state(self.raw, tie, &value.to_c()) })
     }
 
     pub(crate) fn set_timeout(&self, timeout: Option<Duration>) -> Result<()> {

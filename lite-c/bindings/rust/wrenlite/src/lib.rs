@@ -18,6 +18,7 @@
 //! | Compute some outputs only, or write them to your own memory | [`Network::run_only`], [`Network::run_into`] |
 //! | Await a run, on any executor | [`Network::run_async`] |
 //! | Serve many threads or tasks from one copy of the weights | [`Pool`] |
+//! | Keep a KV cache, or other state, from run to run | [`Network::stream`] |
 //! | Stop a run | [`Network::canceller`], [`Network::set_timeout`] |
 //!
 //! The library is given no Rust function to call, so no panic can unwind into it.
@@ -32,6 +33,7 @@ mod output_buffer;
 mod outputs;
 mod pool;
 mod port;
+mod stream;
 mod sync;
 mod tensor;
 mod worker;
@@ -44,5 +46,6 @@ pub use output_buffer::OutputBuffer;
 pub use outputs::Outputs;
 pub use pool::{Lease, Pool};
 pub use port::{Extent, Port};
+pub use stream::{Stream, Tie};
 pub use tensor::{Tensor, TensorView};
 pub use worker::Run;

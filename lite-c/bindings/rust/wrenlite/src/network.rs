@@ -235,6 +235,20 @@ impl Network {
         self.model.handle.save(path.as_ref(), Some(&instruction_sets.join(",")), &views)
     }
 
+    pub(crate) fn settings(&self) -> Builder {
+        self.settings
+    }
+
+    pub(crate) fn handle(&self) -> &Handle {
+        &self.model.handle
+    }
+
+    /// Ends the run of a future that was leaked.
+    pub(crate) fn idle_handle(&mut self) -> &Handle {
+        self.worker.stop();
+        &self.model.handle
+    }
+
     pub(crate) fn timeout(&self) -> Option<Duration> {
         self.settings.timeout
     }

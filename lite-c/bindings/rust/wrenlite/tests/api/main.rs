@@ -4,3 +4,4 @@ mod asynchronous;
 mod models;
 mod pool;
 mod running;
+mod streams;

@@ -73,6 +73,14 @@ pub fn sum_and_pick() -> Message {
     ])
 }
 
+/// all = past followed by new.
+pub fn appending() -> Network {
+    let axis = bytes(5, [bytes(1, "axis"), integer(3, 0), integer(20, 2)].concat());
+    let [past, new] = ["past", "new"].map(|name| input(name, FLOAT, &[""]));
+    let join = node("Concat", &["past", "new"], "all", axis);
+    load(&model(&[past, new, join, output("all", FLOAT, &[""])]))
+}
+
 /// Negates the float x, n times over, which takes as long as a test likes.
 pub fn negations() -> Message {
     let body = [

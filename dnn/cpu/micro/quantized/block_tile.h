@@ -1,0 +1,101 @@
+#pragma once
+
+#include "dnn/cpu/micro/coded_matrix.h"
+#include "dnn/cpu/micro/quantized/dot_tile.h"
+
+/// The register tile of products of 4-bit weights with rows that are quantised by blocks. The codes
+/// are unpacked in registers, so one row reads them at the speed of memory and many rows need no
+/// panel. `Dot` has
+/// - kRows and kVectors, the largest tile;
+/// - add(sums, codes, x), which adds the products of the bytes of each word, for one block;
+/// - total(sums), which gives them as int32.
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+inline constexpr int kWordsPerBlock = InputBlock::kSize / 8;
+
+/// totals {Rows, Vectors * kLanes} = the rows * the columns of b from `column` on.
+template <class Dot, int Rows, int Vectors, bool HasZeroPoints>
+HWY_NOINLINE void block_tile(const CodedOperand& b, cpu::Rows<const InputBlock> a, int64_t column,
+                             float* totals) {
+  const uint32_t* codes[Vectors];
+  int64_t entries[Vectors];
+  unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+    codes[v.value] = b.codes + start_of(b, b.words, column + v.value * kLanes);
+    entries[v.value] = start_of(b, b.blocks, column + v.value * kLanes);
+  });
+  unrolled<Rows * Vectors>(
+      [&](auto s) WRENLITE_INLINE_LAMBDA { hn::Store(zero(), kTag, totals + s.value * kLanes); });
+  int64_t entry = 0;
+  int64_t next_entry_word = b.block_words;
+  for (int64_t word = 0; word < b.words; word += kWordsPerBlock, a.data += a.pitch) {
+    if (word == next_entry_word) {
+      entry += kStrip;
+      next_entry_word += b.block_words;
+    }
+    Words sums[Rows][Vectors] = {};
+    unrolled<2 * kWordsPerBlock>([&](auto half) WRENLITE_INLINE_LAMBDA {
+      constexpr int kHalf = half.value;
+      Words weights[Vectors];
+      unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+        const uint32_t* from = codes[v.value] + (word + kHalf / 2) * kStrip;
+        if constexpr (kHalf % 2 == 0 && v.value * kLanes % kStrip == 0)
+          __builtin_prefetch(from + kCodesAhead * kStrip);
+        weights[v.value] = Words(load_as<WrappingWords>(from) >> (kHalf % 2 * 4)) & 0x0f0f0f0f;
+      });
+      unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
+        const Words x = Words{} + load_as<int32_t>(a.data[r.value].values + 4 * kHalf);
+        unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+          sums[r.value][v.value] = Dot::add(sums[r.value][v.value], weights[v.value], x);
+        });
+      });
+    });
+    unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
+      const float* scales = b.scales + entries[v.value] + entry;
+      if constexpr (v.value * kLanes % kStrip == 0)
+        __builtin_prefetch(scales + kCodesAhead / kWordsPerBlock * kStrip);
+      const Vec scale = hn::LoadU(kTag, scales);
+      const Vec zero_point =
+          HasZeroPoints ? zero_points_at<4>(b, entries[v.value] + entry) : zero();
+      unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
+        const InputBlock& block = a.data[r.value];
+        using Ints = hn::Vec<hn::RebindToSigned<Tag>>;
+        Vec sum =
+            hn::ConvertTo(kTag, Ints{decltype(Ints::raw)(Dot::total(sums[r.value][v.value]))});
+        // Whole numbers below 2^24, so weights at their zero point give exactly 0.
+        sum = HasZeroPoints ? hn::NegMulAdd(zero_point, splat(block.sum), sum)
+                            : sum - splat(block.middle_sum);
+        float* total = totals + (r.value * Vectors + v.value) * kLanes;
+        hn::Store(hn::MulAdd(sum * scale, splat(block.scale), hn::Load(kTag, total)), kTag, total);
+      });
+    });
+  }
+}
+
+template <class Dot, int Rows, int Vectors>
+HWY_INLINE void multiply_tile(const BlockProduct& p, int64_t row, int64_t column, float* totals) {
+  if constexpr (Rows > 1) {
+    if (p.rows - row < Rows) return multiply_tile<Dot, Rows - 1, Vectors>(p, row, column, totals);
+  }
+  const bool has_zero_points = p.b.zero_points != nullptr || p.b.real_zero_points != nullptr;
+  (has_zero_points
+       ? block_tile<Dot, Rows, Vectors, true>
+       : block_tile<Dot, Rows, Vectors, false>)(p.b,
+                                                {p.a + row * (p.b.words / kWordsPerBlock), Rows},
+                                                column, totals);
+}
+
+template <class Dot>
+void multiply_blocks(const BlockProduct& p) {
+  constexpr int64_t kWidth = Dot::kVectors * kLanes;
+  for (int64_t column = p.columns.begin; column < p.columns.end; column += kWidth) {
+    const int64_t columns = least(kWidth, p.columns.end - column);
+    for (int64_t row = 0; row < p.rows; row += Dot::kRows) {
+      HWY_ALIGN float totals[Dot::kRows * kWidth];
+      multiply_tile<Dot, Dot::kRows, Dot::kVectors>(p, row, column, totals);
+      finish_rows({totals, kWidth}, p.epilogue, p.y, {row, least(row + Dot::kRows, p.rows)},
+                  {column, column + columns});
+    }
+  }
+}
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -1,0 +1,59 @@
+#include "runtime/check_inputs.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace wrenlite {
+namespace {
+
+/// Names the inputs whose shapes are not the declared ones: the likely cause of a shape error.
+std::string unexpected_shapes(const Graph& graph, std::span<const TensorView> inputs) {
+  std::string text;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<Shape>& declared = graph.inputs[i].declared.shape;
+    const Shape& given = inputs[i].type.shape;
+    const auto fits = [](int64_t wanted, int64_t extent) { return wanted < 0 || wanted == extent; };
+    if (!declared ||
+        std::equal(declared->begin(), declared->end(), given.begin(), given.end(), fits))
+      continue;
+    text += fmt::format("; input '{}' has shape {}, but the model declares {}",
+                        graph.inputs[i].name, given, *declared);
+  }
+  return text;
+}
+
+}  // namespace
+
+void check_elements(const Port& port, const TensorView& input) {
+  if (input.type.dtype != DType::boolean || input.data == nullptr) return;
+  const auto* bytes = static_cast<const uint8_t*>(input.data);
+  uint64_t bits = 0;
+  int64_t left = input.type.bytes();
+  for (uint64_t word = 0; left >= 8; left -= 8, bits |= word)
+    std::memcpy(&word, bytes + left - 8, 8);
+  while (left > 0) bits |= bytes[--left];
+  require((bits & ~0x0101010101010101ULL) == 0, "input '{}' holds a bool that is neither 0 nor 1",
+          port.name);
+}
+
+void check_input(const Port& port, const TensorView& input) {
+  const DType dtype = input.type.dtype;
+  const DType expected = port.declared.dtype.value_or(dtype);
+  require(dtype == expected, "input '{}' must be {}, not {}", port.name, expected, dtype);
+  input.type.bytes();
+  check_elements(port, input);
+}
+
+Specialization specialize_checked(const Graph& graph, std::span<const TensorView> inputs,
+                                  const dnn::Kernels& kernels, const SpecializeOptions& options) {
+  require(inputs.size() == graph.inputs.size(), "the model has {} inputs, not {}",
+          graph.inputs.size(), inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) check_input(graph.inputs[i], inputs[i]);
+  try {
+    return specialize(graph, inputs, kernels, options);
+  } catch (const Error& error) {
+    fail_as(error.kind(), "{}{}", error.what(), unexpected_shapes(graph, inputs));
+  }
+}
+
+}  // namespace wrenlite
