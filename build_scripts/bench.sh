@@ -2,6 +2,7 @@
 # bench.sh [SUITE] [OPTION...] runs a benchmark. `bench.sh SUITE --help` lists the suite's options.
 #
 #   models          The default: models beside other runtimes
+#   shapes          Text, speech and loops, whose shapes change on every call
 #   startup         Start-up time and memory beside ONNX Runtime
 #   narrow_weights  Weight-only products, or float16 files
 #   python          A call of the Python package beside ONNX Runtime's; no options
@@ -15,6 +16,13 @@ suite_models() {
   cmake --preset release --log-level=WARNING -DWRENLITE_BUILD_TESTS=ON >/dev/null
   cmake --build build --parallel "$(nproc)" --target lite_shared gemm_bench >&2
   PYTHONPATH=test python -m bench.compare "$@"
+}
+
+suite_shapes() {
+  need_build_packages
+  use_python models test/requirements-models.txt
+  build_targets lite_shared >&2
+  PYTHONPATH=test:lite-c/bindings/python python -m bench.changing_shapes "$@"
 }
 
 suite_startup() {

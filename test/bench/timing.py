@@ -1,10 +1,12 @@
 """Times runtimes in turns, each in a process of its own that is stopped between its turns."""
 
 import contextlib
+import functools
 import multiprocessing
 import os
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 from bench.engines import ENGINES
@@ -22,13 +24,17 @@ FLOAT32 = "Our float32"
 LOAD_SECONDS = 300
 
 
-def serve(pipe, engine, model, threads):
+def load_model(engine, model, threads):
+    if engine == FLOAT32:
+        engine, model = "Wrenlite", model.original
+    return ENGINES[engine](model, threads)
+
+
+def serve(pipe, load, *arguments):
     with open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), 1)
         os.dup2(nowhere.fileno(), 2)
-    if engine == FLOAT32:
-        engine, model = "Wrenlite", model.original
-    loaded = ENGINES[engine](model, threads)
+    loaded = load(*arguments)
     loaded.run()
     pipe.send((loaded.version, loaded.outputs()))
     while pipe.recv():
@@ -42,13 +48,13 @@ def serve(pipe, engine, model, threads):
 
 
 class Contestant:
-    def __init__(self, engine, model, threads):
+    def __init__(self, load, *arguments):
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
-        self.process = context.Process(target=serve, args=(theirs, engine, model, threads))
+        self.process = context.Process(target=serve, args=(theirs, load, *arguments))
         self.process.start()
         theirs.close()
-        self.times = []
+        self.times, self.peak_bytes = [], 0
         self.version, self.outputs = "", None
         with contextlib.suppress(EOFError):
             if self.pipe.poll(LOAD_SECONDS):
@@ -64,12 +70,14 @@ class Contestant:
         self.pipe.send(True)
         self.times += self.pipe.recv()
         self.pause()
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        self.peak_bytes = 1024 * int(status.split("VmHWM:")[1].split()[0])
 
-    def agrees_with(self, expected):
+    def agrees_with(self, expected, tolerance=TOLERANCE):
         return len(self.outputs) == len(expected) and all(
             got.size == wanted.size
-            and np.abs(got.ravel() - wanted.ravel()).max()
-            <= TOLERANCE * max(np.abs(wanted).max(), 1e-3)
+            and np.abs(got.ravel() - wanted.ravel()).max(initial=0)
+            <= tolerance * np.abs(wanted).max(initial=1e-3)
             for got, wanted in zip(self.outputs, expected, strict=True)
         )
 
@@ -88,16 +96,16 @@ def is_right(contestant, contestants, model):
     return contestant.error_against(exact) <= limit
 
 
-def compare(engines, model, threads, rounds):
-    """Returns milliseconds, or a reason, for each engine; and the versions of those that loaded."""
+def race(load, engines, model, threads, rounds, is_right):
+    """Returns milliseconds, or a reason, for each engine; and the contestants."""
     contestants = {}
     try:
         for engine in engines:
-            contestants[engine] = Contestant(engine, model, threads)
+            contestants[engine] = Contestant(load, engine, model, threads)
         results = {
             engine: "cannot run" if contestant.outputs is None else "wrong"
             for engine, contestant in contestants.items()
-            if contestant.outputs is None or not is_right(contestant, contestants, model)
+            if contestant.outputs is None or not is_right(contestant, contestants)
         }
         running = {engine: c for engine, c in contestants.items() if engine not in results}
         for _ in range(rounds):
@@ -105,11 +113,18 @@ def compare(engines, model, threads, rounds):
                 contestant.take_turn()
         for engine, contestant in running.items():
             results[engine] = 1000 * float(np.percentile(contestant.times, PERCENTILE))
-        if model.original and "Wrenlite" in running:
-            error = running["Wrenlite"].error_against(contestants[FLOAT32].outputs)
-            results["Error"] = f"{error:.1%}"
-        return results, {engine: c.version for engine, c in contestants.items() if c.version}
+        return results, contestants
     finally:
         for contestant in contestants.values():
             contestant.process.kill()
             contestant.process.join()
+
+
+def compare(engines, model, threads, rounds):
+    """Returns milliseconds, or a reason, for each engine; and the versions of those that loaded."""
+    check = functools.partial(is_right, model=model)
+    results, contestants = race(load_model, engines, model, threads, rounds, check)
+    if model.original and isinstance(results["Wrenlite"], float):
+        error = contestants["Wrenlite"].error_against(contestants[FLOAT32].outputs)
+        results["Error"] = f"{error:.1%}"
+    return results, {engine: c.version for engine, c in contestants.items() if c.version}

@@ -61,26 +61,30 @@ def detr(torch, transformers):
     return network, detect, {"pixels": (torch.randn(1, 3, 192, 256), [2, 3])}
 
 
-def gpt2(torch, transformers):
+def with_cache(torch, transformers, network, layers, key_heads):
     def step(net, tokens, positions, mask, *past):
         cache = transformers.DynamicCache()
-        for layer in range(GPT2_LAYERS):
+        for layer in range(layers):
             cache.update(past[2 * layer], past[2 * layer + 1], layer)
         logits = net(
             tokens, past_key_values=cache, position_ids=positions, attention_mask=mask
         ).logits
         return logits, *(part for layer in cache.layers for part in (layer.keys, layer.values))
 
-    network = transformers.GPT2LMHeadModel.from_pretrained(
-        "distilbert/distilgpt2", attn_implementation="eager"
-    )
     inputs = {
         "tokens": (torch.ones(1, 3, dtype=torch.int64), [1]),
         "positions": (torch.arange(5, 8)[None], [1]),
         "mask": (torch.ones(1, 8, dtype=torch.int64), [1]),
     }
-    past = {f"past{i}": (torch.randn(1, 12, 5, 64), [2]) for i in range(2 * GPT2_LAYERS)}
+    past = {f"past{i}": (torch.randn(1, key_heads, 5, 64), [2]) for i in range(2 * layers)}
     return network, step, inputs | past
+
+
+def gpt2(torch, transformers):
+    network = transformers.GPT2LMHeadModel.from_pretrained(
+        "distilbert/distilgpt2", attn_implementation="eager"
+    )
+    return with_cache(torch, transformers, network, GPT2_LAYERS, 12)
 
 
 def whisper(transformers):
