@@ -23,6 +23,10 @@ endif()
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare -Wno-psabi
                     -ffunction-sections -fdata-sections -fno-math-errno)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # At -Os, GCC copies each shape with `rep movs`, whose start-up would dominate planning.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-mstringop-strategy=libcall>)
+endif()
 add_link_options(LINKER:--gc-sections)
 if(WRENLITE_WERROR)
   add_compile_options(-Werror)

@@ -118,6 +118,13 @@ struct QuantizedBinaryProblem : BinaryProblem {
   Rounding rounding;
 };
 
+/// The uint8 encoding that just covers some floats and 0. Its scale is 1 if they are all 0.
+///
+/// Frame: x {count}, which may be empty -> the float32 scale, the zero point.
+struct ByteRangeProblem {
+  int64_t count = 0;
+};
+
 /// y = table[x], for bytes. Frame: x, a table of 256 bytes -> y, which may be the memory of x.
 struct LookupProblem {
   Layout x;

@@ -4,6 +4,7 @@
 
 namespace wrenlite::dnn {
 
+struct ByteRangeProblem;
 struct IntegerProductBatch;
 struct IntegerProductProblem;
 struct LookupProblem;
@@ -18,6 +19,7 @@ class QuantizedKernels {
  public:
   virtual ~QuantizedKernels() = default;
 
+  virtual Kernel byte_range(const ByteRangeProblem&) const { return {}; }
   virtual Kernel quantize(const QuantizeProblem&) const { return {}; }
   virtual Kernel dequantize(const QuantizeProblem&) const { return {}; }
   virtual Kernel integer_product(const IntegerProductProblem&, int /*threads*/) const { return {}; }

@@ -24,6 +24,7 @@ class TunedKernels : public ReferenceKernels {
   Kernel recurrent(const RecurrentProblem& problem, int threads) const override;
   Kernel unary(const UnaryProblem& problem) const override;
   Kernel binary(const BinaryProblem& problem) const override;
+  Kernel concat(const ConcatProblem& problem) const override;
   Kernel copy(const CopyProblem& problem) const override;
   Kernel gather(const Picks& picks) const override;
   Kernel scatter(const ScatterProblem& problem) const override;

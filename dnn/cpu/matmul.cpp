@@ -9,6 +9,9 @@ namespace {
 
 enum Operand { kY, kA, kB, kResidual };
 
+constexpr int64_t kMostThinRows = 4;
+constexpr int64_t kThinColumns = 512;
+
 /// The matrices of a batched product, and their rows.
 struct Batches {
   StridedLoop loop;
@@ -20,8 +23,8 @@ struct Batches {
 };
 
 /// Matrices that share one b and follow each other evenly are one taller matrix.
-Batches find_batches(const MatMulProblem& p, const Layout& packed_b) {
-  Batches batches{{batch_layout(p.y), batch_layout(p.a), packed_b, batch_layout(p.residual)},
+Batches find_batches(const MatMulProblem& p, const Layout& b) {
+  Batches batches{{batch_layout(p.y), batch_layout(p.a), b, batch_layout(p.residual)},
                   {p.m(), {row_stride(p.y), row_stride(p.a), 0, row_stride(p.residual)}}};
   const StridedLoop::Axis& inner = batches.loop.axis(0);
   StridedLoop::Axis& rows = batches.rows;
@@ -37,11 +40,56 @@ Batches find_batches(const MatMulProblem& p, const Layout& packed_b) {
   return batches;
 }
 
+/// For a few rows, packing a b that changes in each call costs more than the tiles save.
+Kernel thin_matmul(const MicroKernels& micro, const MatMulProblem& p, const Batches& batches,
+                   int threads) {
+  const int64_t rows = batches.rows.extent;
+  const int64_t blocks = ceil_div(p.n(), kThinColumns);
+  const int64_t team = useful_threads(
+      double(batches.count() * micro.tile_rows) * double(p.k()) * double(p.n()), threads);
+  ScratchPlan scratch;
+  const auto all_sums = scratch.add<float>(rows * kThinColumns, threads);
+  const auto run = [=, &micro, depth = p.k(), columns = p.n(), down = row_stride(p.b),
+                    across = p.b.strides.back(), activation = p.activation](const Frame& frame) {
+    const StridedLoop::Offsets& pitch = batches.rows.strides;
+    for_each_task(frame, team > 1, batches.count() * blocks, [&](int64_t task, int thread) {
+      const int64_t first = task % blocks * kThinColumns;
+      const int64_t count = std::min(kThinColumns, columns - first);
+      batches.loop.for_each(
+          batches.first_axis, task / blocks, task / blocks + 1,
+          [&](const StridedLoop::Offsets& at) {
+            const Target sums{all_sums.in(frame, thread), kThinColumns};
+            const Source same{sums.data, sums.pitch};
+            (across == 1 ? micro.thin_product : micro.thin_product_transposed)(
+                {{frame.in<float>(0) + at[kA], pitch[kA]},
+                 {frame.in<float>(1) + at[kB] + first * across, across == 1 ? down : across},
+                 sums,
+                 rows,
+                 depth,
+                 count});
+            for (const Source addend : {advanced(Source{frame.in<float>(2), 0}, 0, first),
+                                        advanced(Source{frame.in<float>(3), pitch[kResidual]}, 0,
+                                                 at[kResidual] + first)}) {
+              if (addend.data != nullptr)
+                micro.binary(BinaryFunction::add, {same}, {addend}, sums, rows, count);
+            }
+            micro.unary(activation, same, {frame.out<float>(0) + at[kY] + first, pitch[kY]}, rows,
+                        count);
+          });
+    });
+  };
+  return {run, "thin", scratch.bytes()};
+}
+
 }  // namespace
 
 Kernel TunedKernels::matmul(const MatMulProblem& p, int threads) const {
   if (p.y.dtype != DType::f32 || p.k() == 0) return ReferenceKernels::matmul(p, threads);
   if (Kernel other = openblas_if_chosen(micro_, p, policy_, threads); other.run) return other;
+  if (!p.constant_b && p.m() <= kMostThinRows && has_contiguous_axis(p.b)) {
+    const Batches batches = find_batches(p, batch_layout(p.b));
+    if (batches.rows.extent <= kMostThinRows) return thin_matmul(micro_, p, batches, threads);
+  }
   const Panels panels(micro_, p.k(), p.n());
 
   // A matrix of b that is only repeated is packed once.

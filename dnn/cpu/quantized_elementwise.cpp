@@ -9,6 +9,8 @@ namespace {
 
 using Offsets = StridedLoop::Offsets;
 
+constexpr int64_t kLeastRangeParts = 4;
+
 /// The rows of one of the loop's operands, from the corner of a rectangle.
 template <class T>
 Rows<T> rows_of(T* data, const StridedLoop& loop, int operand, const Offsets& at) {
@@ -46,6 +48,31 @@ BinarySource decode_block(const QuantizedLoops& loops, const Encoding& encoding,
 }
 
 }  // namespace
+
+Kernel TunedQuantizedKernels::byte_range(const ByteRangeProblem& p) const {
+  require_selected<"operator", "DynamicQuantize">();
+  // The second pass over a part finds it in the first-level cache.
+  const int64_t parts = ceil_div(p.count, kElementsPerThread);
+  ScratchPlan scratch;
+  const auto extremes = scratch.add<float>(2 * (parts + 1));
+  const auto run = [=, &micro = micro_](const Frame& frame) {
+    float* const lows = extremes.in(frame);
+    float* const highs = lows + parts + 1;
+    frame.pool->parallel_ranges(parts, kLeastRangeParts, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const Source x{frame.in<float>(0) + i * kElementsPerThread};
+        const int64_t count = std::min(kElementsPerThread, p.count - i * kElementsPerThread);
+        micro.reduce_rows(Reduction::min, x, lows + i, 1, count);
+        micro.reduce_rows(Reduction::max, x, highs + i, 1, count);
+      }
+    });
+    lows[parts] = highs[parts] = 0;
+    micro.reduce_rows(Reduction::min, {lows}, lows, 1, parts + 1);
+    micro.reduce_rows(Reduction::max, {highs}, highs, 1, parts + 1);
+    write_byte_range(lows[0], highs[0], frame);
+  };
+  return {run, "vector", scratch.bytes()};
+}
 
 Kernel TunedQuantizedKernels::quantize(const QuantizeProblem& p) const {
   require_selected<"feature", "integers">();

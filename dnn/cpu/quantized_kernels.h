@@ -11,6 +11,7 @@ class TunedQuantizedKernels final : public ReferenceQuantizedKernels {
   TunedQuantizedKernels(const MicroKernels& micro, bool has_int8_dot)
       : micro_(micro), has_int8_dot_(has_int8_dot) {}
 
+  Kernel byte_range(const ByteRangeProblem& problem) const override;
   Kernel quantize(const QuantizeProblem& problem) const override;
   Kernel dequantize(const QuantizeProblem& problem) const override;
   Kernel integer_product(const IntegerProductProblem& problem, int threads) const override;

@@ -6,6 +6,7 @@
 
 #include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
+#include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
 #include "dnn/reference/quantized_kernels.h"
 
@@ -66,6 +67,25 @@ auto visit_quantized(DType dtype, const Visitor& visitor) {
 const QuantizedKernels& ReferenceKernels::quantized() const {
   static const auto* const kernels = new ReferenceQuantizedKernels;
   return *kernels;
+}
+
+void write_byte_range(float lowest, float highest, const Frame& frame) {
+  const float scale = *frame.out<float>(0) = lowest == highest ? 1 : (highest - lowest) / 255;
+  const float steps = std::nearbyint(-lowest / scale);
+  *frame.out<uint8_t>(1) = static_cast<uint8_t>(steps > 0 ? std::min(steps, 255.0F) : 0);
+}
+
+Kernel ReferenceQuantizedKernels::byte_range(const ByteRangeProblem& p) const {
+  require_selected<"operator", "DynamicQuantize">();
+  return {[p](const Frame& frame) {
+    float lowest = 0;
+    float highest = 0;
+    for (const float x : std::span(frame.in<float>(0), p.count)) {
+      lowest = formula::minimum(lowest, x);
+      highest = formula::maximum(highest, x);
+    }
+    write_byte_range(lowest, highest, frame);
+  }};
 }
 
 Kernel ReferenceQuantizedKernels::quantize(const QuantizeProblem& p) const {

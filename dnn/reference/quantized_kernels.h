@@ -4,8 +4,12 @@
 
 namespace wrenlite::dnn {
 
+/// The results of a ByteRangeProblem, from the extremes of its floats and 0.
+void write_byte_range(float lowest, float highest, const Frame& frame);
+
 class ReferenceQuantizedKernels : public QuantizedKernels {
  public:
+  Kernel byte_range(const ByteRangeProblem& problem) const override;
   Kernel quantize(const QuantizeProblem& problem) const override;
   Kernel dequantize(const QuantizeProblem& problem) const override;
   Kernel integer_product(const IntegerProductProblem& problem, int threads) const override;

@@ -40,22 +40,22 @@ class Transcriber:
 
     def transcribe(self, samples: NDArray[np.float32]) -> str:
         mel = self.processor(samples, sampling_rate=RATE, return_tensors="np").input_features
-        inputs = {
-            "encoder_hidden_states": self.encoder.run({"input_features": mel})["last_hidden_state"]
-        }
-        sound = {name: empty for name, empty in self.empty.items() if ".encoder." in name}
+        # Naming the outputs spares computing the attention weights, which the files also give.
+        (encoded,) = self.encoder.run(
+            {"input_features": mel}, outputs=["last_hidden_state"]
+        ).values()
+        sound = {name: self.presents[name] for name in self.empty if ".encoder." in name}
         tokens = self.processor.tokenizer.convert_tokens_to_ids(PROMPT)
 
         self.stream.reset()
-        outputs = self.stream.run(
-            inputs | sound | {"input_ids": [tokens], "use_cache_branch": [False]}
-        )
-        inputs |= {name: outputs[self.presents[name]] for name in sound} | {
-            "use_cache_branch": np.array([True])
-        }
+        inputs = {name: self.empty[name] for name in sound} | {"encoder_hidden_states": encoded}
+        first = {"input_ids": [tokens], "use_cache_branch": [False]}
+        outputs = self.stream.run(inputs | first, outputs=["logits", *sound.values()])
+        inputs |= {name: outputs[present] for name, present in sound.items()}
         while len(tokens) < MAX_TOKENS and tokens[-1] != self.processor.tokenizer.eos_token_id:
             tokens.append(int(outputs["logits"][0, -1].argmax()))
-            outputs = self.stream.run(inputs | {"input_ids": [tokens[-1:]]}, outputs=["logits"])
+            step = {"input_ids": [tokens[-1:]], "use_cache_branch": [True]}
+            outputs = self.stream.run(inputs | step, outputs=["logits"])
         return str(self.processor.tokenizer.decode(tokens, skip_special_tokens=True)).strip()
 
 

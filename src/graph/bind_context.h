@@ -11,32 +11,37 @@ namespace wrenlite {
 inline constexpr size_t kMinFrameInputs = 8;
 inline constexpr size_t kMinFrameOutputs = 4;
 
-/// The operands of a node whose types are known and verified.
+/// The operands of a node whose types are known and verified. It only points at them.
 class NodeOperands {
  public:
   struct Input {
-    std::optional<Layout> layout;  ///< empty if the input is absent
-    Tensor constant;
+    const Layout* layout = nullptr;  ///< null if the input is absent
+    const Tensor* constant = nullptr;
   };
-  /// Empty for a dynamic output.
-  using Output = std::optional<Layout>;
+  /// Null for a dynamic output.
+  using Output = const Layout*;
 
   NodeOperands(std::vector<Input> inputs, std::vector<Output> outputs)
       : inputs_(std::move(inputs)), outputs_(std::move(outputs)) {}
 
   size_t input_count() const { return inputs_.size(); }
   size_t output_count() const { return outputs_.size(); }
-  bool has_input(size_t index) const { return index < inputs_.size() && inputs_[index].layout; }
-  bool is_dynamic_output(size_t index) const { return !outputs_[index]; }
-  const Layout& input(size_t index) const { return inputs_[index].layout.value(); }
-  const Layout& output(size_t index) const { return outputs_[index].value(); }
+  bool has_input(size_t index) const {
+    return index < inputs_.size() && inputs_[index].layout != nullptr;
+  }
+  bool is_dynamic_output(size_t index) const { return outputs_[index] == nullptr; }
+  const Layout& input(size_t index) const { return *inputs_[index].layout; }
+  const Layout& output(size_t index) const { return *outputs_[index]; }
 
   /// Null unless the input is a constant. Every input whose value infer() asked for is one.
   Tensor constant(size_t index) const {
-    return has_input(index) ? inputs_[index].constant : Tensor();
+    return has_input(index) && inputs_[index].constant != nullptr ? *inputs_[index].constant
+                                                                  : Tensor();
   }
   std::vector<int64_t> ints(size_t index) const { return constant(index).to_ints(); }
   Dims dims(size_t index) const { return Dims(ints(index)); }
+
+  void replace_output(size_t index, const Layout& layout) { outputs_[index] = &layout; }
 
   /// False if the outputs are all empty; such a node is never bound.
   bool has_work() const;
@@ -76,7 +81,7 @@ class BindContext : public NodeOperands {
 
 inline bool NodeOperands::has_work() const {
   for (const Output& output : outputs_) {
-    if (!output || !output->shape.contains(0)) return true;
+    if (output == nullptr || !output->shape.contains(0)) return true;
   }
   return false;
 }

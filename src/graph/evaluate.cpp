@@ -1,5 +1,7 @@
 #include "graph/evaluate.h"
 
+#include <utility>
+
 #include "dnn/reference/kernels.h"
 #include "graph/layout_context.h"
 
@@ -42,13 +44,15 @@ bool is_worth_folding(const Graph& graph, const Node& node,
 std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inputs,
                              const std::vector<InferContext::Output>& outputs,
                              const dnn::Kernels& kernels) {
+  std::vector<Layout> all_layouts(inputs.size() + outputs.size());
+  const std::span output_layouts = std::span(all_layouts).subspan(inputs.size());
   std::vector<NodeOperands::Input> arguments(inputs.size());
   std::vector<NodeOperands::Output> layouts(outputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (inputs[i]) arguments[i] = {Layout::dense(inputs[i].type()), inputs[i]};
+    if (inputs[i]) arguments[i] = {&(all_layouts[i] = Layout::dense(inputs[i].type())), &inputs[i]};
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i].type) layouts[i] = Layout::dense(*outputs[i].type);
+    if (outputs[i].type) layouts[i] = &(output_layouts[i] = Layout::dense(*outputs[i].type));
   }
   LayoutContext choices({arguments, layouts});
   op.layout(choices);
@@ -59,9 +63,10 @@ std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inpu
     const LayoutRule& rule = choices.input_choice(i).rule;
     if (!rule.allows(choices.input(i))) {
       memory[i] = Tensor(inputs[i].type());
-      arguments[i] = {Layout::dense(inputs[i].type(), rule.order)};
-      dnn::copy_elements(choices.input(i), inputs[i].data(), *arguments[i].layout,
-                         memory[i].data());
+      const Layout given =
+          std::exchange(all_layouts[i], Layout::dense(inputs[i].type(), rule.order));
+      arguments[i].constant = nullptr;
+      dnn::copy_elements(given, inputs[i].data(), all_layouts[i], memory[i].data());
     }
   }
   if (const auto& view = choices.view()) {
@@ -74,8 +79,8 @@ std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inpu
   std::vector<void*> targets(std::max(outputs.size(), kMinFrameOutputs));
   for (size_t i = 0; i < outputs.size(); ++i) {
     targets[i] = &results[i];
-    if (!layouts[i]) continue;
-    layouts[i] = Layout::dense(*outputs[i].type, choices.output_rule(i).order);
+    if (layouts[i] == nullptr) continue;
+    output_layouts[i] = Layout::dense(*outputs[i].type, choices.output_rule(i).order);
     results[i] = Tensor(*outputs[i].type);
     targets[i] = results[i].data();
   }
@@ -86,7 +91,7 @@ std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inpu
     kernel.run({sources.data(), targets.data(), scratch.data(), &this_thread});
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (layouts[i]) results[i] = gathered(results[i], *layouts[i], 0);
+    if (layouts[i] != nullptr) results[i] = gathered(results[i], *layouts[i], 0);
   }
   return results;
 }

@@ -20,6 +20,13 @@ void Node::set_input(size_t index, ValueId value) {
   inputs[index] = value;
 }
 
+bool Node::touches(const std::vector<char>& marks) const {
+  int found = 0;
+  for (const ValueId id : inputs) found |= id != kNoValue ? marks[id] : 0;
+  for (const ValueId id : outputs) found |= marks[id];
+  return found != 0;
+}
+
 std::string describe(const Node& node) {
   if (node.name.empty()) return std::string(node.op.name());
   return fmt::format("node '{}' ({})", node.name, node.op.name());

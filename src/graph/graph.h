@@ -54,6 +54,8 @@ struct Node {
   /// kNoValue if the input is absent.
   ValueId input(size_t index) const { return index < inputs.size() ? inputs[index] : kNoValue; }
   void set_input(size_t index, ValueId value);
+  /// Whether it reads or writes a value whose mark is not 0.
+  bool touches(const std::vector<char>& marks) const;
 };
 
 std::string describe(const Node& node);

@@ -3,8 +3,8 @@
 namespace wrenlite {
 namespace {
 
-LayoutRule default_rule(const std::optional<Layout>& layout) {
-  return LayoutRule::dense(row_major(layout ? layout->shape.rank() : 0));
+LayoutRule default_rule(const Layout* layout) {
+  return LayoutRule::dense(row_major(layout != nullptr ? layout->shape.rank() : 0));
 }
 
 }  // namespace
@@ -20,12 +20,6 @@ LayoutContext::LayoutContext(NodeOperands operands) : NodeOperands(std::move(ope
   input_choices_.reserve(inputs_.size());
   for (const Input& input : inputs_) input_choices_.push_back({default_rule(input.layout)});
   for (const Output& output : outputs_) output_rules_.push_back(default_rule(output));
-}
-
-void LayoutContext::forget_output_strides() {
-  for (Output& output : outputs_) {
-    if (output) output = Layout::dense(*output);
-  }
 }
 
 Layout LayoutContext::accept(size_t index, const LayoutRule& rule) {

@@ -50,9 +50,6 @@ class LayoutContext : public NodeOperands {
 
   explicit LayoutContext(NodeOperands operands);
 
-  /// Makes the outputs dense and row-major, which is how operators expect to find them.
-  void forget_output_strides();
-
   /// Returns the layout after any copy.
   Layout accept(size_t index, const LayoutRule& rule);
   Layout accept_any(size_t index) { return accept(index, LayoutRule::any(input(index).order())); }

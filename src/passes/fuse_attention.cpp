@@ -50,19 +50,14 @@ class AttentionFinder {
     }
     const ValueId guarded = unreshaped(last.inputs[0]);
     const ValueId shares = without_nan_guard(guarded);
-    const Node* softmax = matcher_.producer<ops::Softmax>(shares);
-    if (softmax == nullptr) return std::nullopt;
-    const auto* attributes = softmax->op.as<ops::Softmax>();
+    const ValueId scores = softmax_argument(shares);
     scores_ = shape(last.inputs[0]);
-    if (attributes->logarithm ||
-        shape(shares).resolve_axis(attributes->axis) != shape(shares).rank() - 1 ||
-        scores_.contains(0))
-      return std::nullopt;
+    if (scores == kNoValue || scores_.contains(0)) return std::nullopt;
 
     Match start;
     start.op.rules.zeroes_nan = shares != guarded;
     start.inputs[kValues] = last.inputs[1];
-    std::optional<Match> found = match_scores(softmax->inputs[0], start);
+    std::optional<Match> found = match_scores(scores, start);
     if (!found) return std::nullopt;
     found->op.rules.scale = static_cast<float>(found->scale);
     share_repeated_heads(*found);
@@ -71,6 +66,30 @@ class AttentionFinder {
 
  private:
   const Shape& shape(ValueId value) const { return graph_.type(value).shape; }
+
+  /// x, if `shares` is its softmax along the last axis. Before opset 13, that is on a matrix.
+  ValueId softmax_argument(ValueId shares) {
+    const Node* unflatten = matcher_.producer<ops::Reshape>(shares);
+    const Node* softmax =
+        matcher_.producer<ops::Softmax>(unflatten ? unflatten->inputs[0] : shares);
+    if (softmax == nullptr) return kNoValue;
+    const ValueId rows = softmax->inputs[0];
+    const auto* op = softmax->op.as<ops::Softmax>();
+    if (op->logarithm || shape(rows).resolve_axis(op->axis) != shape(rows).rank() - 1)
+      return kNoValue;
+    if (unflatten == nullptr) return rows;
+
+    const Node* flatten = matcher_.producer<ops::Reshape>(rows);
+    if (flatten == nullptr || !matcher_.has_one_reader(rows) ||
+        !matcher_.has_one_reader(softmax->outputs[0]))
+      return kNoValue;
+    const ValueId x = flatten->inputs[0];
+    if (shape(x) != shape(shares) || shape(x).back() != shape(rows).back()) return kNoValue;
+    for (int axis = 0; axis < shape(x).rank(); ++axis)
+      graph_.rely_on_equal_extents(x, axis, shares, axis);
+    graph_.rely_on_equal_extents(x, -1, rows, -1);
+    return x;
+  }
 
   /// Walks back through the mask and the Where, to the product.
   std::optional<Match> match_scores(ValueId value, Match match) {

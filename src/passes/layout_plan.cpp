@@ -4,15 +4,16 @@ namespace wrenlite::passes {
 
 NodeOperands operands_of(const Graph& graph, const Node& node,
                          const std::vector<ValuePlace>& places) {
+  const auto layout_of = [&](ValueId id) {
+    return places[id].layout ? &*places[id].layout : nullptr;
+  };
   std::vector<NodeOperands::Input> inputs(node.inputs.size());
   std::vector<NodeOperands::Output> outputs(node.outputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ValueId id = node.inputs[i];
-    if (id == kNoValue) continue;
-    inputs[i].layout = places[id].layout;
-    inputs[i].constant = graph.values[id].constant;
+    if (id != kNoValue) inputs[i] = {layout_of(id), &graph.values[id].constant};
   }
-  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = places[node.outputs[i]].layout;
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = layout_of(node.outputs[i]);
   return {std::move(inputs), std::move(outputs)};
 }
 

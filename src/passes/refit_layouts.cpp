@@ -43,24 +43,19 @@ class LayoutRefitter {
     own = strides;
   }
 
-  bool has_changed(const Node& node) const {
-    const auto is_marked = [&](ValueId id) { return id != kNoValue && changed_[id] != 0; };
-    return std::any_of(node.inputs.begin(), node.inputs.end(), is_marked) ||
-           std::any_of(node.outputs.begin(), node.outputs.end(), is_marked);
-  }
-
   bool refit_nodes() {
     auto view = plan_.views.begin();
     // In the order of their nodes.
     auto part = plan_.parts.rbegin();
     for (size_t index = 0;; ++index) {
       for (; view != plan_.views.end() && view->first == index; ++view) {
-        if (has_changed(view->second) && !refit_view(view->second)) return false;
+        if (view->second.touches(changed_) && !refit_view(view->second)) return false;
       }
       if (index == graph_.nodes.size()) return true;
       const auto first_part = part;
       while (part != plan_.parts.rend() && part->node == index) ++part;
-      if (has_changed(graph_.nodes[index]) && !refit_node(index, first_part, part)) return false;
+      if (graph_.nodes[index].touches(changed_) && !refit_node(index, first_part, part))
+        return false;
     }
   }
 
@@ -73,11 +68,15 @@ class LayoutRefitter {
     return true;
   }
 
-  /// With dense outputs, as operators saw them the first time.
-  LayoutContext context_for(const Node& node) const {
-    LayoutContext choices(operands_of(graph_, node, own_));
-    choices.forget_output_strides();
-    return choices;
+  /// With dense outputs, as operators saw them the first time. It is valid until the next call.
+  LayoutContext context_for(const Node& node) {
+    NodeOperands operands = operands_of(graph_, node, own_);
+    dense_outputs_.resize(std::max(dense_outputs_.size(), node.outputs.size()));
+    for (size_t i = 0; i < node.outputs.size(); ++i) {
+      if (!operands.is_dynamic_output(i))
+        operands.replace_output(i, dense_outputs_[i] = Layout::dense(operands.output(i)));
+    }
+    return LayoutContext(std::move(operands));
   }
 
   bool refit_view(const Node& node) {
@@ -141,15 +140,11 @@ class LayoutRefitter {
   }
 
   /// Whether the writers and readers of these parts take the strides that they now have.
-  bool are_accepted(const std::vector<char>& is_strided) const {
+  bool are_accepted(const std::vector<char>& is_strided) {
     const auto is_marked = [&](ValueId id) { return id != kNoValue && is_strided[id] != 0; };
     for (size_t index = 0; index < graph_.nodes.size(); ++index) {
       const Node& node = graph_.nodes[index];
-      if ((std::none_of(node.inputs.begin(), node.inputs.end(), is_marked) &&
-           std::none_of(node.outputs.begin(), node.outputs.end(), is_marked)) ||
-          plan_.copy_orders.contains(index)) {
-        continue;
-      }
+      if (!node.touches(is_strided) || plan_.copy_orders.contains(index)) continue;
       LayoutContext choices = context_for(node);
       node.op.layout(choices);
       const auto allows = [&](const LayoutRule& rule, ValueId id) {
@@ -179,6 +174,7 @@ class LayoutRefitter {
   LayoutPlan& plan_;
   std::vector<ValuePlace>& own_;
   std::vector<char>& changed_;
+  std::vector<Layout> dense_outputs_;
 };
 
 }  // namespace

@@ -121,13 +121,9 @@ bool Plan::refit(const ShapeProgram& program, Binder bind) {
 void Plan::bind_kernels(Binder bind, const std::vector<char>* changed) {
   const TensorStorage::Recycling recycling;
   DenormalSwitch mode;
-  const auto has_changed = [&](ValueId id) { return id != kNoValue && (*changed)[id] != 0; };
   for (size_t index = 0; index < steps_.size(); ++index) {
     const Node& node = graph_.nodes[index];
-    if (changed != nullptr && std::none_of(node.inputs.begin(), node.inputs.end(), has_changed) &&
-        std::none_of(node.outputs.begin(), node.outputs.end(), has_changed)) {
-      continue;
-    }
+    if (changed != nullptr && !node.touches(*changed)) continue;
     Step& step = steps_[index];
     NodeOperands operands = passes::operands_of(graph_, node, layouts_.placements);
     if (!operands.has_work()) {

@@ -7,7 +7,7 @@ namespace wrenlite {
 namespace {
 
 // Lets a small model keep many of the paths that its data can take.
-constexpr int64_t kSpareBytes = int64_t{4} << 20;
+constexpr int64_t kSpareBytes = int64_t{8} << 20;
 // Typical sizes of what a node and its kernel allocate. A kernel's own tables grow only with a line
 // or the channels of its operands; larger tables are constants of the graph.
 constexpr int64_t kNodeBytes = 256;
@@ -45,8 +45,10 @@ int64_t PlanCache::bytes_of_plan(const Graph& graph) const {
          graph.nodes.size() * kKernelBytes;
 }
 
+int64_t PlanCache::bound() const { return int64_t{kPlansKept} * largest_run_ + kSpareBytes; }
+
 void PlanCache::trim() {
-  while (bytes_ > int64_t{kPlansKept} * largest_run_ + kSpareBytes && evict_oldest()) {
+  while (bytes_ > bound() && evict_oldest()) {
   }
 }
 

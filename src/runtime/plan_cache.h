@@ -92,12 +92,15 @@ class PlanCache final : public Reclaimer {
   /// Lets the bound shrink, once all plans have been freed.
   void forget_runs() { largest_run_ = 0; }
 
+  /// Whether a plan for the largest run could be added without evicting another.
+  bool has_room() const { return bytes_ + largest_run_ <= bound(); }
   /// Evicts until the cache is within its bound.
   void trim();
   /// Evicts one plan or, when there is none to spare, releases the arena if that is idle.
   bool reclaim() override;
 
  private:
+  int64_t bound() const;
   void add_model_constants(const Graph& graph);
   bool evict_oldest();
 

@@ -18,9 +18,28 @@ namespace {
 constexpr bool kCanRefit = is_selected("feature", "changing_shapes");
 // Each stage nests in the one before it.
 constexpr int kMaxStages = 1000;
-// Past the recent plans, a stage keeps the last of each lineage: a chat's prompts and tokens have
-// one each, and the tokens' would push out the other.
-constexpr size_t kMostEntries = PlanCache::kPlansKept + 4;
+// Past the recent plans, a stage keeps those whose shapes have come back, and the last of each
+// lineage: a chat's prompts and tokens have one each, and the tokens' would push out the other.
+constexpr size_t kMostEntries = 64;
+// A larger plan is copied only for a shape that has come back.
+constexpr size_t kMostNodesToCopy = 64;
+// Each costs a run of its shape program when no plan suits.
+constexpr size_t kMostLineages = PlanCache::kPlansKept;
+
+/// Tells apart the inputs that need plans of their own, nearly always.
+uint64_t hash_of_inputs(const ShapeProgram& program, size_t count) {
+  constexpr int64_t kMostBytes = 64;
+  uint64_t hash = 0;
+  const auto mix = [&](const void* data, size_t bytes) {
+    hash = hash * 31 + std::hash<std::string_view>()({static_cast<const char*>(data), bytes});
+  };
+  for (size_t i = 0; i < count; ++i) {
+    const auto& [type, constant, version] = program.input(i);
+    mix(type.shape.begin(), type.shape.rank() * sizeof(int64_t));
+    if (constant) mix(constant.data(), std::min(type.bytes(), kMostBytes));
+  }
+  return hash;
+}
 
 dnn::Kernel bind_node(const Operator& op, NodeOperands operands, const Stage::Run& run, int depth) {
   if (const auto* loop = op.as<ops::Loop>()) {
@@ -91,6 +110,7 @@ Stage::Entry& Stage::entry_for(std::span<const TensorView> inputs, const Run& ru
   const auto found = std::find_if(entries_.begin(), entries_.end(),
                                   [&](const Entry& entry) { return entry.suits(seen); });
   if (found != entries_.end()) {
+    found->is_wanted_again = true;
     entries_.splice(entries_.begin(), entries_, found);
     return entries_.front();
   }
@@ -109,10 +129,11 @@ Stage::Entry& Stage::entry_for(std::span<const TensorView> inputs, const Run& ru
 
 bool Stage::refit_entry(std::span<const TensorView> inputs, const Run& run) {
   // Listed first, because any allocation may evict entries.
-  std::array<std::shared_ptr<Lineage>, kMostEntries> lineages;
+  std::array<std::shared_ptr<Lineage>, kMostLineages> lineages;
   auto end = lineages.begin();
   for (const Entry& entry : entries_) {
-    if (entry.lineage()->program && std::find(lineages.begin(), end, entry.lineage()) == end)
+    if (end != lineages.end() && entry.lineage()->program &&
+        std::find(lineages.begin(), end, entry.lineage()) == end)
       *end++ = entry.lineage();
   }
   if (end == lineages.begin() || inputs.size() != graph_->inputs.size()) return false;
@@ -122,23 +143,41 @@ bool Stage::refit_entry(std::span<const TensorView> inputs, const Run& run) {
   });
 }
 
-/// Reuses the entry that would be dropped, if it is of this lineage, and else copies one that is.
+/// The entry to refit in place, or the end if a copy should be added.
+std::list<Stage::Entry>::iterator Stage::spare_entry(const Lineage& lineage, bool has_come_back,
+                                                     const PlanCache& cache) {
+  const bool is_small = entries_.front().plan().graph().nodes.size() <= kMostNodesToCopy;
+  if (entries_.size() < PlanCache::kPlansKept && (is_small || has_come_back)) return entries_.end();
+  if (has_come_back && entries_.size() < kMostEntries && cache.has_room()) return entries_.end();
+  auto oldest = entries_.end();
+  int related = 0;
+  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+    if (entry->lineage().get() != &lineage) continue;
+    // So a decoder, whose shapes never come back, keeps refitting one plan.
+    if (!entry->is_wanted_again) return entry;
+    oldest = ++related > 1 ? entry : oldest;
+  }
+  return oldest;
+}
+
 bool Stage::refit_entry(const std::shared_ptr<Lineage>& lineage, std::span<const TensorView> inputs,
                         const Run& run) {
-  const auto is_related = [&](const Entry& entry) { return entry.lineage() == lineage; };
-  const auto newest = std::find_if(entries_.begin(), entries_.end(), is_related);
+  const auto newest = std::ranges::find(entries_, lineage, &Entry::lineage);
   if (newest == entries_.end()) return false;
-  const auto oldest =
-      std::next(entries_.begin(), std::min(entries_.size(), PlanCache::kPlansKept) - 1);
+  const uint64_t hash = hash_of_inputs(*lineage->program, inputs.size());
+  const bool has_come_back = std::ranges::find(recent_misses_, hash) != recent_misses_.end();
+  if (recent_misses_.size() == kMostEntries) recent_misses_.erase(recent_misses_.begin());
+  recent_misses_.push_back(hash);
 
   // In a list of its own until it is complete, and pinned so that nothing looks for it meanwhile.
   std::list<Entry> made;
-  if (entries_.size() >= PlanCache::kPlansKept && oldest != newest && is_related(*oldest)) {
-    made.splice(made.begin(), entries_, oldest);
+  if (const auto spare = spare_entry(*lineage, has_come_back, run.cache); spare != entries_.end()) {
+    made.splice(made.begin(), entries_, spare);
   } else {
     made.emplace_back(*this, run.cache, lineage, std::make_unique<Plan>(newest->plan()));
   }
   Entry& entry = made.front();
+  entry.is_wanted_again = has_come_back && run.cache.has_room();
   const PlanCache::Pin pin(entry);
   const auto binder = [&](const Operator& op, NodeOperands operands) {
     return bind_node(op, std::move(operands), run, depth_);
@@ -212,7 +251,8 @@ void Stage::drop_old_entries() {
   if (entries_.size() <= PlanCache::kPlansKept) return;
   for (auto old = std::next(entries_.begin(), PlanCache::kPlansKept); old != entries_.end();) {
     const auto is_related = [&](const Entry& entry) { return entry.lineage() == old->lineage(); };
-    const bool is_kept = old->lineage()->program && std::none_of(entries_.begin(), old, is_related);
+    const bool is_kept = old->lineage()->program &&
+                         (old->is_wanted_again || std::none_of(entries_.begin(), old, is_related));
     old = is_kept ? std::next(old) : entries_.erase(old);
   }
   while (entries_.size() > kMostEntries) entries_.pop_back();

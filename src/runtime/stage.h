@@ -56,6 +56,8 @@ class Stage {
   bool refit_entry(std::span<const TensorView> inputs, const Run& run);
   bool refit_entry(const std::shared_ptr<Lineage>& lineage, std::span<const TensorView> inputs,
                    const Run& run);
+  std::list<Entry>::iterator spare_entry(const Lineage& lineage, bool has_come_back,
+                                         const PlanCache& cache);
   void add_entry(std::span<const TensorView> inputs, const Run& run);
   void separate_input_classes(std::span<const TensorView> inputs);
   void drop_old_entries();
@@ -72,6 +74,8 @@ class Stage {
   std::shared_ptr<FoldCache> folds_;
   /// One per input. Those with the same number have had the same type in all plans so far.
   std::vector<int> input_classes_;
+  /// Hashes of the inputs that plans were last refitted for.
+  std::vector<uint64_t> recent_misses_;
   std::vector<TensorView> readable_inputs_;
 };
 

@@ -35,6 +35,9 @@ class Stage::Entry final : public PlanCache::Item {
   /// Also runs the later stages.
   void run(std::span<const TensorView> given, Run& run);
 
+  /// Whether its inputs have been asked for more than once.
+  bool is_wanted_again = false;
+
  private:
   void find_states(std::span<const TensorView> given, const Run& run);
   void find_outputs(const Run& run);

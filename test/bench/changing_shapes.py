@@ -25,21 +25,21 @@ def load(engine, workload, threads):
 
 
 def planning_microseconds(workload, threads):
-    """What a call with a new shape takes beyond the same call again."""
+    """What a call with a shape never seen takes beyond the same call again, in the median."""
     if not isinstance(workload, Calls) or len(workload.feeds) < 10:
         return ""
-    run = open_session("Wrenlite", workload.path, threads)
 
-    def seconds(feed):
+    def seconds(run, feed):
         start = time.perf_counter()
         run(feed)
         return time.perf_counter() - start
 
-    times, end = [], time.perf_counter() + 2
-    while len(times) < 3 or time.perf_counter() < end:
-        times.append([[seconds(feed), seconds(feed)] for feed in workload.feeds])
-    new, again = np.percentile(times[1:], timing.PERCENTILE, axis=0).mean(0)
-    return f"{(new - again) * 1e6:.0f}"
+    times = []
+    for _ in range(10):
+        run = open_session("Wrenlite", workload.path, threads)
+        times.append([[seconds(run, feed), seconds(run, feed)] for feed in workload.feeds])
+    new, again = np.percentile(times, timing.PERCENTILE, axis=0).T
+    return f"{np.median(new - again) * 1e6:.0f}"
 
 
 def row(workload, threads, rounds):

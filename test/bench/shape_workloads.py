@@ -18,7 +18,7 @@ LENGTHS_IN_TURN = 20
 FAULTS = Path(__file__).parents[3] / "shared/faults/slow"
 
 
-def open_session(engine, path, threads):
+def open_session(engine, path, threads, outputs=None):
     """Returns a function from a dict of inputs to a list of outputs."""
     if engine == "OpenVINO":
         sys.modules["openvino_telemetry"] = None  # its importer then falls back on a silent stub
@@ -27,12 +27,17 @@ def open_session(engine, path, threads):
         settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
         compiled = openvino.Core().compile_model(path, "CPU", settings)
         request = compiled.create_infer_request()
-        return lambda feed: list(request.infer(feed, share_inputs=True).values())
+
+        def run(feed):
+            results = request.infer(feed, share_inputs=True)
+            return [results[name] for name in outputs] if outputs else list(results.values())
+
+        return run
     runtime = __import__("onnxruntime" if engine == "ONNX Runtime" else "wrenlite")
     options = runtime.SessionOptions()
     options.intra_op_num_threads = threads
     session = runtime.InferenceSession(str(path), options)
-    return lambda feed: session.run(None, feed)
+    return lambda feed: session.run(outputs, feed)
 
 
 @dataclass(frozen=True)
@@ -117,10 +122,10 @@ class Decoder:
         values = [tokens[None], np.ones((1, self.known), np.int64), positions]
         feed = dict(zip(self.model.inputs, values, strict=False))
         if self.stream:
-            return next(iter(self.stream.run(feed).values()))[0, -1]
+            return next(iter(self.stream.run(feed).values()))[0, -1].copy()
         logits, *presents = self.run(feed | self.caches)
         self.caches = dict(zip(self.caches, presents, strict=True))
-        return logits[0, -1]
+        return logits[0, -1].copy()
 
 
 class GenaiDecoder:
@@ -213,10 +218,12 @@ class Whisper:
     tolerance = 1e-3
 
     def start(self, engine, threads):
-        encode, decode = (open_session(engine, p, threads) for p in (self.encoder, self.decoder))
         mel = np.random.default_rng(0).standard_normal((1, 80, 3000), np.float32) * 0.3
         parts = itertools.product(range(4), ["decoder", "encoder"], ["key", "value"])
         caches = [f"past_key_values.{layer}.{side}.{kind}" for layer, side, kind in parts]
+        presents = [name.replace("past_key_values", "present") for name in caches]
+        encode = open_session(engine, self.encoder, threads, ["last_hidden_state"])
+        decode = open_session(engine, self.decoder, threads, ["logits", *presents])
 
         def transcribe():
             feed = dict.fromkeys(caches, np.zeros((1, 6, 0, 64), np.float32))
@@ -224,8 +231,8 @@ class Whisper:
             tokens = [50258, 50259, 50359, 50363]
             for step in range(41):
                 feed |= {"input_ids": np.array([tokens]), "use_cache_branch": np.array([step > 0])}
-                logits, *presents = decode(feed)
-                pairs = zip(caches, presents[: len(caches)], strict=True)
+                logits, *parts = decode(feed)
+                pairs = zip(caches, parts, strict=True)
                 feed |= {name: x for name, x in pairs if step == 0 or ".decoder." in name}
                 tokens = [1000 + step]
             return [logits]

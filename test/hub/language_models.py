@@ -62,7 +62,7 @@ def empty_caches(folder):
     decoder = json.loads((folder / "genai_config.json").read_text())["model"]["decoder"]
     empty = np.zeros((1, decoder["num_key_value_heads"], 0, decoder["head_size"]), np.float32)
     layers = range(decoder["num_hidden_layers"])
-    return {f"past_key_values.{i}.{kind}": empty for i in layers for kind in ["key", "value"]}
+    return {f"past_key_values.{i}.{kind}": empty for kind in ["key", "value"] for i in layers}
 
 
 def seeded_llama(torch, transformers):

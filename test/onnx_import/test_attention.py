@@ -113,6 +113,8 @@ SPELLINGS = {
     "where": f"{PRODUCT}  masked = Where(keep, s, lowest)  {REST}",
     "masked_fill": f"{PRODUCT}  t = Add(bias, s)  masked = Where(keep, half, t)  {REST}",
     "where_then_bias": f"{PRODUCT}  t = Where(keep, s, lowest)  masked = Add(t, bias)  {REST}",
+    "flat_softmax": f"""{PRODUCT}  flat = Flatten<axis = 3>(s)  shares = Softmax(flat)
+        shape = Shape(s)  p = Reshape(shares, shape)  y = MatMul(p, v)""",
     "merged_batches": """q3 = Squeeze(q, zero)  k3 = Squeeze(k, zero)  v3 = Squeeze(v, zero)
         kt = Transpose<perm = [0, 2, 1]>(k3)  s = MatMul(q3, kt)  s4 = Unsqueeze(s, zero)
         t = Add(s4, bias)  t3 = Squeeze(t, zero)  p = Softmax(t3)  y3 = MatMul(p, v3)

@@ -25,9 +25,11 @@ std::array<const void*, IntegerProductProblem::kInputCount> constant_inputs(
 /// The weights' constant zero points: one if they are all the same.
 std::vector<int32_t> distinct_zero_points(const IntegerProductProblem& p) {
   const void* given = constant_inputs(p)[kWeightZeroPoints];
-  std::vector<int32_t> values(p.zero_point_stride == 0 ? 1 : p.out_channels);
+  const auto* bytes = static_cast<const uint8_t*>(given);
+  const bool are_same = p.zero_point_stride == 0 || given == nullptr ||
+                        std::memcmp(bytes, bytes + 1, p.out_channels - 1) == 0;
+  std::vector<int32_t> values(are_same ? 1 : p.out_channels);
   for (size_t i = 0; i < values.size(); ++i) values[i] = byte_at(p.weight_type, given, i);
-  if (std::count(values.begin(), values.end(), values[0]) == std::ssize(values)) values.resize(1);
   return values;
 }
 
@@ -196,8 +198,9 @@ Kernel TunedQuantizedKernels::integer_product(const IntegerProductProblem& p, in
   const QuantizedLoops& loops = *micro_.quantized;
   const DotLoops* dot = has_int8_dot_ && has_centred_weights(p) ? loops.int8_dot : loops.int16_dot;
   ScratchPlan scratch;
-  const IntegerProduct product(micro_, *dot, p, threads, scratch);
-  return {product, product.name(), scratch.bytes(), product.packed_inputs()};
+  const auto product = std::make_shared<const IntegerProduct>(micro_, *dot, p, threads, scratch);
+  return {[product](const Frame& frame) { (*product)(frame); }, product->name(), scratch.bytes(),
+          product->packed_inputs()};
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -7,14 +7,38 @@
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
 inline constexpr int64_t kStrip = CodedMatrix::kStrip;
-// How far ahead to prefetch, in words of a strip, each a cache line.
-inline constexpr int64_t kCodesAhead = 32;
 
 /// Where a vector of columns starts among entries with `lines` per strip. Vectors past the last
 /// strip read that one again.
 HWY_INLINE int64_t start_of(const CodedOperand& b, int64_t lines, int64_t column) {
   return least(column / kStrip, b.strips - 1) * lines * kStrip + column % kStrip;
 }
+
+/// Prefetches the strips that follow a tile of columns while that is read. It goes through them
+/// from start to end, because memory sends one stream twice as fast as the tile's several.
+template <int Vectors>
+class Upcoming {
+ public:
+  HWY_INLINE Upcoming(const CodedOperand& b, int64_t column)
+      : codes_(b.codes + (column / kStrip + kStrips) * b.words * kStrip),
+        scales_(b.scales + (column / kStrip + kStrips) * b.blocks * kStrip) {}
+
+  /// Once for each word, and for each block.
+  HWY_INLINE void fetch_codes() { fetch(codes_); }
+  HWY_INLINE void fetch_scales() { fetch(scales_); }
+
+ private:
+  static constexpr int kStrips = (Vectors * kLanes + kStrip - 1) / kStrip;
+
+  template <class T>
+  static HWY_INLINE void fetch(const T*& next) {
+    WRENLITE_UNROLL for (int i = 0; i < kStrips; ++i, next += kStrip)
+        __builtin_prefetch(next, 0, 2);
+  }
+
+  const uint32_t* codes_;
+  const float* scales_;
+};
 
 template <int Bits>
 HWY_INLINE Vec zero_points_at(const CodedOperand& b, int64_t entry) {

@@ -7,6 +7,10 @@ namespace {
 
 // Each row needs a general register for its address.
 constexpr int kMaxRows = 8;
+// So few rows wait for their weights, and prefetch every line of them.
+constexpr int kMostStreamingRows = 2;
+constexpr int kLineFloats = 16;
+constexpr int kFloatsAhead = 2048;
 
 constexpr int max_rows(int vectors) {
   return kAccumulators / vectors < kMaxRows ? kAccumulators / vectors : kMaxRows;
@@ -67,8 +71,13 @@ HWY_NOINLINE void multiply_tile(Sweep& sweep) {
           sums[r.value][v.value] = hn::MulAdd(x, weights[v.value], sums[r.value][v.value]);
         });
       });
-      // A tile of one vector already keeps the load units full.
-      if constexpr (Vectors > 1) {
+      if constexpr (Rows <= kMostStreamingRows) {
+        unrolled<(Vectors * kLanes + kLineFloats - 1) / kLineFloats>(
+            [&](auto line) WRENLITE_INLINE_LAMBDA {
+              __builtin_prefetch(panel + kFloatsAhead + line.value * kLineFloats, 0, 2);
+            });
+      } else if constexpr (Vectors > 1) {
+        // A tile of one vector already keeps the load units full.
         __builtin_prefetch(upcoming, 0, 2);
         upcoming += sweep.upcoming_step;
       }

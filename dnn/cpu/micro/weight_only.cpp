@@ -44,7 +44,9 @@ HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int6
     entries[v.value] = start_of(b, b.blocks, column + v.value * kLanes);
     totals[v.value] = zero();
   });
+  Upcoming<kVectors> upcoming(b, column);
   for (int64_t block = 0, word = 0; word < b.words; ++block) {
+    upcoming.fetch_scales();
     Vec sums[kChains][kVectors];
     Vec zero_points[kVectors];
     Vec offsets[kPlaces][kVectors];
@@ -58,6 +60,7 @@ HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int6
     });
     const int64_t end = least(word + b.block_words, b.words);
     do {
+      upcoming.fetch_codes();
       Words halves[kVectors];
       unrolled<kCodes<Bits>>([&](auto c) WRENLITE_INLINE_LAMBDA {
         constexpr int kCode = c.value;
@@ -66,8 +69,6 @@ HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int6
         const Vec x = splat(row[word * kCodes<Bits> + kCode]);
         unrolled<kVectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
           const uint32_t* from = codes[v.value] + word * kStrip;
-          if constexpr (kCode == 0 && v.value * kLanes % kStrip == 0)
-            __builtin_prefetch(from + kCodesAhead * kStrip);
           if constexpr (kShift == 0) {
             const Words whole = hn::LoadU(kWordTag, from);
             halves[v.value] = (kCode == 0 ? whole : hn::ShiftRight<16>(whole)) | any_exponent;

@@ -11,11 +11,12 @@ std::optional<double> count_operations(const StepInfo& step) {
   if (step.node->op.has_subgraphs()) return std::nullopt;
   // The step's own list leaves out absent inputs.
   std::vector<NodeOperands::Input> inputs(step.node->inputs.size());
+  std::vector<Layout> layouts(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ValueId id = step.node->inputs[i];
-    if (id != kNoValue) inputs[i].layout = Layout::dense(step.graph->type(id));
+    if (id != kNoValue) inputs[i].layout = &(layouts[i] = Layout::dense(step.graph->type(id)));
   }
-  return step.node->op.operation_count({std::move(inputs), {step.outputs[0].layout}});
+  return step.node->op.operation_count({std::move(inputs), {&step.outputs[0].layout}});
 }
 
 int64_t count_bytes(const StepInfo& step) {

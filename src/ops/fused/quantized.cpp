@@ -51,6 +51,21 @@ dnn::Kernel BlockProduct::bind(const BindContext& context) const {
   return context.kernels().quantized().weight_only_matmul(problem, context.threads());
 }
 
+void ByteRange::infer(InferContext& context) const {
+  context.set_output(0, {DType::f32, {}});
+  context.set_output(1, {DType::u8, {}});
+}
+
+void ByteRange::layout(LayoutContext& context) const { context.accept_dense(0); }
+
+double ByteRange::operation_count(const NodeOperands& operands) const {
+  return 2 * elements(operands.input(0));
+}
+
+dnn::Kernel ByteRange::bind(const BindContext& context) const {
+  return context.kernels().quantized().byte_range({context.input(0).shape.product()});
+}
+
 void Lookup::layout(LayoutContext& context) const {
   context.produce(0, LayoutRule::any(context.accept_any(0).order()));
   context.may_overwrite(0);

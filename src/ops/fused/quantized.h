@@ -51,6 +51,17 @@ struct BlockProduct : MadeByPass {
   dnn::Kernel bind(const BindContext& context) const;
 };
 
+/// Inputs: float32 x. Gives the scale and zero point of a DynamicQuantize, which expands into this.
+struct ByteRange {
+  static constexpr std::string_view name = "ByteRange";
+
+  static FloatRoles float_roles() { return {.scrutiny = Scrutiny::last_bit}; }
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
 /// Any function of a byte. Inputs: x, the 256 results.
 struct Lookup : MadeByPass {
   static constexpr std::string_view name = "Lookup";

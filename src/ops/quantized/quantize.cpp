@@ -2,6 +2,7 @@
 
 #include "dnn/core/quantized.h"
 #include "dnn/core/quantized_kernels.h"
+#include "ops/fused/quantized.h"
 #include "ops/operator_kit.h"
 #include "ops/shape/range.h"
 
@@ -118,6 +119,10 @@ dnn::Kernel Dequantize::bind(const BindContext& context) const {
 
 std::vector<Var> DynamicQuantize::expand(const ExpandContext& context) const {
   const Var x = cast(context.input(kX), DType::f32);
+  if (context.allows_fused_operators()) {
+    const std::vector<Var> range = context.builder().add(ByteRange{}, {x}, 2);
+    return {context.builder().add(Quantize{}, {x, range[0], range[1]}), range[0], range[1]};
+  }
   const Var zero = scalar_like(x, 0);
   const Var lowest = binary(BinaryFunction::min, reduce(Reduction::min, x, {}, false), zero);
   const Var highest = binary(BinaryFunction::max, reduce(Reduction::max, x, {}, false), zero);

@@ -25,21 +25,23 @@ HWY_NOINLINE void block_tile(const CodedOperand& b, cpu::Rows<const InputBlock> 
   });
   unrolled<Rows * Vectors>(
       [&](auto s) WRENLITE_INLINE_LAMBDA { hn::Store(zero(), kTag, totals + s.value * kLanes); });
+  Upcoming<Vectors> upcoming(b, column);
+  upcoming.fetch_scales();
   int64_t entry = 0;
   int64_t next_entry_word = b.block_words;
   for (int64_t word = 0; word < b.words; word += kWordsPerBlock, a.data += a.pitch) {
     if (word == next_entry_word) {
+      upcoming.fetch_scales();
       entry += kStrip;
       next_entry_word += b.block_words;
     }
     Words sums[Rows][Vectors] = {};
     unrolled<2 * kWordsPerBlock>([&](auto half) WRENLITE_INLINE_LAMBDA {
       constexpr int kHalf = half.value;
+      if constexpr (kHalf % 2 == 0) upcoming.fetch_codes();
       Words weights[Vectors];
       unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
         const uint32_t* from = codes[v.value] + (word + kHalf / 2) * kStrip;
-        if constexpr (kHalf % 2 == 0 && v.value * kLanes % kStrip == 0)
-          __builtin_prefetch(from + kCodesAhead * kStrip);
         weights[v.value] = Words(load_as<WrappingWords>(from) >> (kHalf % 2 * 4)) & 0x0f0f0f0f;
       });
       unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
@@ -51,8 +53,6 @@ HWY_NOINLINE void block_tile(const CodedOperand& b, cpu::Rows<const InputBlock> 
     });
     unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
       const float* scales = b.scales + entries[v.value] + entry;
-      if constexpr (v.value * kLanes % kStrip == 0)
-        __builtin_prefetch(scales + kCodesAhead / kWordsPerBlock * kStrip);
       const Vec scale = hn::LoadU(kTag, scales);
       const Vec zero_point =
           HasZeroPoints ? zero_points_at<4>(b, entries[v.value] + entry) : zero();
@@ -84,18 +84,25 @@ HWY_INLINE void multiply_tile(const BlockProduct& p, int64_t row, int64_t column
                                                 column, totals);
 }
 
-template <class Dot>
-void multiply_blocks(const BlockProduct& p) {
-  constexpr int64_t kWidth = Dot::kVectors * kLanes;
+template <class Dot, int Rows, int Vectors>
+HWY_INLINE void sweep_columns(const BlockProduct& p) {
+  constexpr int64_t kWidth = Vectors * kLanes;
   for (int64_t column = p.columns.begin; column < p.columns.end; column += kWidth) {
     const int64_t columns = least(kWidth, p.columns.end - column);
-    for (int64_t row = 0; row < p.rows; row += Dot::kRows) {
-      HWY_ALIGN float totals[Dot::kRows * kWidth];
-      multiply_tile<Dot, Dot::kRows, Dot::kVectors>(p, row, column, totals);
-      finish_rows({totals, kWidth}, p.epilogue, p.y, {row, least(row + Dot::kRows, p.rows)},
+    for (int64_t row = 0; row < p.rows; row += Rows) {
+      HWY_ALIGN float totals[Rows * kWidth];
+      multiply_tile<Dot, Rows, Vectors>(p, row, column, totals);
+      finish_rows({totals, kWidth}, p.epilogue, p.y, {row, least(row + Rows, p.rows)},
                   {column, column + columns});
     }
   }
+}
+
+template <class Dot>
+void multiply_blocks(const BlockProduct& p) {
+  // One row waits for memory, so it reads the strips one after another.
+  if (p.rows == 1) return sweep_columns<Dot, 1, kStrip / kLanes>(p);
+  sweep_columns<Dot, Dot::kRows, Dot::kVectors>(p);
 }
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -22,11 +22,13 @@ class Port:
         """Whether an array of this shape agrees with the declared one."""
         if self.shape is None or self.shape_is_example or (self.shape == () and shape == (1,)):
             return True
-        return len(shape) == len(self.shape) and all(
-            extent == wanted
-            for extent, wanted in zip(shape, self.shape, strict=True)
-            if isinstance(wanted, int)
-        )
+        if len(shape) != len(self.shape):
+            return False
+        # A loop is several times faster than all(), and a decoder asks for each of its caches.
+        for axis, wanted in enumerate(self.shape):
+            if type(wanted) is int and shape[axis] != wanted:
+                return False
+        return True
 
 
 def port_from(port: _abi.WrenlitePort) -> Port:
