@@ -94,6 +94,15 @@ def fault(name):
     return Calls(path, feeds)
 
 
+def detections_that_never_repeat():
+    """That fault's model, on more sets of scores than any cache of plans holds."""
+    given, random = fault("replanning_on_data"), np.random.default_rng(0)
+    scores = np.concatenate([feed["scores"].ravel() for feed in given.feeds])
+    first = given.feeds[0]
+    feeds = [first | {"scores": random.choice(scores, first["scores"].shape)} for _ in range(300)]
+    return Calls(given.path, feeds)
+
+
 class Decoder:
     """A language model with its cache, which is fed back unless it is a stream's."""
 
@@ -278,4 +287,5 @@ WORKLOADS: dict[str, Callable] = {
         for name in ["list_in_loop", "replanning_on_data", "loop_carried_weights"]
         if FAULTS.exists()
     },
+    **({"replanning_on_new_data": detections_that_never_repeat} if FAULTS.exists() else {}),
 }
