@@ -14,7 +14,7 @@ LLAMA_CACHE = (1, 4, 0, 64)
 
 
 def built(name, source):
-    """The int4 folder of onnxruntime-genai's builder. `source` gives its options for the weights."""
+    """An int4 folder from onnxruntime-genai's builder. `source` gives the weights' options."""
     folder, partial = exports.FOLDER / name, exports.FOLDER / f"{name}.partial"
     if not folder.exists():
         shutil.rmtree(partial, ignore_errors=True)

@@ -8,6 +8,8 @@ from support.lite import LiteError
 from support.onnx_models import Random, check_model, check_node, run_node, with_weights
 from support.steps import operators_run
 
+import wrenlite
+
 SIZE = 16
 
 
@@ -148,3 +150,14 @@ def test_each_spelling_is_one_step_at_any_length(name):
         )
     check_model(model, *feeds)
     assert operators_run(model.SerializeToString(), feeds[0]) == ["FusedAttention"]
+
+
+@pytest.mark.parametrize("spelling", ["operator", "einsum"])
+def test_30000_tokens_need_no_room_for_all_their_scores(spelling):
+    body = SPELLINGS[spelling].replace(", keep)", ")")
+    text = f"g (float[1, 1, N, 4] q, float[1, 1, N, 4] k, float[1, 1, N, 4] v) => (float[1, 1, N, 4] y) {{ {body} }}"
+    model = with_weights(text, opset=23, half=np.float32(0.5)).SerializeToString()
+    q, k, v = Random().floats(3, 1, 1, 30000, 4)
+    y = wrenlite.load(model, memory_limit=10 << 20).run({"q": q, "k": k, "v": v})["y"]
+    shares = np.exp(k[0, 0].astype(np.float64) @ q[0, 0, -1] / 2)
+    np.testing.assert_allclose(y[0, 0, -1], shares @ v[0, 0] / shares.sum(), atol=1e-5)
