@@ -3,6 +3,7 @@
 #
 #   models          The default: models beside other runtimes
 #   shapes          Text, speech and loops, whose shapes change on every call
+#   llama_cpp       llama.cpp, which must be installed, on the language model of `shapes`
 #   startup         Start-up time and memory beside ONNX Runtime
 #   narrow_weights  Weight-only products, or float16 files
 #   python          A call of the Python package beside ONNX Runtime's; no options
@@ -23,6 +24,11 @@ suite_shapes() {
   use_python models test/requirements-models.txt
   build_targets lite_shared >&2
   PYTHONPATH=test:lite-c/bindings/python python -m bench.changing_shapes "$@"
+}
+
+suite_llama_cpp() {
+  use_python models test/requirements-models.txt
+  PYTHONPATH=test python -m bench.llama_cpp
 }
 
 suite_startup() {

@@ -155,7 +155,8 @@ def test_each_spelling_is_one_step_at_any_length(name):
 @pytest.mark.parametrize("spelling", ["operator", "einsum"])
 def test_30000_tokens_need_no_room_for_all_their_scores(spelling):
     body = SPELLINGS[spelling].replace(", keep)", ")")
-    text = f"g (float[1, 1, N, 4] q, float[1, 1, N, 4] k, float[1, 1, N, 4] v) => (float[1, 1, N, 4] y) {{ {body} }}"
+    head = "float[1, 1, N, 4]"
+    text = f"g ({head} q, {head} k, {head} v) => ({head} y) {{ {body} }}"
     model = with_weights(text, opset=23, half=np.float32(0.5)).SerializeToString()
     q, k, v = Random().floats(3, 1, 1, 30000, 4)
     y = wrenlite.load(model, memory_limit=10 << 20).run({"q": q, "k": k, "v": v})["y"]
