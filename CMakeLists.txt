@@ -34,6 +34,7 @@ if(PROJECT_IS_TOP_LEVEL AND WRENLITE_BUILD_TOOL AND NOT WRENLITE_SELECTION)
   add_subdirectory(lite-c/quantize)
 endif()
 
+include(build_scripts/cmake/unity.cmake)
 if(WRENLITE_SELECTION)
   include(build_scripts/cmake/selection.cmake)
 endif()

@@ -41,7 +41,7 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        """With a suffix on its constants, because many sources have a kRules or the like."""
+        """With a suffix on its constants, because sources of several folders may share a name."""
         text = self.path.read_text().removesuffix("\n") + "\n"
         for name in re.findall(r"(?m)^constexpr [^=(]*? (k[A-Z]\w*)(?:\[\])? =", text):
             text = re.sub(rf"(?<!::)\b{name}\b", f"{name}{self.stamp.name[:8]}", text)
@@ -78,6 +78,13 @@ def stamp_for(settings: str, inputs: set[Path]) -> Path:
     return PASSED / digest.hexdigest()
 
 
+def members_of(compiled: Path) -> list[Path]:
+    """The project's sources in a file that the build compiles."""
+    if compiled.is_relative_to(BUILD / "batches"):
+        return [ROOT / name for name in re.findall(r'"(.+)"', compiled.read_text())]
+    return [] if compiled.is_relative_to(BUILD) else [compiled]
+
+
 def built_sources(prefixes: tuple[str, ...]) -> list[Source]:
     settings = output_of("clang-tidy", "--version").splitlines()[0]
     settings += (ROOT / ".clang-tidy").read_text()
@@ -85,11 +92,12 @@ def built_sources(prefixes: tuple[str, ...]) -> list[Source]:
     inputs = project_inputs()
     sources = []
     for path, command in {Path(entry["file"]): entry["command"] for entry in database}.items():
-        if not path.is_relative_to(BUILD) and str(path.relative_to(ROOT)).startswith(prefixes):
-            words = shlex.split(command)
-            read = inputs[BUILD / words[words.index("-o") + 1]] | {path}
-            flags = " ".join(IGNORED_FLAGS.sub("", command).split()[1:])
-            sources.append(Source(path, flags, stamp_for(f"{settings}{flags}{path}", read)))
+        words = shlex.split(command)
+        flags = " ".join(IGNORED_FLAGS.sub("", command).split()[1:])
+        for member in members_of(path):
+            if str(member.relative_to(ROOT)).startswith(prefixes):
+                read = inputs[BUILD / words[words.index("-o") + 1]] | {member}
+                sources.append(Source(member, flags, stamp_for(f"{settings}{flags}{member}", read)))
     return sources
 
 

@@ -1,4 +1,4 @@
-# Precompiled headers, for GCC. Parsing the standard library takes most of a source's time.
+# Precompiled headers, for GCC and the sources that unity.cmake does not put in batches.
 #
 # target_precompile_headers() would put the .gch, whose bytes differ from build to build, into
 # ccache's keys. Here a source is only told to include a header, and GCC finds that header's .gch on
@@ -62,12 +62,6 @@ function(precompile name first)
   endforeach()
 endfunction()
 
-precompile(kernels wrenlite_dnn_core wrenlite_dnn_reference wrenlite_dnn_cpu wrenlite_runtime
-           wrenlite_quantize)
-precompile(graph wrenlite_graph wrenlite_passes)
-precompile(ops wrenlite_ops)
-precompile(formats wrenlite_formats)
-precompile(api wrenlite_lite wrenlite_lite_c wrenlite_tool)
 # It is x86's intrinsics that are slow to parse.
 if(WRENLITE_ARCHITECTURE STREQUAL x86_64)
   foreach(isa IN LISTS WRENLITE_INSTRUCTION_SETS)

@@ -10,7 +10,8 @@ foreach(word IN LISTS words)
 endforeach()
 list(JOIN words " " selection)
 
-file(GLOB_RECURSE sources dnn/*.cpp src/*.cpp lite/src/*.cpp lite-c/src/*.cpp)
+file(GLOB_RECURSE sources dnn/*.cpp src/*.cpp lite/src/*.cpp lite-c/src/*.cpp
+     ${PROJECT_BINARY_DIR}/batches/*/selected.cpp)
 foreach(format onnx mge)
   if(NOT "format:${format}" IN_LIST words)
     list(FILTER sources EXCLUDE REGEX "/src/formats/${format}/")
@@ -18,7 +19,7 @@ foreach(format onnx mge)
 endforeach()
 foreach(source IN LISTS sources)
   file(STRINGS ${source} uses_selection REGEX "^#include \"dnn/core/selection.h\"")
-  if(uses_selection)
+  if(uses_selection OR source MATCHES "/selected.cpp$")
     set_property(SOURCE ${source} DIRECTORY dnn src lite lite-c APPEND
                  PROPERTY COMPILE_DEFINITIONS "WRENLITE_SELECTION=\" ${selection} \"")
   endif()

@@ -11,7 +11,6 @@ namespace wrenlite::dnn::cpu {
 namespace {
 
 using Head = AttentionHeads::Head;
-using enum AttentionHeads::Operand;
 
 // A mask or a fill below kShut leaves no share to a key, in a row that has a score above kOpen.
 constexpr float kShut = -1e30F;
@@ -180,10 +179,10 @@ class Blocks {
       const int64_t across = heads.group_stride(operand);
       return Step{across, rows_are_heads_ ? across : row_stride(layout)};
     };
-    q_ = strides(kQ, p.q);
-    mask_ = strides(kMask, p.mask);
-    y_ = strides(kY, p.y);
-    if (p.flags) flags_ = strides(kFlags, *p.flags);
+    q_ = strides(AttentionHeads::kQ, p.q);
+    mask_ = strides(AttentionHeads::kMask, p.mask);
+    y_ = strides(AttentionHeads::kY, p.y);
+    if (p.flags) flags_ = strides(AttentionHeads::kFlags, *p.flags);
   }
 
   int64_t count() const { return heads_ * ceil_div(rows_, block_rows_); }

@@ -54,7 +54,7 @@ std::vector<Port> untied(std::vector<Port> ports) {
   return ports;
 }
 
-WrenlitePort to_c(const Port& port, Loans& loans) {
+WrenlitePort entry_for_c(const Port& port, Loans& loans) {
   const auto& [dtype, shape, axis_names] = port.declared;
   WrenlitePort result = {.name = loans.lend(port.name),
                          .has_data_type = dtype.has_value(),
@@ -69,7 +69,7 @@ WrenlitePort to_c(const Port& port, Loans& loans) {
   return result;
 }
 
-WrenliteMetadata to_c(const std::pair<std::string, std::string>& entry, Loans& loans) {
+WrenliteMetadata entry_for_c(const std::pair<std::string, std::string>& entry, Loans& loans) {
   return {loans.lend(entry.first), loans.lend(entry.second), entry.second.size()};
 }
 
@@ -81,7 +81,7 @@ int list(WrenliteModel model, size_t* count, T* items, const Get& get) {
     const auto& found = get(entry.model().graph());
     if (count != nullptr) *count = found.size();
     if (items == nullptr) return;
-    for (const auto& item : found) *items++ = to_c(item, *entry.loans);
+    for (const auto& item : found) *items++ = entry_for_c(item, *entry.loans);
   });
 }
 

@@ -84,7 +84,7 @@ std::string serialize(Categories categories) {
   return file;
 }
 
-struct State {
+struct CacheState {
   platform::ProcessMutex mutex;
   /// What the file that was set last held, which a dump carries over.
   Categories loaded;
@@ -92,8 +92,8 @@ struct State {
   std::string synced_path;
 };
 
-State& state() {
-  static auto* const instance = new State;
+CacheState& state() {
+  static auto* const instance = new CacheState;
   return *instance;
 }
 
@@ -124,7 +124,7 @@ std::string choices_as_file() { return serialize({}); }
 }  // namespace wrenlite
 
 void lite::set_persistent_cache(const std::string& path, bool always_sync) {
-  wrenlite::State& state = wrenlite::state();
+  wrenlite::CacheState& state = wrenlite::state();
   const std::lock_guard lock(state.mutex);
   state.loaded = wrenlite::read_categories(path);
   wrenlite::recall(state.loaded);

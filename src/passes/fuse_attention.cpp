@@ -32,7 +32,7 @@ Shape without_leading_ones(Shape shape) {
 }
 
 /// A fused node, as far as it has been matched.
-struct Match {
+struct AttentionMatch {
   ops::FusedAttention op;
   std::vector<ValueId> inputs = std::vector<ValueId>(kFlags + 1, kNoValue);
   double scale = 1;
@@ -54,10 +54,10 @@ class AttentionFinder {
     scores_ = shape(last.inputs[0]);
     if (scores == kNoValue || scores_.contains(0)) return std::nullopt;
 
-    Match start;
+    AttentionMatch start;
     start.op.rules.zeroes_nan = shares != guarded;
     start.inputs[kValues] = last.inputs[1];
-    std::optional<Match> found = match_scores(scores, start);
+    std::optional<AttentionMatch> found = match_scores(scores, start);
     if (!found) return std::nullopt;
     found->op.rules.scale = static_cast<float>(found->scale);
     share_repeated_heads(*found);
@@ -92,7 +92,7 @@ class AttentionFinder {
   }
 
   /// Walks back through the mask and the Where, to the product.
-  std::optional<Match> match_scores(ValueId value, Match match) {
+  std::optional<AttentionMatch> match_scores(ValueId value, AttentionMatch match) {
     value = unreshaped(value);
     if (!matcher_.has_one_reader(value) ||
         without_leading_ones(shape(value)) != without_leading_ones(scores_))
@@ -121,7 +121,7 @@ class AttentionFinder {
     return match_product(value, match);
   }
 
-  std::optional<Match> match_product(ValueId scaled, Match match) {
+  std::optional<AttentionMatch> match_product(ValueId scaled, AttentionMatch match) {
     const ValueId scores = unreshaped(unscaled(scaled, match.scale));
     const Node* node = matcher_.producer(scores);
     const ops::MatMul* product = as_plain_product(node);
@@ -211,7 +211,7 @@ class AttentionFinder {
     return x;
   }
 
-  void share_repeated_heads(Match& match) {
+  void share_repeated_heads(AttentionMatch& match) {
     const ValueId keys = unrepeated(match.inputs[kKeys]);
     const ValueId values = unrepeated(match.inputs[kValues]);
     if (keys == match.inputs[kKeys] || values == match.inputs[kValues] || scores_.rank() != 4 ||

@@ -29,18 +29,18 @@ struct Sibling {
   Node* last;
 };
 
-bool is_float32(const Tensor& tensor) {
+bool has_floats(const Tensor& tensor) {
   return tensor && tensor.dtype() == DType::f32 && tensor.size() > 0;
 }
 
 bool is_bias(const Tensor& tensor, int64_t outputs) {
-  return is_float32(tensor) && tensor.shape() == Shape{outputs};
+  return has_floats(tensor) && tensor.shape() == Shape{outputs};
 }
 
 std::optional<Sibling> as_head(const Graph& graph, Node& node) {
   const auto* conv = node.op.as<ops::Conv>();
   const Tensor weights = graph.constant(node.input(1));
-  if (!conv || conv->groups != 1 || !conv->activation.is_identity() || !is_float32(weights) ||
+  if (!conv || conv->groups != 1 || !conv->activation.is_identity() || !has_floats(weights) ||
       weights.shape().rank() != 4)
     return std::nullopt;
   const auto is_all = [](const Dims& values, int64_t value) {
@@ -61,7 +61,7 @@ std::optional<Sibling> as_projection(Graph& graph, const Uses& uses, const Exact
   const auto* product = node.op.as<ops::MatMul>();
   const Tensor weights = graph.constant(node.input(1));
   if (!product || product->transpose_a || product->transpose_b ||
-      !product->activation.is_identity() || node.input(2) != kNoValue || !is_float32(weights) ||
+      !product->activation.is_identity() || node.input(2) != kNoValue || !has_floats(weights) ||
       weights.shape().rank() != 2) {
     return std::nullopt;
   }

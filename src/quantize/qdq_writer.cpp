@@ -11,7 +11,7 @@ namespace {
 
 constexpr float kLargestCode = 127;
 // Dead channels have weights near the least float, whose scale would underflow in a product.
-constexpr float kLeastScale = 1e-15F;
+constexpr float kLeastWeightScale = 1e-15F;
 
 }  // namespace
 
@@ -48,7 +48,7 @@ ValueId QdqWriter::rounded_weights(ValueId weights, int axis, const std::string&
       for (int64_t i = 0; i < split.inner; ++i) visit(run * split.inner + i, run % split.length);
     }
   };
-  std::vector<float> scales(split.length, kLeastScale);
+  std::vector<float> scales(split.length, kLeastWeightScale);
   for_each_weight([&](int64_t i, int64_t channel) {
     scales[channel] = std::max(scales[channel], std::fabs(values[i]) / kLargestCode);
   });

@@ -58,9 +58,8 @@ def main():
         token = milliseconds(path, threads, "-p", "0", "-n", "20", "-d", str(LENGTH))
         print(f"{threads} threads: a prompt {prompt:.3g} ms, a token {token:.3g} ms")
     words = np.ones(WEIGHT_BYTES // 4, np.int32)
-    print(
-        f"One thread reads {WEIGHT_BYTES / min(timeit.repeat(words.max, number=1, repeat=100)) / 1e9:.0f} GB/s"
-    )
+    seconds = min(timeit.repeat(words.max, number=1, repeat=100))
+    print(f"One thread reads {WEIGHT_BYTES / seconds / 1e9:.0f} GB/s")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@
 namespace wrenlite::ops {
 namespace {
 
-constexpr size_t kX = RegionPool::kX;
 constexpr size_t kRegions = RegionPool::kRegions;
 
 constexpr int64_t kRegionSize = 5;
@@ -14,7 +13,7 @@ constexpr int64_t kRegionSize = 5;
 constexpr int64_t kMaxSamplesPerSide = 256;
 
 void infer_bins(InferContext& context, const Dims& bins) {
-  const Shape x = context.input(kX, DType::f32).shape;
+  const Shape x = context.input(RegionPool::kX, DType::f32).shape;
   const Shape regions = context.input(kRegions, DType::f32).shape;
   require(x.rank() == 4 && x[2] > 0 && x[3] > 0 && regions.rank() == 2 && regions[1] == kRegionSize,
           "expected images and regions {{R, 5}}, got {} and {}", x, regions);
@@ -23,13 +22,13 @@ void infer_bins(InferContext& context, const Dims& bins) {
 }
 
 void lay_out_bins(LayoutContext& context) {
-  context.accept(kX, LayoutRule::dense(channels_last(4)));
+  context.accept(RegionPool::kX, LayoutRule::dense(channels_last(4)));
   context.produce(0, LayoutRule::dense(channels_last(4)));
 }
 
 dnn::Regions regions_of(const BindContext& context, float scale) {
   const Shape& y = context.output(0).shape;
-  return {context.input(kX).shape, y[0], {y[2], y[3]}, scale};
+  return {context.input(RegionPool::kX).shape, y[0], {y[2], y[3]}, scale};
 }
 
 }  // namespace
@@ -49,7 +48,7 @@ void DeformableRegionPool::infer(InferContext& context) const {
   if (!context.has_input(kShifts)) return;
   const Shape shifts = context.input(kShifts, DType::f32).shape;
   require(shifts.rank() == 4 && shifts[0] == context.input(kRegions).shape[0] && shifts[1] > 0 &&
-              shifts[1] % 2 == 0 && context.input(kX).shape[1] % (shifts[1] / 2) == 0 &&
+              shifts[1] % 2 == 0 && context.input(RegionPool::kX).shape[1] % (shifts[1] / 2) == 0 &&
               shifts[2] > 0 && shifts[2] == shifts[3],
           "the shifts {} do not suit the images and regions", shifts);
 }

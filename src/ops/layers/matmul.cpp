@@ -8,8 +8,6 @@
 namespace wrenlite::ops {
 namespace {
 
-using enum MatMul::Input;
-
 Dims swap_last_two(Dims dims) {
   std::swap(dims[dims.rank() - 1], dims[dims.rank() - 2]);
   return dims;

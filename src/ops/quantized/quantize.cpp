@@ -9,8 +9,6 @@
 namespace wrenlite::ops {
 namespace {
 
-using enum Quantize::Input;
-
 /// Gives each element of x its own entry of a blocked scale or zero point.
 Var unblocked(Var parameter, Shape x, int64_t axis, int64_t block_size) {
   if (block_size == 0 || parameter.shape().product() == 1) return parameter;
@@ -36,25 +34,26 @@ Shape spread_shape(const Shape& parameter, const Shape& x, int64_t axis) {
 }
 
 void infer_conversion(InferContext& context, int64_t axis, DType from, DType to) {
-  const DType integer = context.input(kZeroPoint).dtype;
+  const DType integer = context.input(Quantize::kZeroPoint).dtype;
   require(is_integer(integer) && (element_bytes(integer) < 4 || integer == DType::i32),
           "{} is not a quantised type", integer);
-  const Shape x = context.input(kX, from).shape;
-  spread_shape(context.input(kScale).shape, x, axis);
-  spread_shape(context.input(kZeroPoint).shape, x, axis);
+  const Shape x = context.input(Quantize::kX, from).shape;
+  spread_shape(context.input(Quantize::kScale).shape, x, axis);
+  spread_shape(context.input(Quantize::kZeroPoint).shape, x, axis);
   context.set_output(0, {to, x});
 }
 
 void keep_order(LayoutContext& context) {
-  context.produce(0, LayoutRule::any(context.accept_any(kX).order()));
+  context.produce(0, LayoutRule::any(context.accept_any(Quantize::kX).order()));
 }
 
 dnn::QuantizeProblem make_problem(const BindContext& context, int64_t axis) {
-  const Layout& x = context.input(kX);
+  const Layout& x = context.input(Quantize::kX);
   const auto spread = [&](const Layout& parameter) {
     return Layout::dense({parameter.dtype, spread_shape(parameter.shape, x.shape, axis)});
   };
-  return {x, spread(context.input(kScale)), spread(context.input(kZeroPoint)), context.output(0)};
+  return {x, spread(context.input(Quantize::kScale)), spread(context.input(Quantize::kZeroPoint)),
+          context.output(0)};
 }
 
 }  // namespace
@@ -86,9 +85,9 @@ dnn::Kernel Quantize::bind(const BindContext& context) const {
 }
 
 std::vector<Var> Dequantize::expand(const ExpandContext& context) const {
-  const Var x = context.input(kX);
-  const Var scale = context.input(kScale);
-  const Var zero_point = context.optional_input(kZeroPoint);
+  const Var x = context.input(Quantize::kX);
+  const Var scale = context.input(Quantize::kScale);
+  const Var zero_point = context.optional_input(Quantize::kZeroPoint);
   if (zero_point && is_float(zero_point.dtype())) {
     const Var shifts = unblocked(cast(zero_point, DType::f32), x.shape(), axis, block_size);
     const Var steps = unblocked(cast(scale, DType::f32), x.shape(), axis, block_size);
@@ -104,7 +103,7 @@ std::vector<Var> Dequantize::expand(const ExpandContext& context) const {
 }
 
 void Dequantize::infer(InferContext& context) const {
-  infer_conversion(context, axis, context.input(kZeroPoint).dtype, DType::f32);
+  infer_conversion(context, axis, context.input(Quantize::kZeroPoint).dtype, DType::f32);
 }
 
 void Dequantize::layout(LayoutContext& context) const { keep_order(context); }
@@ -118,7 +117,7 @@ dnn::Kernel Dequantize::bind(const BindContext& context) const {
 }
 
 std::vector<Var> DynamicQuantize::expand(const ExpandContext& context) const {
-  const Var x = cast(context.input(kX), DType::f32);
+  const Var x = cast(context.input(Quantize::kX), DType::f32);
   if (context.allows_fused_operators()) {
     const std::vector<Var> range = context.builder().add(ByteRange{}, {x}, 2);
     return {context.builder().add(Quantize{}, {x, range[0], range[1]}), range[0], range[1]};

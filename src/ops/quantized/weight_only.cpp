@@ -10,7 +10,6 @@ namespace {
 
 using dnn::CodedMatrix;
 
-enum ProductInput { kA, kCodes, kBias, kResidual, kScales, kZeroPoints };
 enum GatherInput { kIndices, kTableScales = 2, kTableZeroPoints };
 
 /// The zero points follow the scales among the inputs.
@@ -26,7 +25,7 @@ void verify_matrix(const InferContext& context, const CodedMatrix& matrix, size_
     const Shape given = context.input(index, dtype).shape;
     require(given == wanted, "input {} must have the shape {}, not {}", index, wanted, given);
   };
-  verify(kCodes, DType::u32, matrix.words());
+  verify(WeightOnlyMatMul::kCodes, DType::u32, matrix.words());
   verify(scales, DType::f32, matrix.blocks());
   if (!context.has_input(scales + 1)) return;
   const bool are_real = context.input(scales + 1).dtype == DType::f32;

@@ -84,10 +84,10 @@ void multi_head_attention(Lowering& op) {
   op.skip_outputs(2);
 }
 
-constexpr Rule kRules[] = {{"MultiHeadAttn", multi_head_attention}};
+constexpr Rule kAttentionRules[] = {{"MultiHeadAttn", multi_head_attention}};
 
 }  // namespace
 
-Rules attention_rules() { return selected_rules<"mge", kRules>(); }
+Rules attention_rules() { return selected_rules<"mge", kAttentionRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -10,7 +10,6 @@
 namespace wrenlite::formats::mge {
 namespace {
 
-using enum fb::ColorConversion;
 using Channels = std::array<Var, 3>;
 
 Var shift_right(Var x, int bits) {
@@ -122,6 +121,7 @@ Channels from_studio_range(const Channels& yuv) {
 }
 
 Var from_frame(Var frame, fb::ColorConversion conversion) {
+  using enum fb::ColorConversion;
   if (conversion == YCrCb2RGB) conversion = YUV2RGB_NV21;
   if (conversion == YCrCb2BGR) conversion = YUV2BGR_NV21;
   // For each format, full range lists gray, RGB and BGR; studio range lists the last two.
@@ -140,6 +140,7 @@ Var from_frame(Var frame, fb::ColorConversion conversion) {
 }
 
 Var convert_color(Var x, DType dtype, fb::ColorConversion conversion) {
+  using enum fb::ColorConversion;
   const Picture picture(x, dtype);
   switch (conversion) {
     case RGB2GRAY:
@@ -163,10 +164,10 @@ void cvt_color(Lowering& op) {
   op.emit(convert_color(op.input(0), op.type(0).dtype, op.param<fb::CvtColor>().conversion()));
 }
 
-constexpr Rule kRules[] = {{"CvtColor", cvt_color}};
+constexpr Rule kColorRules[] = {{"CvtColor", cvt_color}};
 
 }  // namespace
 
-Rules color_rules() { return selected_rules<"mge", kRules>(); }
+Rules color_rules() { return selected_rules<"mge", kColorRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -208,7 +208,7 @@ void local(Lowering& op) {
   op.emit(op.add(Op{ops::Local{geometry.window, geometry.flipped}}, op.inputs(0)));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kConvolutionRules[] = {
     {"BatchConvBiasForwardV1", batch_conv_bias},
     {"ConvBiasForwardV4", conv_bias},
     {"Convolution3D", convolution<fb::Convolution3D>},
@@ -228,6 +228,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules convolution_rules() { return selected_rules<"mge", kRules>(); }
+Rules convolution_rules() { return selected_rules<"mge", kConvolutionRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -66,7 +66,7 @@ void nms_keep(Lowering& op) {
     op.emit({result, {DType::i32}});
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kDetectionRules[] = {
     {"DeformablePSROIPoolingForward", deformable_roi_pooling},
     {"NMSKeepMGB", nms_keep},
     {"ROIAlignV1", roi_align},
@@ -75,6 +75,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules detection_rules() { return selected_rules<"mge", kRules>(); }
+Rules detection_rules() { return selected_rules<"mge", kDetectionRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -114,7 +114,7 @@ void tqt(Lowering& op) {
   op.emit(clip_to_range<fb::Tqt>(op, rounded(op.input(0) / scale)) * scale);
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kElementwiseRules[] = {
     {"Elemwise", elemwise},
     {"ElemwiseMultiType", elemwise_multi_type},
     {"FakeQuant", fake_quant},
@@ -128,6 +128,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules elementwise_rules() { return selected_rules<"mge", kRules>(); }
+Rules elementwise_rules() { return selected_rules<"mge", kElementwiseRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -73,7 +73,7 @@ void dropout_backward(Lowering& op) {
   op.emit(op.add(ops::DropoutBackward{op.param<fb::Dropout>().probability()}, op.inputs(0)));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kGeneratorRules[] = {
     {"Alloc", allocate},
     {"BetaRNG", draw_for_each<fb::BetaRng, Distribution::beta>},
     {"Dropout", dropout},
@@ -90,6 +90,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules generator_rules() { return selected_rules<"mge", kRules>(); }
+Rules generator_rules() { return selected_rules<"mge", kGeneratorRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -100,7 +100,7 @@ void remap(Lowering& op) {
   op.emit(from_unscaled(from_nchw(y, format), op.type(0)));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kImageRules[] = {
     {"RemapV1", remap},
     {"Resize3D", resize_volume},
     {"ResizeV2", resize},
@@ -110,6 +110,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules image_rules() { return selected_rules<"mge", kRules>(); }
+Rules image_rules() { return selected_rules<"mge", kImageRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -60,7 +60,7 @@ void set_one_hot(Lowering& op) {
       op.add(ops::ScatterElements{axis}, {op.input(0), one_hot_indices(op, axis), op.input(2)}));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kIndexingRules[] = {
     {"IncrSubtensor", add_to_items<Indices::scalars>},
     {"IndexingIncrMultiAxisVec", add_to_items<Indices::vectors>},
     {"IndexingMultiAxisVec", get_items<Indices::vectors>},
@@ -73,6 +73,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules indexing_rules() { return selected_rules<"mge", kRules>(); }
+Rules indexing_rules() { return selected_rules<"mge", kIndexingRules>(); }
 
 }  // namespace wrenlite::formats::mge

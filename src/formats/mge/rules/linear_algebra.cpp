@@ -38,7 +38,7 @@ void diagonal(Lowering& op) {
   op.emit(op.add(ops::Diagonal{op.param<fb::Diag>().diagonal()}, {op.input(0)}));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kLinearAlgebraRules[] = {
     {"BatchedMatrixMulV2", matrix_product},
     {"Cross", cross},
     {"Diag", diagonal},
@@ -50,6 +50,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules linear_algebra_rules() { return selected_rules<"mge", kRules>(); }
+Rules linear_algebra_rules() { return selected_rules<"mge", kLinearAlgebraRules>(); }
 
 }  // namespace wrenlite::formats::mge

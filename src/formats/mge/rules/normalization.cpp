@@ -98,7 +98,7 @@ void softmax_along_axis(Lowering& op) {
   op.emit(softmax(op.input(0), op.param<fb::Softmax>().axis()));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kNormalizationRules[] = {
     {"BatchNormV1", batch_norm},      {"GeneralNorm", general_norm},
     {"GroupNorm", group_norm<false>}, {"InstanceNorm", group_norm<true>},
     {"LRN", local_response_norm},     {"LayerNorm", layer_norm},
@@ -107,6 +107,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules normalization_rules() { return selected_rules<"mge", kRules>(); }
+Rules normalization_rules() { return selected_rules<"mge", kNormalizationRules>(); }
 
 }  // namespace wrenlite::formats::mge

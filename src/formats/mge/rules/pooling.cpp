@@ -77,7 +77,7 @@ void correlation(Lowering& op) {
   op.emit(op.add(costs, {op.input(0), op.input(1)}));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kPoolingRules[] = {
     {"AdaptivePoolingV1", adaptive_pooling},
     {"CorrelationForward", correlation},
     {"Images2Neibs", patches},
@@ -87,6 +87,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules pooling_rules() { return selected_rules<"mge", kRules>(); }
+Rules pooling_rules() { return selected_rules<"mge", kPoolingRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -126,7 +126,7 @@ void lstm(Lowering& op) {
   stack_layers<fb::Lstm>(op, {dnn::Cell::lstm});
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kRecurrentRules[] = {
     {"LSTMCellForward", lstm_cell},
     {"LSTMForward", lstm},
     {"RNNCellForward", rnn_cell},
@@ -135,6 +135,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules recurrent_rules() { return selected_rules<"mge", kRules>(); }
+Rules recurrent_rules() { return selected_rules<"mge", kRecurrentRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -105,7 +105,7 @@ void check_non_finite(Lowering& op) {
   op.emit({results.back(), {DType::i32}});
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kReductionRules[] = {
     {"Argmax", index_of_extreme<true>},
     {"Argmin", index_of_extreme<false>},
     {"Argsort", argsort},
@@ -121,6 +121,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules reduction_rules() { return selected_rules<"mge", kRules>(); }
+Rules reduction_rules() { return selected_rules<"mge", kReductionRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -65,10 +65,10 @@ void relayout_format(Lowering& op) {
   op.emit({relayout(x.var, op.param<fb::RelayoutFormat>()), type});
 }
 
-constexpr Rule kRules[] = {{"RelayoutFormatV1", relayout_format}};
+constexpr Rule kRelayoutRules[] = {{"RelayoutFormatV1", relayout_format}};
 
 }  // namespace
 
-Rules relayout_rules() { return selected_rules<"mge", kRules>(); }
+Rules relayout_rules() { return selected_rules<"mge", kRelayoutRules>(); }
 
 }  // namespace wrenlite::formats::mge

@@ -105,7 +105,7 @@ void padding(Lowering& op) {
                  {op.raw(0), pads, value, ints(builder, Dims::iota(rank))}));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kShapeRules[] = {
     {"AxisAddRemove", add_and_remove_axes},
     {"Broadcast", [](Lowering& op) { op.emit(broadcast_to(op.raw(0), op.sizes(1))); }},
     {"Concat", concatenate},
@@ -118,6 +118,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules shape_rules() { return selected_rules<"mge", kRules>(); }
+Rules shape_rules() { return selected_rules<"mge", kShapeRules>(); }
 
 }  // namespace wrenlite::formats::mge

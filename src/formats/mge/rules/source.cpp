@@ -41,7 +41,7 @@ void assert_equal(Lowering& op) {
   op.emit(op.add(ops::AssertWithin{op.param<fb::AssertEqual>().max_error()}, {op.raw(0), error}));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kSourceRules[] = {
     {"AssertEqual", assert_equal},
     {"Copy", identity},
     {"Host2DeviceCopy", graph_input},
@@ -58,6 +58,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules source_rules() { return selected_rules<"mge", kRules>(); }
+Rules source_rules() { return selected_rules<"mge", kSourceRules>(); }
 
 }  // namespace wrenlite::formats::mge

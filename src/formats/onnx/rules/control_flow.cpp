@@ -176,7 +176,7 @@ void scan(NodeReader& n) {
   n.becomes(has_batch ? batched(op) : op, inputs);
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kControlFlowRules[] = {
     {"If", if_rule},
     {"Loop", loop},
     {"Scan", scan},
@@ -184,6 +184,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules control_flow_rules() { return selected_rules<"onnx", kRules>(); }
+Rules control_flow_rules() { return selected_rules<"onnx", kControlFlowRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -105,7 +105,7 @@ void thresholded_relu(NodeReader& n) {
   n.gives(where(is_above(x, n.real("alpha", 1)), x, scalar_like(x, 0)));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kElementwiseRules[] = {
     {"Abs", plain<U::abs>},
     {"Acos", plain<U::acos>},
     {"Acosh", plain<U::acosh>},
@@ -185,6 +185,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules elementwise_rules() { return selected_rules<"onnx", kRules>(); }
+Rules elementwise_rules() { return selected_rules<"onnx", kElementwiseRules>(); }
 
 }  // namespace wrenlite::formats::onnx

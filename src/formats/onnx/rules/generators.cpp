@@ -91,7 +91,7 @@ void dropout(NodeReader& n) {
   n.gives(is_kept);
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kGeneratorsRules[] = {
     {"Bernoulli", bernoulli},
     {"Constant", [](NodeReader& n) { n.gives(constant(n)); }},
     {"ConstantOfShape", constant_of_shape},
@@ -107,6 +107,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules generator_rules() { return selected_rules<"onnx", kRules>(); }
+Rules generator_rules() { return selected_rules<"onnx", kGeneratorsRules>(); }
 
 }  // namespace wrenlite::formats::onnx

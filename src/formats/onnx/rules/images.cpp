@@ -88,7 +88,7 @@ void max_roi_pool(NodeReader& n) {
             {n.input(0), n.input(1), ints(n.builder(), n.dims("pooled_shape"))});
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kImagesRules[] = {
     {"AffineGrid", [](NodeReader& n) { n.becomes(ops::AffineGrid{n.flag("align_corners")}, 2); }},
     {"Col2Im", [](NodeReader& n) { n.becomes(ops::Col2Im{read_window(n)}, 3); }},
     {"GridSample", grid_sample},
@@ -101,6 +101,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules image_rules() { return selected_rules<"onnx", kRules>(); }
+Rules image_rules() { return selected_rules<"onnx", kImagesRules>(); }
 
 }  // namespace wrenlite::formats::onnx

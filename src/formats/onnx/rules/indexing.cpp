@@ -60,7 +60,7 @@ void trilu(NodeReader& n) {
   n.gives(where(is_kept, x, scalar_like(x, 0)));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kIndexingRules[] = {
     {"Compress", compress},
     {"Gather", [](NodeReader& n) { n.becomes(ops::Gather{n.integer("axis", 0)}, 2); }},
     {"GatherElements",
@@ -78,6 +78,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules indexing_rules() { return selected_rules<"onnx", kRules>(); }
+Rules indexing_rules() { return selected_rules<"onnx", kIndexingRules>(); }
 
 }  // namespace wrenlite::formats::onnx

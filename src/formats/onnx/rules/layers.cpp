@@ -66,7 +66,7 @@ void global_lp_pool(NodeReader& n) {
   norm_pool(n, [&](Var x) { return n.builder().add(ops::GlobalPool{Reduction::sum}, {x}); });
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kLayersRules[] = {
     {"AveragePool", [](NodeReader& n) { n.becomes(read_average_pool(n), 1); }},
     {"Conv", [](NodeReader& n) { n.becomes(read_conv(n, n.input(1)), 3); }},
     {"ConvTranspose", conv_transpose},
@@ -88,6 +88,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules layer_rules() { return selected_rules<"onnx", kRules>(); }
+Rules layer_rules() { return selected_rules<"onnx", kLayersRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -33,7 +33,7 @@ void cross_entropy(NodeReader& n) {
   n.gives(log_probabilities);
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kLossesRules[] = {
     {"NegativeLogLikelihoodLoss",
      [](NodeReader& n) { n.gives(negative_log_likelihood(n, n.input(0))); }},
     {"SoftmaxCrossEntropyLoss", cross_entropy},
@@ -41,6 +41,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules loss_rules() { return selected_rules<"onnx", kRules>(); }
+Rules loss_rules() { return selected_rules<"onnx", kLossesRules>(); }
 
 }  // namespace wrenlite::formats::onnx

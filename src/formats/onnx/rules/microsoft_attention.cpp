@@ -38,7 +38,7 @@ void multi_head_attention(NodeReader& n) {
             8);
 }
 
-void rotary_embedding(NodeReader& n) {
+void rotary_embedding_by_position(NodeReader& n) {
   n.expect("is_packed_batching", 0);
   require_supported(n.real("scale", 1) == 1, "a scale is not supported");
   n.becomes(ops::RotaryEmbedding{n.integer("num_heads", 0), n.integer("rotary_embedding_dim", 0),
@@ -46,14 +46,14 @@ void rotary_embedding(NodeReader& n) {
             {n.input(0), n.input(2), n.input(3), n.input(1)});
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kMicrosoftAttentionRules[] = {
     {"GroupQueryAttention", group_query_attention},
     {"MultiHeadAttention", multi_head_attention},
-    {"RotaryEmbedding", rotary_embedding},
+    {"RotaryEmbedding", rotary_embedding_by_position},
 };
 
 }  // namespace
 
-Rules microsoft_attention_rules() { return selected_rules<"onnx", kRules>(); }
+Rules microsoft_attention_rules() { return selected_rules<"onnx", kMicrosoftAttentionRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -71,7 +71,7 @@ void skip_layer_norm(NodeReader& n, bool centre) {
   n.gives(sum);
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kMicrosoftFusedRules[] = {
     {"BiasGelu", biased<UnaryFunction::gelu>},
     {"FastGelu", biased<UnaryFunction::gelu_tanh>},
     {"FusedConv", fused_conv},
@@ -85,6 +85,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules microsoft_fused_rules() { return selected_rules<"onnx", kRules>(); }
+Rules microsoft_fused_rules() { return selected_rules<"onnx", kMicrosoftFusedRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -98,7 +98,7 @@ void give_float_product(NodeReader& n, const std::vector<Var>& a, size_t scale, 
   n.gives(bias ? y + bias : y);
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kMicrosoftQuantizedRules[] = {
     {"DequantizeLinear", dequantize_linear},
     {"DynamicQuantizeMatMul",
      [](NodeReader& n) {
@@ -128,6 +128,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules microsoft_quantized_rules() { return selected_rules<"onnx", kRules>(); }
+Rules microsoft_quantized_rules() { return selected_rules<"onnx", kMicrosoftQuantizedRules>(); }
 
 }  // namespace wrenlite::formats::onnx

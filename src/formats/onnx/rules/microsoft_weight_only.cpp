@@ -95,13 +95,13 @@ void gather_block_quantized(NodeReader& n) {
                  n.integer("gather_axis", 0)));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kMicrosoftWeightOnlyRules[] = {
     {"GatherBlockQuantized", gather_block_quantized},
     {"MatMulNBits", matmul_n_bits},
 };
 
 }  // namespace
 
-Rules microsoft_weight_only_rules() { return selected_rules<"onnx", kRules>(); }
+Rules microsoft_weight_only_rules() { return selected_rules<"onnx", kMicrosoftWeightOnlyRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -88,7 +88,7 @@ void along_axis(NodeReader& n) {
                              n.opset()));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kNormalizationRules[] = {
     {"BatchNormalization", batch_norm, 7},
     {"GroupNormalization", group_norm},
     {"Hardmax", along_axis<hardmax>},
@@ -109,6 +109,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules normalization_rules() { return selected_rules<"onnx", kRules>(); }
+Rules normalization_rules() { return selected_rules<"onnx", kNormalizationRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -20,7 +20,7 @@ void quantized_matmul(NodeReader& n) {
   n.gives(requantize(reshape_to(cast(sums, DType::f32) * factor, shape_of(sums)), n.input(7)));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kQuantizedRules[] = {
     {"ConvInteger", [](NodeReader& n) { n.becomes(read_integer_conv(n, n.input(1)), 4); }},
     {"DequantizeLinear", dequantize_linear},
     {"DynamicQuantizeLinear", [](NodeReader& n) { n.becomes(ops::DynamicQuantize{}, 1); }},
@@ -69,6 +69,6 @@ Var requantize(Var steps, Var zero_point) {
   return builder.add(ops::Quantize{}, {steps, builder.constant(Tensor::scalar(1.0F)), zero_point});
 }
 
-Rules quantized_rules() { return selected_rules<"onnx", kRules>(); }
+Rules quantized_rules() { return selected_rules<"onnx", kQuantizedRules>(); }
 
 }  // namespace wrenlite::formats::onnx

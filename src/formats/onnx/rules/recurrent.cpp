@@ -90,7 +90,7 @@ void recurrent(NodeReader& n, Cell cell) {
   }
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kRecurrentRules[] = {
     {"GRU", [](NodeReader& n) { recurrent(n, Cell::gru); }, 7},
     {"LSTM", [](NodeReader& n) { recurrent(n, Cell::lstm); }, 7},
     {"RNN", [](NodeReader& n) { recurrent(n, Cell::rnn); }, 7},
@@ -98,6 +98,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules recurrent_rules() { return selected_rules<"onnx", kRules>(); }
+Rules recurrent_rules() { return selected_rules<"onnx", kRecurrentRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -43,7 +43,7 @@ class Reducer {
 };
 
 template <Reduction reduction>
-void plain(NodeReader& n) {
+void reduces(NodeReader& n) {
   n.gives(Reducer(n, reduction == Reduction::sum ? 13 : 18)(reduction, n.input(0)));
 }
 
@@ -81,7 +81,7 @@ void top_k(NodeReader& n) {
   n.becomes(ops::TopK{n.integer("axis", -1), n.flag("largest", true)}, {n.input(0), k});
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kReductionsRules[] = {
     {"ArgMax", [](NodeReader& n) { arg_extreme(n, true); }},
     {"ArgMin", [](NodeReader& n) { arg_extreme(n, false); }},
     {"CumProd", running<ops::CumProd>},
@@ -92,17 +92,17 @@ constexpr Rule kRules[] = {
      [](NodeReader& n) { function_of_sum(n, U::sqrt, unary(U::square, to_float(n.input(0)))); }},
     {"ReduceLogSum", [](NodeReader& n) { function_of_sum(n, U::log, to_float(n.input(0))); }},
     {"ReduceLogSumExp", log_sum_exp},
-    {"ReduceMax", plain<Reduction::max>},
-    {"ReduceMean", plain<Reduction::mean>},
-    {"ReduceMin", plain<Reduction::min>},
-    {"ReduceProd", plain<Reduction::product>},
-    {"ReduceSum", plain<Reduction::sum>},
+    {"ReduceMax", reduces<Reduction::max>},
+    {"ReduceMean", reduces<Reduction::mean>},
+    {"ReduceMin", reduces<Reduction::min>},
+    {"ReduceProd", reduces<Reduction::product>},
+    {"ReduceSum", reduces<Reduction::sum>},
     {"ReduceSumSquare", [](NodeReader& n) { sum_of(n, U::square); }},
     {"TopK", top_k},
 };
 
 }  // namespace
 
-Rules reduction_rules() { return selected_rules<"onnx", kRules>(); }
+Rules reduction_rules() { return selected_rules<"onnx", kReductionsRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -27,7 +27,7 @@ void join(NodeReader& n) {
   n.becomes(ops::JoinSequence{n.integer("axis"), n.flag("new_axis")}, sequence_and(n, {}));
 }
 
-void split(NodeReader& n) {
+void split_to_sequence(NodeReader& n) {
   give_sequence(n, ops::SplitToSequence{n.integer("axis", 0), n.flag("keepdims", true)},
                 {n.input(0), n.optional_input(1)});
 }
@@ -44,7 +44,7 @@ void get_element(NodeReader& n) {
   n.gives(n.operand(0));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kSequencesRules[] = {
     {"ConcatFromSequence", join},
     {"Optional", optional},
     {"OptionalGetElement", get_element},
@@ -63,11 +63,11 @@ constexpr Rule kRules[] = {
        give_sequence(n, ops::EditSequence{}, sequence_and(n, {n.optional_input(2), n.input(1)}));
      }},
     {"SequenceLength", [](NodeReader& n) { n.gives(extent_of(sequence_and(n, {})[1], 0)); }},
-    {"SplitToSequence", split},
+    {"SplitToSequence", split_to_sequence},
 };
 
 }  // namespace
 
-Rules sequence_rules() { return selected_rules<"onnx", kRules>(); }
+Rules sequence_rules() { return selected_rules<"onnx", kSequencesRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -56,7 +56,7 @@ void unsqueeze_rule(NodeReader& n) {
   n.becomes(ops::Unsqueeze{}, {n.input(0), n.list_or_input("axes", 1, 13)});
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kShapesRules[] = {
     {"CenterCropPad", [](NodeReader& n) { n.becomes(ops::CenterCropPad{n.dims("axes")}, 2); }},
     {"Concat", [](NodeReader& n) { n.becomes(ops::Concat{n.integer("axis")}, n.inputs()); }},
     {"DepthToSpace", [](NodeReader& n) { move_depth(n, false); }},
@@ -78,6 +78,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules shape_rules() { return selected_rules<"onnx", kRules>(); }
+Rules shape_rules() { return selected_rules<"onnx", kShapesRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -51,7 +51,7 @@ void mel_weight_matrix(NodeReader& n) {
   n.gives(cast(filters, n.dtype("output_datatype", DType::f32)));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kSignalsRules[] = {
     {"BlackmanWindow", [](NodeReader& n) { cosine_window(n, 0.42, 0.5, 0.08); }},
     {"DFT", dft},
     {"HammingWindow", hamming_window},
@@ -62,6 +62,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules signal_rules() { return selected_rules<"onnx", kRules>(); }
+Rules signal_rules() { return selected_rules<"onnx", kSignalsRules>(); }
 
 }  // namespace wrenlite::formats::onnx

@@ -47,7 +47,7 @@ void tensor_scatter(NodeReader& n) {
       ops::CacheUpdate{n.integer("axis", -2), n.choice("mode", false, {"linear", "circular"})}, 3);
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kTransformersRules[] = {
     {"Attention", attention},
     {"RotaryEmbedding", rotary_embedding},
     {"TensorScatter", tensor_scatter},
@@ -55,6 +55,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-Rules transformer_rules() { return selected_rules<"onnx", kRules>(); }
+Rules transformer_rules() { return selected_rules<"onnx", kTransformersRules>(); }
 
 }  // namespace wrenlite::formats::onnx
