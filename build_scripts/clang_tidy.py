@@ -21,9 +21,10 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
 PASSED = Path(os.environ["WRENLITE_CACHE"]) / "clang-tidy"
 BATCH_SIZE = 24
-# The flags that name one object, or serve GCC's precompiled headers.
+# The flags that name one object, that only GCC knows, or that serve its precompiled headers.
 IGNORED_FLAGS = re.compile(
-    r" (-[co] \S+|-Werror|-Winvalid-pch|-MD|-fpch-deps|-include \S+|-I\S+/precompiled/\S+)(?= |$)"
+    r" (-[co] \S+|-Werror|-mstringop\S+"
+    r"|-Winvalid-pch|-MD|-fpch-deps|-include \S+|-I\S+/precompiled/\S+)(?= |$)"
 )
 # What a formatted source declares at namespace scope, roughly. A miss only costs time.
 DECLARATION = re.compile(

@@ -3,7 +3,8 @@ wrenlite_layer(ops FOLDER ops USES graph)
 wrenlite_layer(passes FOLDER passes USES ops)
 wrenlite_layer(runtime FOLDER runtime USES passes dnn_device HOT)
 # Little of it is on the path of a run.
-set_source_files_properties(runtime/model.cpp runtime/plan_cache.cpp
+set_source_files_properties(runtime/check_inputs.cpp runtime/model.cpp runtime/plan_cache.cpp
+                            runtime/session.cpp runtime/stage.cpp runtime/state.cpp runtime/stream.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 wrenlite_layer(quantize FOLDER quantize USES runtime HOT OUTSIDE_ENGINE)
 wrenlite_layer(formats FOLDER formats USES ops

@@ -1,6 +1,7 @@
-# Compiles the sources of a folder as one batch, or two if some include selection.h. Parsing and
-# instantiating the standard library takes most of a small source's time, and a batch does that
-# once. So the names that are local to a source must differ from the others' in its folder.
+# Compiles the sources of a folder as one batch, apart from those that include selection.h or have
+# options of their own, which make others. Parsing and instantiating the standard library takes most
+# of a small source's time, and a batch does that once. So the names that are local to a source must
+# differ from the others' in its folder.
 #
 # CMake's own UNITY_BUILD has absolute paths in its files, which would keep checkouts from sharing
 # ccache's objects, and cannot give WRENLITE_SELECTION to some batches only.
@@ -14,7 +15,7 @@ function(compile_in_batches target)
     get_filename_component(source ${source} ABSOLUTE BASE_DIR ${folder})
     set(where ${source} TARGET_DIRECTORY ${target})
     set(own_settings "")
-    foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES OBJECT_DEPENDS)
+    foreach(property COMPILE_DEFINITIONS INCLUDE_DIRECTORIES OBJECT_DEPENDS)
       get_property(setting SOURCE ${where} PROPERTY ${property})
       string(APPEND own_settings "${setting}")
     endforeach()
@@ -25,11 +26,17 @@ function(compile_in_batches target)
       continue()
     endif()
     get_filename_component(group ${path} DIRECTORY)
+    get_property(options SOURCE ${where} PROPERTY COMPILE_OPTIONS)
+    if(options)
+      string(MAKE_C_IDENTIFIER "${options}" name)
+      string(APPEND group /${name})
+    endif()
     file(STRINGS ${source} uses_selection REGEX "^#include \"dnn/core/selection.h\"")
     if(uses_selection)
       string(APPEND group /selected)
     endif()
     list(APPEND groups ${group})
+    set(options_of_${group} "${options}")
     list(APPEND members_of_${group} ${path})
     set_property(SOURCE ${where} PROPERTY HEADER_FILE_ONLY ON)
   endforeach()
@@ -39,6 +46,8 @@ function(compile_in_batches target)
     list(JOIN members_of_${group} "\"\n#include \"" text)
     set(batch ${PROJECT_BINARY_DIR}/batches/${group}.cpp)
     file(CONFIGURE OUTPUT ${batch} CONTENT "#include \"${text}\"\n")
+    set_property(SOURCE ${batch} TARGET_DIRECTORY ${target}
+                 PROPERTY COMPILE_OPTIONS ${options_of_${group}})
     target_sources(${target} PRIVATE ${batch})
   endforeach()
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})

@@ -1,3 +1,5 @@
+#include "dnn/core/kernel_users.h"
+#include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/cpu/gemm.h"
 #include "dnn/cpu/kernels.h"
@@ -86,7 +88,7 @@ Kernel thin_matmul(const MicroKernels& micro, const MatMulProblem& p, const Batc
 Kernel TunedKernels::matmul(const MatMulProblem& p, int threads) const {
   if (p.y.dtype != DType::f32 || p.k() == 0) return ReferenceKernels::matmul(p, threads);
   if (Kernel other = openblas_if_chosen(micro_, p, policy_, threads); other.run) return other;
-  if (!p.constant_b && p.m() <= kMostThinRows && has_contiguous_axis(p.b)) {
+  if (kFusesAttention && !p.constant_b && p.m() <= kMostThinRows && has_contiguous_axis(p.b)) {
     const Batches batches = find_batches(p, batch_layout(p.b));
     if (batches.rows.extent <= kMostThinRows) return thin_matmul(micro_, p, batches, threads);
   }

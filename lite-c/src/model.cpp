@@ -58,7 +58,9 @@ int wrenlite_open_memory(const void* bytes, size_t size, const WrenliteSettings*
 int wrenlite_clone(WrenliteModel model, WrenliteModel* clone) {
   return guard_result(clone, [&] {
     const ModelEntry entry = model_entry_of(model);
-    if (is_selected("feature", "streams") && entry.stream) return add_stream(entry.stream->clone());
+    if constexpr (is_selected("feature", "streams")) {
+      if (entry.stream) return add_stream(entry.stream->clone());
+    }
     return add_model(entry.model().clone());
   });
 }

@@ -33,8 +33,10 @@ void run(const ModelEntry& entry, const WrenliteArray* inputs, size_t input_coun
     return results.memory_for(i, type, model.graph()->outputs[choice[i]].name);
   };
   const auto run_model = [&](StepObserver* observer) {
-    if (is_selected("feature", "streams") && entry.stream)
-      return entry.stream->run(views, choice, memory, limits_of(options), observer);
+    if constexpr (is_selected("feature", "streams")) {
+      if (entry.stream)
+        return entry.stream->run(views, choice, memory, limits_of(options), observer);
+    }
     model.run(views, choice, memory, limits_of(options), observer);
   };
   // Asking for a network's diagnostics also waits for its run in flight.

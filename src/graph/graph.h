@@ -31,7 +31,7 @@ struct EqualExtents {
   Origin b = kFixed;
   int b_axis = 0;
 
-  auto operator<=>(const EqualExtents&) const = default;
+  bool operator==(const EqualExtents&) const = default;
 };
 
 struct Value {

@@ -8,6 +8,8 @@
 namespace wrenlite {
 namespace {
 
+constexpr std::ptrdiff_t kRecentTies = 256;
+
 struct BrokenGuard {};
 
 void guard(bool holds) {
@@ -209,7 +211,10 @@ void ShapeProgram::bound(const Bound& bound) {
 void ShapeProgram::tie(const EqualExtents& extents) {
   const auto [a, a_axis, b, b_axis] = extents;
   if (a != kFixed && b != kFixed) {
-    if (a != b || a_axis != b_axis) ties_.insert(extents);
+    // Like layers repeat their ties, and another copy of one only costs time.
+    const auto recent = ties_.end() - std::min(std::ssize(ties_), kRecentTies);
+    if ((a != b || a_axis != b_axis) && std::find(recent, ties_.end(), extents) == ties_.end())
+      ties_.push_back(extents);
     return;
   }
   const auto [origin, axis] = a == kFixed ? std::pair(b, b_axis) : std::pair(a, a_axis);

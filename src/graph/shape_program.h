@@ -1,6 +1,5 @@
 #pragma once
 
-#include <set>
 #include <span>
 
 #include "dnn/core/kernels.h"
@@ -72,7 +71,7 @@ class ShapeProgram {
   std::vector<GuardedFact> facts_{1};
   std::vector<Origin> inputs_;
   std::vector<Call> calls_;
-  std::set<EqualExtents> ties_;
+  std::vector<EqualExtents> ties_;
   int64_t foldable_bytes_ = 0;
   uint64_t runs_ = 0;
 };

@@ -157,8 +157,9 @@ class Specializer final : public InferringBuilder {
         return results;
       };
       for (const Tensor& result :
-           options_.folds ? options_.folds->fold(*source_, node.op, inputs, output_count, compute)
-                          : compute()) {
+           kCanTrace&& options_.folds
+               ? options_.folds->fold(*source_, node.op, inputs, output_count, compute)
+               : compute()) {
         foldable_bytes_ -= result.type().bytes();
         outputs.push_back(constant(result));
       }
@@ -266,7 +267,7 @@ Specialization specialize(const Graph& graph, std::span<const TensorView> inputs
   Specializer specializer(kernels, options);
   for (size_t i = 0; i < inputs.size(); ++i) specializer.add_input(graph.inputs.at(i), inputs[i]);
   specializer.add_nodes(graph);
-  if (options.folds != nullptr) options.folds->forget_unused();
+  if (kCanTrace && options.folds != nullptr) options.folds->forget_unused();
   return specializer.split();
 }
 

@@ -4,11 +4,15 @@
 #include <map>
 #include <utility>
 
+#include "dnn/core/selection.h"
 #include "graph/layout_context.h"
 #include "ops/shape/view.h"
 
 namespace wrenlite::passes {
 namespace {
+
+constexpr bool kHasStates = is_selected("feature", "streams") || is_selected("operator", "Loop") ||
+                            is_selected("operator", "Scan");
 
 class LayoutAssigner {
  public:
@@ -22,7 +26,7 @@ class LayoutAssigner {
   }
 
   LayoutPlan run() && {
-    find_states();
+    if constexpr (kHasStates) find_states();
     for (Node& node : std::exchange(graph_.nodes, {})) place(std::move(node));
     for (const Port& port : graph_.outputs) {
       plan_.updates_in_place.push_back(port.state && notes_[port.value].state == port.state);

@@ -13,6 +13,7 @@ namespace wrenlite::passes {
 namespace {
 
 constexpr bool kHasIntegers = is_selected("feature", "integers");
+constexpr bool kHasWeightOnly = is_selected("operator", "WeightOnlyMatMul");
 
 void run(Graph& graph, std::initializer_list<void (*)(Graph&)> passes) {
   for (const auto pass : passes) {
@@ -60,7 +61,7 @@ void optimize_plan(Graph& graph, bool for_cpu) {
     graph.remove_dead_code();
   }
   run(graph, {fold_channel_gates, fuse_epilogues, skip_unread_rows});
-  if (is_selected("operator", "WeightOnlyMatMul") && for_cpu) run(graph, {fuse_block_prologues});
+  if (kHasWeightOnly && for_cpu) run(graph, {fuse_block_prologues});
   if (for_cpu) run(graph, {fuse_conv_chains});
   run(graph, {fuse_elementwise_chains});
 }

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "dnn/core/budget.h"
+#include "dnn/core/selection.h"
 #include "dnn/core/tensor_storage.h"
 #include "ops/shape/view.h"
 #include "runtime/arena_poison.h"
@@ -11,6 +12,8 @@
 
 namespace wrenlite {
 namespace {
+
+constexpr bool kKeepsTraces = is_selected("feature", "changing_shapes");
 
 /// Whether output 0 of the node can take over the memory of one input, which dies there.
 bool can_overwrite(const Node& node, size_t input, const std::vector<size_t>& overwritable,
@@ -55,7 +58,7 @@ Plan::Plan(Graph graph, Binder bind, const ShapeProgram* program) : graph_(std::
   const passes::Exactness exactness(graph_);
   layouts_ = passes::assign_layouts(graph_);
   choose_arithmetic(exactness);
-  if (program != nullptr) {
+  if (kKeepsTraces && program != nullptr) {
     find_followers(*program);
   } else {
     layouts_.views = {};
@@ -201,10 +204,10 @@ std::vector<Plan::Home> Plan::find_homes() {
 
   for (Lifetime& life : lifetimes) life.bytes += life.bytes > 0 ? ArenaPoison::kGapBytes : 0;
   std::optional<MemoryPlan> memory;
-  if (!stacking_order_.empty()) memory = restack_memory(lifetimes, stacking_order_);
+  if (kKeepsTraces && !stacking_order_.empty()) memory = restack_memory(lifetimes, stacking_order_);
   if (!memory) {
     memory = plan_memory(lifetimes);
-    if (can_refit_) stacking_order_ = stacking_order(*memory);
+    if (kKeepsTraces && can_refit_) stacking_order_ = stacking_order(*memory);
   }
   arena_bytes_ = memory->bytes;
   scratch_offsets_.assign(memory->offsets.begin() + std::ssize(homes), memory->offsets.end());

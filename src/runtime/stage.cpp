@@ -191,7 +191,7 @@ bool Stage::refit_entry(const std::shared_ptr<Lineage>& lineage, std::span<const
 void Stage::add_entry(std::span<const TensorView> inputs, const Run& run) {
   const bool for_cpu = !run.options.device;
   if (!entries_.empty()) expects_changes_ = true;
-  if (expects_changes_ && !folds_) folds_ = std::make_shared<FoldCache>();
+  if (kCanRefit && expects_changes_ && !folds_) folds_ = std::make_shared<FoldCache>();
   // The copy outlives an eviction, which any allocation can cause.
   const std::shared_ptr<FoldCache> folds = folds_;
   const bool traces = kCanRefit && expects_changes_ && for_cpu;

@@ -13,22 +13,22 @@ std::optional<float> read_scale(NodeReader& n) {
 }
 
 void group_query_attention(NodeReader& n) {
-  using enum ops::GroupQueryAttention::Input;
+  using Op = ops::GroupQueryAttention;
   n.expect("causal", 1);
   n.expect("qk_output", 0);
   require_supported(n.integer("smooth_softmax", 0) != 1, "smooth_softmax is not supported");
   // It counts the query's own position.
   const int64_t window = n.integer("local_window_size", -1);
   require_supported(window != 0, "local_window_size = 0 is not supported");
-  const ops::GroupQueryAttention op{.query_heads = n.integer("num_heads"),
-                                    .key_heads = n.integer("kv_num_heads"),
-                                    .scale = read_scale(n),
-                                    .softcap = n.real("softcap", 0),
-                                    .window_before = window < 0 ? -1 : window - 1,
-                                    .interleaved = n.flag("rotary_interleaved")};
-  std::vector<Var> inputs(kMask + 1);
+  const Op op{.query_heads = n.integer("num_heads"),
+              .key_heads = n.integer("kv_num_heads"),
+              .scale = read_scale(n),
+              .softcap = n.real("softcap", 0),
+              .window_before = window < 0 ? -1 : window - 1,
+              .interleaved = n.flag("rotary_interleaved")};
+  std::vector<Var> inputs(Op::kMask + 1);
   for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = n.optional_input(i);
-  inputs[kCosines] = n.flag("do_rotary") ? n.input(kCosines) : Var();
+  inputs[Op::kCosines] = n.flag("do_rotary") ? n.input(Op::kCosines) : Var();
   n.becomes(op, inputs);
 }
 

@@ -72,7 +72,8 @@ impl Handle {
                 ),
                 Source::Weights(other) => sys::wrenlite_clone(other.raw, &mut raw),
                 Source::Stream(other, ties) => {
-                    let values: Vec<_> = ties.iter().map(|tie| tie.2.map(TensorView::to_c)).collect();
+                    let values: Vec<_> =
+                        ties.iter().map(|tie| tie.2.map(TensorView::to_c)).collect();
                     let ties: Vec<_> = (ties.iter().zip(&values))
                         .map(|(&(input, output, _), value)| sys::WrenliteTie {
                             input,

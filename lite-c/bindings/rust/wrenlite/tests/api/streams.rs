@@ -11,7 +11,8 @@ fn append(stream: &mut Stream, value: f32) -> Vec<f32> {
 #[test]
 fn a_state_grows_and_can_be_written_cloned_and_reset() {
     let initial = Some(TensorView::new(&[1f32], &[1]).unwrap());
-    let mut stream = models::appending().stream(&[Tie { input: "past", output: "all", initial }]).unwrap();
+    let mut stream =
+        models::appending().stream(&[Tie { input: "past", output: "all", initial }]).unwrap();
     assert_eq!((stream.inputs().len(), stream.outputs().len(), stream.states().len()), (1, 0, 1));
     assert_eq!(append(&mut stream, 2.0), [1.0, 2.0]);
 
@@ -25,7 +26,9 @@ fn a_state_grows_and_can_be_written_cloned_and_reset() {
 
 #[test]
 fn a_state_of_open_shape_needs_an_initial_value() {
-    let error = models::appending().stream(&[Tie { input: "past", output: "all", initial: None }]).unwrap_err();
+    let error = models::appending()
+        .stream(&[Tie { input: "past", output: "all", initial: None }])
+        .unwrap_err();
     assert_eq!(error.kind(), ErrorKind::BadInput);
     assert!(error.to_string().contains("needs an initial value"));
 }
