@@ -26,6 +26,8 @@ struct CellSpec {
   bool reset_after_product = false;
   /// Whether an LSTM uses 1 - its input gate in place of its forget gate: ONNX's input_forget.
   bool coupled = false;
+
+  bool operator==(const CellSpec&) const = default;
 };
 
 /// The operands of a recurrent layer. All but the first two may be absent.

@@ -52,6 +52,8 @@ struct RemapSampling {
   ImageBorder border = ImageBorder::constant;
   /// The value of ImageBorder::constant.
   float fill = 0;
+
+  bool operator==(const RemapSampling&) const = default;
 };
 
 }  // namespace wrenlite::dnn

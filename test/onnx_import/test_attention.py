@@ -60,6 +60,9 @@ def test_group_query_attention_refuses_what_it_cannot_honour():
         run_node("ms.GroupQueryAttention", inputs, smooth_softmax=1, **heads)
     with pytest.raises(LiteError, match="from position 9 do not fit into a cache of 5"):
         run_node("ms.GroupQueryAttention", [*inputs[:5], np.int32([9]), inputs[6]], **heads)
+    twice = [np.concatenate([x, x]) for x in inputs[1:5]]
+    with pytest.raises(LiteError, match="does not suit a batch of"):
+        run_node("ms.GroupQueryAttention", [inputs[0], *twice, *inputs[5:]], **heads)
     with pytest.raises(LiteError, match="6 heads cannot share 4"):
         run_node("ms.GroupQueryAttention", inputs, num_heads=6, kv_num_heads=4)
 
@@ -99,6 +102,20 @@ def test_rotary_embedding(interleaved):
             )
             part = {"num_heads": 3, "rotary_embedding_dim": 8, "interleaved": interleaved}
             check_node("ms.RotaryEmbedding", [x, positions, *angles(20, 4)], **part)
+
+
+@pytest.mark.parametrize("columns", [1, 6, 9])
+def test_a_boolean_mask_may_be_short_and_may_shut_a_whole_row(columns):
+    r = Random()
+    q, k, v = r.floats(1, 2, 4, SIZE), r.floats(1, 2, 9, SIZE), r.floats(1, 2, 9, SIZE)
+    mask = r.integers(0, 1, 4, columns).astype(bool)
+    mask[0], mask[1] = False, True
+    seen = (
+        np.broadcast_to(mask, (4, 9)) if columns == 1 else np.pad(mask, [(0, 0), (0, 9 - columns)])
+    )
+    shares = np.exp(q @ k.swapaxes(2, 3) / 4) * seen
+    expected = shares @ v / np.maximum(shares.sum(3, keepdims=True), 1e-30)
+    check_node("Attention", [q, k, v, mask], opset=24, expected=[expected])
 
 
 def repeated(x):

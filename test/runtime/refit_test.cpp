@@ -30,6 +30,16 @@ struct CountPlans {
   }
 };
 
+struct NoteConstant {
+  static constexpr std::string_view name = "NoteConstant";
+  bool* is_constant;
+
+  std::vector<Var> expand(const ExpandContext& context) const {
+    *is_constant = static_cast<bool>(context.input(0).constant());
+    return {context.input(0)};
+  }
+};
+
 Session cpu_session(const std::shared_ptr<const Graph>& graph) {
   return {graph, {.kernels = &dnn::cpu_kernels()}};
 }
@@ -174,6 +184,24 @@ TEST_CASE(
   CHECK(after == before);
   CHECK(y == Approx(1));
   CHECK(states[0].view().data == memory);
+}
+
+TEST_CASE("a loop's state that is passed on unchanged is a constant to its body") {
+  Builder b;
+  const Var x = b.input("x");
+  const Var matrix = b.constant(Tensor::of<float>({2, 2}, {0, 1, 1, 1}));
+  LoopBuilder loop(b);
+  const Var carried = loop.state(matrix);
+  const Var pair = loop.state(x);
+  bool is_constant = false;
+  loop.assign(pair, matmul(pair, carried.builder().add(NoteConstant{&is_constant}, {carried})));
+  loop.limit(b.constant(Tensor::scalar(int64_t{10})));
+  add_outputs(b, loop.finish().states);
+  const std::vector<Tensor> outputs =
+      cpu_session(b.finish_shared()).run({Tensor::of<float>({1, 2}, {0, 1})});
+  CHECK(is_constant);
+  CHECK(floats(outputs[0]) == Floats{0, 1, 1, 1});
+  CHECK(floats(outputs[1]) == Floats{55, 89});
 }
 
 TEST_CASE("a state that grows is moved only when its capacity runs out") {

@@ -146,6 +146,8 @@ void CacheWrite::infer(InferContext& context) const {
   const Shape cache = context.input(0, y.dtype).shape;
   require(cache.rank() == 4 && cache == Shape{y.shape[0], y.shape[1], cache[2], y.shape[3]},
           "the cache {} does not suit the update {}", cache, y.shape);
+  require(context.input(2, DType::i64).shape == Shape{y.shape[0]},
+          "the update {} does not suit a batch of {}", y.shape, context.input(2).shape);
   y.shape[2] = context.value(3).to_int();
   context.set_output(0, y);
 }
