@@ -1,6 +1,7 @@
 #include "formats/spectrum_phase.h"
 
 #include <algorithm>
+#include <map>
 
 #include "ops/elementwise/elementwise.h"
 #include "ops/math/fourier.h"
@@ -32,6 +33,11 @@ class PhaseFinder {
                    source->op.as<ops::Dft>()
                ? test
                : nullptr;
+  }
+
+  /// The division im / re, for a choice that has a sign_test().
+  const Node* slope_of(const Node& choice) const {
+    return producer(producer(producer(choice.input(1))->input(0))->input(0));
   }
 
  private:
@@ -67,6 +73,19 @@ class PhaseFinder {
   Uses uses_;
 };
 
+/// re, or 1 where the whole bin is 0, whose phase is 0 and not the NaN of 0 / 0.
+ValueId safe_divisor(Graph& graph, const Node& slope, ValueId zero, std::vector<Node>& nodes) {
+  const auto add = [&](Operator op, std::vector<ValueId> inputs) {
+    nodes.push_back({std::move(op), std::move(inputs), {graph.add_value({})}, slope.name});
+    return nodes.back().outputs[0];
+  };
+  const ValueId re = slope.input(1);
+  const ValueId is_real = add(ops::Binary{BinaryFunction::equal}, {slope.input(0), zero});
+  const ValueId is_imaginary = add(ops::Binary{BinaryFunction::equal}, {re, zero});
+  const ValueId is_empty = add(ops::Where{}, {is_real, is_imaginary, is_real});
+  return add(ops::Where{}, {is_empty, add(ops::CastLike{}, {is_empty, re}), re});
+}
+
 }  // namespace
 
 void restore_spectrum_phases(Graph& graph) {
@@ -81,8 +100,16 @@ void restore_spectrum_phases(Graph& graph) {
   if (std::none_of(graph.nodes.begin(), graph.nodes.end(), transforms)) return;
 
   const PhaseFinder finder(graph);
+  std::map<ValueId, ValueId> zeros_by_slope;
+  for (const Node& node : graph.nodes) {
+    if (const Node* test = finder.sign_test(node))
+      zeros_by_slope.emplace(finder.slope_of(node)->outputs[0], test->input(0));
+  }
   std::vector<Node> nodes;
   for (Node node : graph.nodes) {
+    const auto zero = zeros_by_slope.find(node.outputs.empty() ? kNoValue : node.outputs[0]);
+    if (zero != zeros_by_slope.end())
+      node.inputs[1] = safe_divisor(graph, node, zero->second, nodes);
     if (const Node* test = finder.sign_test(node)) {
       // Nodes of its own, because the comparison may have other readers. 1 / +0 is above 0.
       const ValueId reciprocal = graph.add_value({});

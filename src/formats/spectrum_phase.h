@@ -4,7 +4,7 @@
 
 namespace wrenlite::formats {
 
-/// Restores the phase of a spectrum at frequency 0.
+/// Restores the phase of a spectrum at frequency 0, and in empty bins, where it is 0.
 ///
 /// ONNX has no atan2, and exporters spell its left half as `im > 0 ? atan + pi : atan - pi`. That
 /// gives -pi at im = 0, where PyTorch has +pi, and so has ONNX Runtime through its rounding errors.

@@ -256,6 +256,18 @@ def test_the_phase_of_a_spectrum_is_pi_for_a_negative_mean(isa, length):
     check(text, {"x": x}, [expected], atol=1e-5, zero=f4(0), pi=f4(np.pi), **integers)
 
 
+@pytest.mark.parametrize("level", [0, 0.05, np.nan])
+def test_an_empty_bin_has_a_phase_of_zero(level):
+    text = f"""g (float[1, 30] x) => (float y) {{ s = STFT(x, step, "", length)
+        p = Gather<axis = 2>(s, bins)  re = Gather<axis = 3>(p, i0)  im = Gather<axis = 3>(p, i1)
+        {ATAN2} }}"""
+    integers = {"step": 5, "length": 20, "bins": [0, 10], "i0": 0, "i1": 1}
+    # A constant's first bin is real, and its middle one is empty.
+    expected = np.full((1, 3, 2), level * 0, f4)
+    x = np.full((1, 30), level, f4)
+    check(text, {"x": x}, [expected], zero=f4(0), pi=f4(np.pi), **integers)
+
+
 def test_the_same_formula_on_other_data_runs_as_written():
     text = f"g (float[1] re, float[1] im) => (float[1] y) {{ {ATAN2} }}"
     check(text, {"re": f4([-1]), "im": f4([0])}, [f4([-np.pi])], zero=f4(0), pi=f4(np.pi))
