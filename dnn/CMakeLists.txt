@@ -26,7 +26,8 @@ if(WRENLITE_WITH_CUDA)
   add_subdirectory(cuda)
 endif()
 
-file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp cpu/dot/*.cpp)
+file(GLOB_RECURSE cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
+list(FILTER cpu_sources EXCLUDE REGEX /cpu/micro/)
 wrenlite_layer(dnn_cpu FOLDER cpu SOURCES ${cpu_sources} USES dnn_reference HOT)
 if(WRENLITE_WITH_OPENBLAS)
   set_source_files_properties(cpu/openblas.cpp cpu/choose_openblas.cpp PROPERTIES
@@ -65,7 +66,8 @@ set_source_files_properties(
   cpu/micro/quantized/convert.cpp reference/integer_product.cpp reference/quantized_elementwise.cpp
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
-file(GLOB micro_sources CONFIGURE_DEPENDS cpu/micro/*.cpp cpu/micro/quantized/*.cpp)
+file(GLOB_RECURSE micro_sources CONFIGURE_DEPENDS cpu/micro/*.cpp)
+list(FILTER micro_sources EXCLUDE REGEX /micro/extensions/)
 foreach(isa IN LISTS WRENLITE_INSTRUCTION_SETS)
   add_inner_loops(wrenlite_${isa} ${isa} "${micro_sources}" ${WRENLITE_FLAGS_${isa}})
   foreach(name IN LISTS WRENLITE_EXTENSIONS_${isa})

@@ -130,4 +130,6 @@ Kernel TunedKernels::copy(const CopyProblem& problem) const {
   return {run, "transpose"};
 }
 
+Kernel TunedKernels::select(const SelectProblem& p) const { return ReferenceKernels::select(p); }
+
 }  // namespace wrenlite::dnn::cpu

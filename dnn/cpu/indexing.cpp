@@ -181,4 +181,10 @@ Kernel TunedKernels::scatter(const ScatterProblem& p) const {
   return {run, "scatter", runs->scratch_bytes()};
 }
 
+Kernel TunedKernels::nonzero(const NonZeroProblem& p) const { return ReferenceKernels::nonzero(p); }
+
+const ImageKernels& TunedKernels::image() const { return ReferenceKernels::image(); }
+
+const MathKernels& TunedKernels::math() const { return ReferenceKernels::math(); }
+
 }  // namespace wrenlite::dnn::cpu

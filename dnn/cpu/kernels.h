@@ -24,10 +24,12 @@ class TunedKernels : public ReferenceKernels {
   Kernel recurrent(const RecurrentProblem& problem, int threads) const override;
   Kernel unary(const UnaryProblem& problem) const override;
   Kernel binary(const BinaryProblem& problem) const override;
+  Kernel select(const SelectProblem& problem) const override;
   Kernel concat(const ConcatProblem& problem) const override;
   Kernel copy(const CopyProblem& problem) const override;
   Kernel gather(const Picks& picks) const override;
   Kernel scatter(const ScatterProblem& problem) const override;
+  Kernel nonzero(const NonZeroProblem& problem) const override;
   Kernel reduce(const ReduceProblem& problem) const override;
   Kernel softmax(const SoftmaxProblem& problem) const override;
   Kernel normalize(const NormalizeProblem& problem) const override;
@@ -40,6 +42,8 @@ class TunedKernels : public ReferenceKernels {
   Kernel conv_chain(const ConvChainProblem& problem, int threads) const override;
   Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
   const QuantizedKernels& quantized() const override { return quantized_; }
+  const ImageKernels& image() const override;
+  const MathKernels& math() const override;
 
  private:
   Kernel byte_pool(const PoolProblem& problem) const;

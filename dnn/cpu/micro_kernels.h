@@ -117,7 +117,11 @@ struct BinarySource : Source {
   bool is_repeated = false;
 };
 
+struct AxisLoops;
+struct ElementLoops;
+struct ProductLoops;
 struct QuantizedLoops;
+struct SamplingLoops;
 struct WeightOnlyLoops;
 
 struct MicroKernels {
@@ -178,6 +182,10 @@ struct MicroKernels {
   void (*widen_halves)(const uint16_t* x, float* y, int64_t count);
   void (*narrow_to_halves)(const float* x, uint16_t* y, int64_t count);
   const WeightOnlyLoops* weight_only;
+  const ElementLoops* elements;
+  const AxisLoops* axes;
+  const SamplingLoops* sampling;
+  const ProductLoops* products;
 };
 
 // Each is defined only in builds for its architecture. On 64-bit ARM the baseline is NEON.

@@ -46,6 +46,10 @@ void finish_rows(Source sums, const Epilogue& epilogue, Target y, IndexRange row
 void widen_halves(const uint16_t* x, float* y, int64_t count);
 void narrow_to_halves(const float* x, uint16_t* y, int64_t count);
 extern const WeightOnlyLoops kWeightOnlyLoops;
+extern const ElementLoops kElementLoops;
+extern const AxisLoops kAxisLoops;
+extern const SamplingLoops kSamplingLoops;
+extern const ProductLoops kProductLoops;
 
 /// An activation in two parts: a clamp, which costs nothing in registers, and anything else, which
 /// is applied to the stored results while they are still in the cache.

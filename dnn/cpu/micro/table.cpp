@@ -47,6 +47,10 @@ constinit const MicroKernels kMicroKernels = {
     .widen_halves = kConvertsHalves ? widen_halves : nullptr,
     .narrow_to_halves = kConvertsHalves ? narrow_to_halves : nullptr,
     .weight_only = is_selected("operator", "WeightOnlyMatMul") ? &kWeightOnlyLoops : nullptr,
+    .elements = &kElementLoops,
+    .axes = &kAxisLoops,
+    .sampling = &kSamplingLoops,
+    .products = &kProductLoops,
 };
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
