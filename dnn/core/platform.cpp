@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
@@ -45,6 +46,35 @@ bool is_usual(uint64_t) { return false; }
 uint64_t float_mode() { return 0; }
 void set_float_mode(uint64_t) {}
 #endif
+
+/// The text of a file that describes one of the first core's caches, or nothing.
+std::array<char, 32> cache_property(int cache, const char* name) {
+  std::array<char, 80> path{};
+  std::snprintf(path.data(), path.size(), "/sys/devices/system/cpu/cpu0/cache/index%d/%s", cache,
+                name);
+  std::array<char, 32> text{};
+  const int file = open(path.data(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return text;
+  if (read(file, text.data(), text.size() - 1) < 0) text = {};
+  close(file);
+  return text;
+}
+
+// sysconf() says nothing on ARM, and on AMD's processors sums the last level over all chiplets.
+CacheSizes read_cache_sizes() {
+  CacheSizes sizes;
+  for (int cache = 0;; ++cache) {
+    const char level = cache_property(cache, "level")[0];
+    if (level == 0) break;
+    const int64_t bytes = std::strtoll(cache_property(cache, "size").data(), nullptr, 10) << 10;
+    if (bytes <= 0 || cache_property(cache, "type")[0] == 'I') continue;
+    if (level == '1') sizes.level1 = bytes;
+    if (level == '2') sizes.level2 = bytes;
+    if (level >= '2') sizes.last_level = bytes;
+  }
+  sizes.last_level = std::max(sizes.last_level, sizes.level2);
+  return sizes;
+}
 
 }  // namespace
 
@@ -106,6 +136,11 @@ int allowed_cores() {
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
 #endif
   return std::max<int>(std::thread::hardware_concurrency(), 1);
+}
+
+const CacheSizes& cache_sizes() {
+  static const CacheSizes sizes = read_cache_sizes();
+  return sizes;
 }
 
 void spin_pause() {

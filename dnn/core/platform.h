@@ -32,6 +32,16 @@ void return_free_memory();
 /// The number of cores that this thread's affinity allows.
 int allowed_cores();
 
+/// In bytes. The defaults stand where the system does not say.
+struct CacheSizes {
+  int64_t level1 = 32 << 10;  ///< One core's, for data.
+  int64_t level2 = 512 << 10;
+  int64_t last_level = 8 << 20;  ///< Shared with other cores, and at least `level2`.
+};
+
+/// Those of the first core, so that they are the same in every run.
+const CacheSizes& cache_sizes();
+
 /// Tells the processor that this thread is waiting in a loop.
 void spin_pause();
 
