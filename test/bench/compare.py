@@ -90,6 +90,10 @@ def main():
         # The other peers would need converters and quantisers of their own.
         engines = [e for e in engines if e in ("Wrenlite", "ONNX Runtime", "OpenVINO")]
         engines.append(timing.FLOAT32)
+    elif names[0] in models.SUITES["everyday"]:
+        # The converter for MegEngine knows few of their operators.
+        engines = [e for e in engines if e != "MegEngine"]
+        engines.insert(1, timing.PYTHON)
 
     peak = measure_peak()
     versions = {}

@@ -43,6 +43,17 @@ def wrenlite(model, threads):
     return through_lite_api(network, model.path, model, "")
 
 
+def wrenlite_in_python(model, threads):
+    """As a Python user calls it: each run takes the inputs and returns new arrays."""
+    os.environ["WRENLITE_LIBRARY"] = str(abi.LIBRARY)
+    import wrenlite as package
+
+    network = package.load(model.path, threads=threads)
+    return Loaded(
+        "", lambda: network.run(model.inputs), lambda: list(network.run(model.inputs).values())
+    )
+
+
 def onnxruntime(model, threads):
     import onnxruntime as ort
 
@@ -85,7 +96,7 @@ def openvino(model, threads):
 
 def converted(model, tool, command, prepare=None):
     """Runs a peer's converter once, in a folder of its own, and returns the folder."""
-    from bench.models import FOLDER
+    from bench.exporting import FOLDER
 
     folder = FOLDER / f"{model.name}-{tool}"
     if not folder.exists():

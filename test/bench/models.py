@@ -2,70 +2,32 @@
 
 import json
 import math
-import os
 import tempfile
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import onnx
+from bench import everyday
+from bench.exporting import FOLDER, calibrated, export
 from bench.model import Model
 from onnx import numpy_helper
 
-FOLDER = Path(os.environ["WRENLITE_CACHE"]) / "bench-models"
 SHARED = Path(__file__).resolve().parents[3] / "shared/models/onnx"
-
-
-def calibrated(network, shape):
-    """Gives untrained batch normalisation real statistics, so that activations do not vanish."""
-    import torch
-
-    for module in network.modules():
-        if isinstance(module, torch.nn.BatchNorm2d):
-            module.momentum = 1.0
-            torch.nn.init.uniform_(module.weight, 0.5, 1.0)
-            torch.nn.init.uniform_(module.bias, 0.0, 0.5)
-    with torch.no_grad():
-        network.train()(torch.randn(4, *shape[1:]))
-    return network.eval()
-
-
-def export(name, make_network, inputs):
-    """Exports once. Speed does not depend on the weights, so most networks keep seeded ones."""
-    path = FOLDER / f"{name}.onnx"
-    if not path.exists():
-        import torch
-
-        print(f"Exporting {name}", flush=True)
-        FOLDER.mkdir(parents=True, exist_ok=True)
-        torch.manual_seed(0)
-        arguments = tuple(map(torch.from_numpy, inputs.values()))
-        partial = path.with_suffix(".partial")
-        with warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(
-                make_network(),
-                arguments,
-                partial,
-                input_names=list(inputs),
-                opset_version=17,
-                dynamo=False,
-            )
-        partial.rename(path)
-    return Model(name, path, inputs)
 
 
 def image_model(source, architecture, shape=(1, 3, 224, 224), pretrained=False):
     def make_network():
-        if source == "torchvision":
-            import torchvision
-
-            return calibrated(torchvision.models.get_model(architecture), shape)
         import timm
+        import torch
+        import torchvision
 
-        network = timm.create_model(architecture, pretrained=pretrained)
-        return network.eval() if pretrained else calibrated(network, shape)
+        if source == "torchvision":
+            network = torchvision.models.get_model(architecture)
+        else:
+            network = timm.create_model(architecture, pretrained=pretrained)
+        return network.eval() if pretrained else calibrated(network, torch.randn(4, *shape[1:]))
 
     pixels = np.random.default_rng(0).standard_normal(shape, np.float32)
     return lambda name: export(name, make_network, {"data": pixels})
@@ -197,6 +159,7 @@ BFLOAT16: dict[str, Callable[[str], Model]] = {
 SUITES = {
     "main": SUITE,
     "others": OTHERS,
+    "everyday": everyday.SUITE,
     "int8": INT8,
     "other_int8": OTHER_INT8,
     "bf16": BFLOAT16,

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from bench.engines import ENGINES
+from bench.engines import ENGINES, wrenlite_in_python
 
 TURN_SECONDS = 0.15
 PERCENTILE = 10
@@ -21,10 +21,15 @@ QUANTIZED_ERROR_RATIO = 1.5
 BFLOAT16_ERROR = 0.1
 # Wrenlite on the float32 model that a quantised or bfloat16 one stands for.
 FLOAT32 = "Our float32"
+PYTHON = "Our Python"
+# Indices such as ArgMax's differ wherever two scores are within rounding of each other.
+DIFFERENT_INDICES = 1e-3
 LOAD_SECONDS = 300
 
 
 def load_model(engine, model, threads):
+    if engine == PYTHON:
+        return wrenlite_in_python(model, threads)
     if engine == FLOAT32:
         engine, model = "Wrenlite", model.original
     return ENGINES[engine](model, threads)
@@ -45,6 +50,12 @@ def serve(pipe, load, *arguments):
             loaded.run()
             times.append(time.perf_counter() - start)
         pipe.send(times)
+
+
+def is_close(got, wanted, tolerance):
+    if wanted.dtype.kind == "i":
+        return np.count_nonzero(got != wanted) <= DIFFERENT_INDICES * wanted.size
+    return np.abs(got - wanted).max(initial=0) <= tolerance * np.abs(wanted).max(initial=1e-3)
 
 
 class Contestant:
@@ -75,9 +86,7 @@ class Contestant:
 
     def agrees_with(self, expected, tolerance=TOLERANCE):
         return len(self.outputs) == len(expected) and all(
-            got.size == wanted.size
-            and np.abs(got.ravel() - wanted.ravel()).max(initial=0)
-            <= tolerance * np.abs(wanted).max(initial=1e-3)
+            got.size == wanted.size and is_close(got.ravel(), wanted.ravel(), tolerance)
             for got, wanted in zip(self.outputs, expected, strict=True)
         )
 
