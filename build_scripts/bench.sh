@@ -2,6 +2,7 @@
 # bench.sh [SUITE] [OPTION...] runs a benchmark. `bench.sh SUITE --help` lists the suite's options.
 #
 #   models          The default: models beside other runtimes
+#   sweep           Each operator, type and layout beside ONNX Runtime; takes patterns
 #   shapes          Text, speech and loops, whose shapes change on every call
 #   llama_cpp       llama.cpp, which must be installed, on the language model of `shapes`
 #   startup         Start-up time and memory beside ONNX Runtime
@@ -17,6 +18,13 @@ suite_models() {
   cmake --preset release --log-level=WARNING -DWRENLITE_BUILD_TESTS=ON >/dev/null
   cmake --build build --parallel "$(nproc)" --target lite_shared gemm_bench >&2
   PYTHONPATH=test python -m bench.compare "$@"
+}
+
+suite_sweep() {
+  need_build_packages
+  use_python test test/requirements.txt
+  build_targets lite_shared >&2
+  PYTHONPATH=test:lite-c/bindings/python python -m bench.sweep "$@"
 }
 
 suite_shapes() {
