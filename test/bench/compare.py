@@ -1,6 +1,7 @@
 """Times Wrenlite beside other runtimes, after checking all outputs against ONNX Runtime's."""
 
 import argparse
+import contextlib
 import json
 import re
 import statistics
@@ -30,7 +31,7 @@ def speedup(results):
     return min(times.values()) / ours if ours else None
 
 
-def measure_table(names, engines, threads, rounds, peak, versions):
+def measure_table(names, engines, threads, options, peak, versions):
     """Prints each row as it is measured, and adds the peers' versions to `versions`."""
     print(f"\n{threads} thread{'s' * (threads > 1)}, milliseconds:\n")
     last_columns = ["Over float32", "Error"] if timing.FLOAT32 in engines else ["Share of peak"]
@@ -39,7 +40,7 @@ def measure_table(names, engines, threads, rounds, peak, versions):
     table = {}
     for name in names:
         model = models.load(name)
-        results, found = timing.compare(engines, model, threads, rounds)
+        results, found = timing.compare(engines, model, threads, options.rounds, options.busy)
         table[name] = results
         versions |= found
         ratios = []
@@ -78,6 +79,10 @@ def main():
     )
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--avx2", action="store_true", help="hold the runtimes to AVX2")
+    parser.add_argument(
+        "--busy", action="store_true", help="mean times, with another program on one of the cores"
+    )
     parser.add_argument("--chart", type=Path, help="draw the results into this SVG or PNG file")
     options = parser.parse_args()
     names = options.models or list(models.SUITES[options.suite])
@@ -95,11 +100,16 @@ def main():
         engines = [e for e in engines if e != "MegEngine"]
         engines.insert(1, timing.PYTHON)
 
+    if options.avx2:
+        print(f"Held to AVX2: {timing.hold_to_avx2()}.")
     peak = measure_peak()
     versions = {}
-    tables = {
-        n: measure_table(names, engines, n, options.rounds, peak, versions) for n in options.threads
-    }
+    with contextlib.ExitStack() as conditions:
+        if options.busy:
+            conditions.enter_context(timing.one_busy_core(max(2, *options.threads)))
+        tables = {
+            n: measure_table(names, engines, n, options, peak, versions) for n in options.threads
+        }
     print("\nPeers: " + ", ".join(f"{engine} {versions[engine]}" for engine in versions) + ".")
     if options.chart:
         chart.draw(tables, options.chart)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from bench.engines import ENGINES, wrenlite_in_python
+from support.abi import BUILD
 
 TURN_SECONDS = 0.15
 PERCENTILE = 10
@@ -105,7 +106,38 @@ def is_right(contestant, contestants, model):
     return contestant.error_against(exact) <= limit
 
 
-def race(load, engines, model, threads, rounds, is_right):
+def occupy(core):
+    os.sched_setaffinity(0, {core})
+    while True:
+        pass
+
+
+@contextlib.contextmanager
+def one_busy_core(cores):
+    """Confines the contestants to this many cores, and has another program spin on the last."""
+    allowed = os.sched_getaffinity(0)
+    chosen = sorted(allowed)[:cores]
+    os.sched_setaffinity(0, chosen)
+    program = multiprocessing.get_context("spawn").Process(target=occupy, args=(chosen[-1],))
+    program.start()
+    try:
+        yield
+    finally:
+        program.kill()
+        program.join()
+        os.sched_setaffinity(0, allowed)
+
+
+def hold_to_avx2():
+    """For the processes that start from now on. Returns which engines it holds."""
+    os.environ |= {"WRENLITE_ISA": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2"}
+    if "cpuid_fault" not in Path("/proc/cpuinfo").read_text():
+        return "Wrenlite and OpenVINO"
+    os.environ["LD_PRELOAD"] = str((BUILD / "lib/libhide_avx512.so").resolve(strict=True))
+    return "all runtimes"
+
+
+def race(load, engines, model, threads, rounds, is_right, busy=False):
     """Returns milliseconds, or a reason, for each engine; and the contestants."""
     contestants = {}
     try:
@@ -121,7 +153,10 @@ def race(load, engines, model, threads, rounds, is_right):
             for contestant in running.values():
                 contestant.take_turn()
         for engine, contestant in running.items():
-            results[engine] = 1000 * float(np.percentile(contestant.times, PERCENTILE))
+            # A low percentile would hide the stalls that a busy core causes.
+            times = contestant.times
+            seconds = np.mean(times) if busy else np.percentile(times, PERCENTILE)
+            results[engine] = 1000 * float(seconds)
         return results, contestants
     finally:
         for contestant in contestants.values():
@@ -129,10 +164,10 @@ def race(load, engines, model, threads, rounds, is_right):
             contestant.process.join()
 
 
-def compare(engines, model, threads, rounds):
+def compare(engines, model, threads, rounds, busy=False):
     """Returns milliseconds, or a reason, for each engine; and the versions of those that loaded."""
     check = functools.partial(is_right, model=model)
-    results, contestants = race(load_model, engines, model, threads, rounds, check)
+    results, contestants = race(load_model, engines, model, threads, rounds, check, busy)
     if model.original and isinstance(results["Wrenlite"], float):
         error = contestants["Wrenlite"].error_against(contestants[FLOAT32].outputs)
         results["Error"] = f"{error:.1%}"
