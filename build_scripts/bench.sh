@@ -17,7 +17,7 @@ suite_models() {
   use_python models test/requirements-models.txt
   cmake --preset release --log-level=WARNING -DWRENLITE_BUILD_TESTS=ON >/dev/null
   cmake --build build --parallel "$(nproc)" --target lite_shared gemm_bench >&2
-  PYTHONPATH=test python -m bench.compare "$@"
+  PYTHONPATH=test:lite-c/bindings/python python -m bench.compare "$@"
 }
 
 suite_sweep() {
