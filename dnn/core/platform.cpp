@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <thread>
 
 #if defined(__linux__)
@@ -45,6 +46,27 @@ constexpr uint64_t kFlushBits = 0;
 bool is_usual(uint64_t) { return false; }
 uint64_t float_mode() { return 0; }
 void set_float_mode(uint64_t) {}
+#endif
+
+#if defined(__GLIBC__)
+int64_t read_clock(clockid_t clock) {
+  timespec time{};
+  if (clock_gettime(clock, &time) != 0) return -1;
+  return int64_t{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+}
+
+/// The system moves a thread at once if its affinity loses the core that it is on.
+bool nudge(pthread_t thread, int core, bool is_towards) {
+  cpu_set_t allowed;
+  if (core < 0 || pthread_getaffinity_np(thread, sizeof allowed, &allowed) != 0 ||
+      !CPU_ISSET(core, &allowed))
+    return false;
+  cpu_set_t wanted = allowed;
+  CPU_CLR(core, &wanted);
+  if (is_towards) CPU_XOR(&wanted, &wanted, &allowed);
+  return pthread_setaffinity_np(thread, sizeof wanted, &wanted) == 0 &&
+         pthread_setaffinity_np(thread, sizeof allowed, &allowed) == 0;
+}
 #endif
 
 /// The text of a file that describes one of the first core's caches, or nothing.
@@ -137,6 +159,29 @@ int allowed_cores() {
 #endif
   return std::max<int>(std::thread::hardware_concurrency(), 1);
 }
+
+#if defined(__GLIBC__)
+int current_core() { return sched_getcpu(); }
+
+bool leave_core(int core) { return nudge(pthread_self(), core, false); }
+
+bool move_to_core(pthread_t thread, int core) { return nudge(thread, core, true); }
+
+int64_t running_time(pthread_t thread) {
+  // In some sandboxes these clocks advance only every few milliseconds.
+  static const bool is_exact = [] {
+    const int64_t first = read_clock(CLOCK_THREAD_CPUTIME_ID);
+    return read_clock(CLOCK_THREAD_CPUTIME_ID) > first;
+  }();
+  clockid_t clock = 0;
+  return is_exact && pthread_getcpuclockid(thread, &clock) == 0 ? read_clock(clock) : -1;
+}
+#else
+int current_core() { return -1; }
+bool leave_core(int) { return false; }
+bool move_to_core(pthread_t, int) { return false; }
+int64_t running_time(pthread_t) { return -1; }
+#endif
 
 const CacheSizes& cache_sizes() {
   static const CacheSizes sizes = read_cache_sizes();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <cfenv>
 #include <cstddef>
 #include <cstdint>
@@ -31,6 +33,16 @@ void return_free_memory();
 
 /// The number of cores that this thread's affinity allows.
 int allowed_cores();
+
+/// The core that runs this thread, or -1 if the system does not say.
+int current_core();
+
+/// These move a thread once, within its affinity, which they leave as it was. False if they cannot.
+bool leave_core(int core);
+bool move_to_core(pthread_t thread, int core);
+
+/// The nanoseconds for which a thread has run, or -1 if the system does not say.
+int64_t running_time(pthread_t thread);
 
 /// In bytes. The defaults stand where the system does not say.
 struct CacheSizes {

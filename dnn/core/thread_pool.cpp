@@ -19,25 +19,52 @@
 namespace wrenlite::dnn {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
 // Long enough to bridge the gaps between the layers of a run, and far too short to drain a battery.
-constexpr std::chrono::microseconds kSpinTime{500};
+constexpr Clock::duration kSpinTime = 500us;
+// How often a waiting caller asks whether its workers are still running.
+constexpr Clock::duration kWatchTime = 20us;
 // More ranges than threads let a fast thread relieve a slow one.
 constexpr int64_t kRangesPerThread = 4;
 
-/// Returns false if `ready` stayed false for kSpinTime.
+/// Returns false if `ready` stayed false for that long.
 template <class Ready>
-bool spin_until(const Ready& ready) {
-  std::chrono::steady_clock::time_point deadline;
+bool spin_until(const Ready& ready, Clock::duration time) {
+  Clock::time_point deadline;
   for (int round = 0;; ++round) {
     for (int i = 0; i < 64; ++i) {
       if (ready()) return true;
       platform::spin_pause();
     }
-    const auto now = std::chrono::steady_clock::now();
-    if (round == 0) deadline = now + kSpinTime;
+    const auto now = Clock::now();
+    if (round == 0) deadline = now + time;
     if (now > deadline) return false;
   }
 }
+
+/// The time that a worker has saved its callers, less the time that they have waited for it. One on
+/// a slow or crowded core can fall into debt, and then stays out of the way for a while.
+class Usefulness {
+ public:
+  /// Returns for how long to rest.
+  Clock::duration add(Clock::duration saved) {
+    balance_ = std::min(balance_ + saved, kMostCredit);
+    if (balance_ > -kMostDebt) return {};
+    return std::min(-std::exchange(balance_, {}) * kRestPerDebt, kLongestRest);
+  }
+
+ private:
+  // A worker that is useful on the whole outlasts a rare stall.
+  static constexpr Clock::duration kMostCredit = 20ms;
+  static constexpr Clock::duration kMostDebt = 1ms;
+  // So trying again costs about 3% of the time.
+  static constexpr int kRestPerDebt = 32;
+  static constexpr Clock::duration kLongestRest = 500ms;
+
+  Clock::duration balance_ = kMostCredit / 4;
+};
 
 }  // namespace
 
@@ -45,21 +72,24 @@ class ThreadPool::Team {
  public:
   using Task = FunctionRef<void(int64_t, int)>;
 
-  explicit Team(int threads) : shares_(threads) {}
+  explicit Team(int threads) : shares_(threads), workers_(threads - 1) {}
 
   ~Team() {
     stopping_ = true;
     helpers_ = kMaxThreads;
+    end_rests();
     open_job();
-    for (std::thread& worker : workers_) worker.join();
+    for (Worker& worker : workers_) {
+      if (worker.thread.joinable()) worker.thread.join();
+    }
   }
 
   /// Apart from the constructor, so that the destructor joins those that started if one cannot.
   static std::unique_ptr<Team> start(int threads) {
     auto team = std::make_unique<Team>(threads);
-    team->workers_.reserve(threads);  // To lose a running thread would end the process.
     for (int thread = 0; thread < team->caller(); ++thread) {
-      team->workers_.push_back(start_thread([self = team.get(), thread] { self->serve(thread); }));
+      team->workers_[thread].thread =
+          start_thread([self = team.get(), thread] { self->serve(thread); });
     }
     return team;
   }
@@ -86,17 +116,23 @@ class ThreadPool::Team {
       shares_[thread].next.store(count * thread / threads, std::memory_order_relaxed);
       shares_[thread].end = count * (thread + 1) / threads;
     }
-    task_ = &task;
+    task_ = task;
     steal_ = steal;
     helpers_.store(helpers, std::memory_order_relaxed);
     budget_ = Budget::current();
     denormals_ = platform::denormals();
+    caller_core_.store(steal ? platform::current_core() : -1, std::memory_order_relaxed);
     open_job();
-    work(caller());
-    if (!steal) wait_until([&] { return std::all_of(shares_.begin(), shares_.end(), is_taken); });
+    if (!steal) end_rests();
+    const Clock::time_point start = Clock::now();
+    const int64_t done = work(caller());
+    while (!steal && !std::all_of(shares_.begin(), shares_.end(), is_taken))
+      std::this_thread::yield();
+    const Clock::time_point end = Clock::now();
+    closed_at_.store(end, std::memory_order_relaxed);
+    task_time_.store((end - start) / std::max<int64_t>(done, 1), std::memory_order_relaxed);
     // A worker that has not joined by now is not waited for: it may be asleep, or have no core.
-    state_.fetch_and(~kOpen);
-    wait_until([&] { return (state_.load() & kJoinedMask) == 0; });
+    if ((state_.fetch_and(~kOpen) & kJoinedMask) != 0) wait_for_workers();
     if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
   }
 
@@ -106,18 +142,29 @@ class ThreadPool::Team {
   static constexpr uint64_t kOpen = uint64_t{1} << 16;
   static constexpr int kJobShift = 17;
 
+  static constexpr auto kNoTask = [](int64_t, int) {};
+
   struct alignas(64) Share {
     std::atomic<int64_t> next = 0;
     int64_t end = 0;
   };
 
-  static bool is_taken(const Share& share) { return share.next.load() >= share.end; }
+  struct alignas(64) Worker {
+    /// Runs a function that moves the thread, unless another is doing so: each restores the
+    /// affinity that it found.
+    bool move(FunctionRef<bool()> mover) {
+      if (is_moving.exchange(true)) return false;
+      const bool has_moved = mover();
+      is_moving = false;
+      return has_moved;
+    }
 
-  template <class Ready>
-  static void wait_until(const Ready& ready) {
-    if (spin_until(ready)) return;
-    while (!ready()) std::this_thread::yield();
-  }
+    std::thread thread;
+    std::atomic<bool> is_in_job = false;
+    std::atomic<bool> is_moving = false;
+  };
+
+  static bool is_taken(const Share& share) { return share.next.load() >= share.end; }
 
   int caller() const { return static_cast<int>(shares_.size()) - 1; }
 
@@ -129,33 +176,103 @@ class ThreadPool::Team {
     }
   }
 
-  void work(int thread) try {
+  void end_rests() {
+    const std::lock_guard lock(mutex_);
+    rested_.notify_all();
+  }
+
+  /// A worker that loses its core in the middle of a task would keep everyone waiting for another
+  /// program's time slice, which is milliseconds. So the caller lends it its own core.
+  void wait_for_workers() {
+    const auto have_left = [&] { return (state_.load() & kJoinedMask) == 0; };
+    for (size_t i = 0; !spin_until(have_left, kWatchTime); i = (i + 1) % workers_.size()) {
+      while (!workers_[i].is_in_job && i + 1 < workers_.size()) ++i;
+      Worker& worker = workers_[i];
+      const pthread_t handle = worker.thread.native_handle();
+      const int64_t time = platform::running_time(handle);
+      if (spin_until(have_left, kWatchTime)) return;
+      if (platform::running_time(handle) != time) continue;
+      if (time < 0 || !worker.is_in_job) {
+        std::this_thread::yield();
+        continue;
+      }
+      worker.move([&] { return platform::move_to_core(handle, platform::current_core()); });
+      std::unique_lock lock(mutex_);
+      has_lent_core_ = true;
+      left_.wait(lock, [&] { return !worker.is_in_job; });
+      has_lent_core_ = false;
+    }
+  }
+
+  /// Returns how many tasks it has done.
+  int64_t work(int thread) try {
+    int64_t done = 0;
     const Budget::Scope scope(budget_);
     for (size_t i = 0; i < (steal_ ? shares_.size() : 1); ++i) {
       Share& share = shares_[(thread + i) % shares_.size()];
-      while (!is_taken(share)) {
+      // A look before taking would cost one more exchange of the cache line.
+      while (i == 0 || !is_taken(share)) {
         const int64_t index = share.next.fetch_add(1);
         if (index >= share.end) break;
         if (budget_ != nullptr) budget_->throw_if_interrupted();
-        (*task_)(index, thread);
+        task_(index, thread);
+        ++done;
       }
     }
+    return done;
   } catch (...) {
     for (Share& share : shares_) share.next = share.end;
     const std::lock_guard lock(mutex_);
     if (!error_) error_ = std::current_exception();
+    return 0;
+  }
+
+  /// Works in the job that the worker has joined, and leaves it. Returns the time that this saved.
+  Clock::duration help(int thread) {
+    platform::set_denormals(denormals_);
+    const Clock::time_point start = Clock::now();
+    const int64_t done = work(thread);
+    const Clock::time_point end = Clock::now();
+    Clock::duration saved = end - start;
+    if ((state_.load() & kOpen) == 0) {
+      const Clock::duration late = std::max(end - closed_at_.load(), {});
+      saved = done * task_time_.load() - late;
+    }
+    workers_[thread].is_in_job = false;
+    state_.fetch_sub(1);
+    if (has_lent_core_) {
+      const std::lock_guard lock(mutex_);
+      left_.notify_one();
+    }
+    return saved;
+  }
+
+  /// on_each_thread() needs every worker, and so does the destructor.
+  void rest(Clock::duration time) {
+    std::unique_lock lock(mutex_);
+    rested_.wait_for(lock, time, [&] { return helpers_ >= std::ssize(shares_); });
+  }
+
+  /// On the caller's core a worker only takes its time. False if it is there, and must stay.
+  bool step_aside(int thread) {
+    const int core = caller_core_.load(std::memory_order_relaxed);
+    return core < 0 || platform::current_core() != core ||
+           workers_[thread].move([&] { return platform::leave_core(core); });
   }
 
   void serve(int thread) {
     const platform::FloatMode float_mode;
+    Usefulness usefulness;
     for (uint64_t seen = 0;;) {
       const auto has_news = [&] { return state_.load() >> kJobShift != seen && thread < helpers_; };
-      if (!spin_until(has_news)) {
+      if (!spin_until(has_news, kSpinTime)) {
         std::unique_lock lock(mutex_);
         ++sleepers_;
         wake_.wait(lock, has_news);
         --sleepers_;
       }
+      __builtin_prefetch(&shares_[thread], 1);
+      if (!step_aside(thread)) rest(kSpinTime);
       uint64_t state = state_.load();
       if (stopping_) return;
       while ((state & kOpen) != 0 && !state_.compare_exchange_weak(state, state + 1)) {
@@ -164,25 +281,34 @@ class ThreadPool::Team {
       if ((state & kOpen) == 0) continue;
       // The job that the destructor opens has no task.
       if (stopping_) return;
-      platform::set_denormals(denormals_);
-      work(thread);
-      state_.fetch_sub(1);
+      workers_[thread].is_in_job = true;
+      const Clock::duration pause = usefulness.add(help(thread));
+      if (pause > Clock::duration::zero()) rest(pause);
+      if (!step_aside(thread)) rest(kSpinTime);
     }
   }
 
+  // What a worker reads for each job shares one cache line.
   alignas(64) std::atomic<uint64_t> state_ = 0;
-  std::atomic<int> helpers_ = 0;
-  const Task* task_ = nullptr;
+  Task task_ = kNoTask;
   Budget* budget_ = nullptr;
-  std::exception_ptr error_;
+  /// When the caller ran out of tasks, and how long each of its own took.
+  std::atomic<Clock::time_point> closed_at_;
+  std::atomic<Clock::duration> task_time_;
+  std::atomic<int> helpers_ = 0;
+  std::atomic<int> caller_core_ = -1;
+  std::atomic<int> sleepers_ = 0;
   bool steal_ = true;
   platform::Denormals denormals_ = platform::Denormals::kept;
   std::atomic<bool> stopping_ = false;
-  std::atomic<int> sleepers_ = 0;
+  std::atomic<bool> has_lent_core_ = false;
   alignas(64) std::vector<Share> shares_;
+  std::vector<Worker> workers_;
+  alignas(64) std::exception_ptr error_;
   std::mutex mutex_;
   std::condition_variable wake_;
-  std::vector<std::thread> workers_;
+  std::condition_variable rested_;
+  std::condition_variable left_;
   int fork_count_ = platform::fork_count();
 };
 
