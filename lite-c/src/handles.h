@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "lite-c/src/result_memory.h"
 #include "lite-c/wrenlite_c.h"
 #include "lite/network.h"
 
@@ -19,7 +20,8 @@ class Stream;
 
 namespace wrenlite::c {
 
-/// The handles and strings that a network has given out, which last until it is destroyed.
+/// The handles and strings that a network has given out, and the results that it has got back. All
+/// last until it is destroyed.
 class Loans {
  public:
   Loans() = default;
@@ -30,11 +32,13 @@ class Loans {
   /// The same handle each time for the same tensor.
   LiteTensor lend(const std::shared_ptr<lite::Tensor>& tensor);
   const char* lend(const std::string& text);
+  SpareResults* spare_results() const { return spare_results_.get(); }
 
  private:
   std::mutex mutex_;
   std::map<const lite::Tensor*, LiteTensor> tensors_;
   std::set<std::string> strings_;
+  std::shared_ptr<SpareResults> spare_results_ = make_spare_results();
 };
 
 /// What a LiteNetwork or a WrenliteModel stands for. Holding a copy keeps it alive during a call,

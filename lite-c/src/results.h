@@ -5,6 +5,7 @@
 
 #include "dnn/core/budget.h"
 #include "dnn/core/shape.h"
+#include "lite-c/src/result_memory.h"
 #include "lite-c/wrenlite_c.h"
 
 namespace wrenlite::c {
@@ -12,7 +13,8 @@ namespace wrenlite::c {
 /// The results of one call. New memory counts against the model's limit until it is handed over.
 class Results {
  public:
-  Results(std::span<WrenliteOutput> outputs, bool may_allocate, Budget& budget);
+  Results(std::span<WrenliteOutput> outputs, bool may_allocate, Budget& budget,
+          SpareResults* spare = nullptr);
   Results(const Results&) = delete;
   Results& operator=(const Results&) = delete;
   ~Results();
@@ -25,6 +27,7 @@ class Results {
   std::vector<WrenliteArray> arrays_;
   bool may_allocate_;
   Budget& budget_;
+  SpareResults* spare_;
   int64_t charged_ = 0;
 };
 

@@ -28,7 +28,8 @@ void run(const ModelEntry& entry, const WrenliteArray* inputs, size_t input_coun
   for (size_t i = 0; i < outputs.size(); ++i)
     choice[i] =
         entry.stream ? untied_index(model.graph()->outputs, outputs[i].index) : outputs[i].index;
-  Results results(outputs, options != nullptr && options->may_allocate != 0, *model.budget());
+  Results results(outputs, options != nullptr && options->may_allocate != 0, *model.budget(),
+                  entry.loans->spare_results());
   const auto memory = [&](size_t i, const TensorType& type) {
     return results.memory_for(i, type, model.graph()->outputs[choice[i]].name);
   };

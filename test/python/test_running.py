@@ -1,6 +1,7 @@
 """Arrays into and out of Network.run."""
 
 import gc
+import mmap
 import subprocess
 import sys
 import tracemalloc
@@ -118,6 +119,44 @@ def test_results_are_freed():
         print(resident() - start)"""
     growth = subprocess.check_output([sys.executable, "-c", program], input=identity("float[N]"))
     assert int(growth) < 500e6
+
+
+def test_a_large_result_never_changes_while_any_view_of_it_is_held():
+    random = np.random.default_rng(0)
+    held = []
+    with wrenlite.load(identity("float[N]")) as network:
+        for value in range(200):
+            x = np.full(random.integers(20_000, 90_000), value, np.float32)
+            held.append((value, network.run({"x": x})["y"][5:]))
+            if len(held) > 4:
+                del held[random.integers(len(held))]
+            assert all((view == wanted).all() for wanted, view in held)
+    assert all((view == wanted).all() for wanted, view in held)
+
+
+def test_the_memory_of_large_results_is_reused_and_then_given_back():
+    # Results of 40 MB, which the allocator always takes from the system.
+    program = """if True:
+        import sys, numpy as np, wrenlite
+        network, x = wrenlite.load(sys.stdin.buffer.read()), np.ones(10_000_000, np.float32)
+        resident = lambda: int(open("/proc/self/statm").read().split()[1])
+        def pages_given_back(action):
+            before = resident()
+            action()
+            return before - resident()
+        results = [network.run({"x": x}) for _ in range(6)]
+        print(pages_given_back(results.clear))
+        print(pages_given_back(lambda: results.append(network.run({"x": x}))))
+        results.clear()
+        print(pages_given_back(lambda: [network.run({"x": x[:9]}) for _ in range(50)]))
+        network.run({"x": x})
+        print(pages_given_back(network.close))"""
+    pages = subprocess.check_output([sys.executable, "-c", program], input=identity("float[N]"))
+    dropped, rerun, shrunk, closed = (int(n) * mmap.PAGESIZE / 40e6 for n in pages.split())
+    assert dropped > 3.9
+    assert rerun > -0.1
+    assert shrunk > 0.9
+    assert closed > 0.9
 
 
 def test_outputs_are_in_the_models_order():
