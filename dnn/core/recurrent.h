@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dnn/core/elementwise.h"
+#include "dnn/core/error.h"
 #include "dnn/core/tensor.h"
 
 namespace wrenlite::dnn {
@@ -30,7 +31,9 @@ struct CellSpec {
   bool operator==(const CellSpec&) const = default;
 };
 
-/// The operands of a recurrent layer. All but the first two may be absent.
+/// The operands of a recurrent layer. All but the first two may be absent. With two directions, the
+/// second's gates, weights, bias and peepholes follow the first's, and states are {2, batch,
+/// hidden}.
 enum RecurrentInput {
   kProjected,      ///< {steps, batch, gates * hidden}: the inputs times their weights, plus a bias
   kHiddenWeights,  ///< {gates * hidden, hidden}
@@ -41,16 +44,32 @@ enum RecurrentInput {
   kPeepholes,      ///< {3 * hidden}, for an LSTM's input, output and forget gates
 };
 
-/// Frame: RecurrentInput -> every step's state {steps, batch, hidden}, the last state or null, the
-/// last cell state or null. All dense float32.
+/// Frame: RecurrentInput -> every step's state {steps, batch, directions, hidden}, the last state
+/// or null, the last cell state or null. All dense float32.
 struct RecurrentProblem {
   CellSpec spec;
   bool reverse = false;
+  /// The second runs the other way.
+  int64_t directions = 1;
   int64_t steps = 0;
   int64_t batch = 1;
   int64_t hidden = 1;
   /// Set if the weights are the same in every call, so that they can be packed ahead.
   Tensor constant_weights;
+
+  /// The columns of one direction's gates.
+  int64_t width() const { return gate_count(spec.cell) * hidden; }
+  /// The time of a direction's step number `step`.
+  int64_t time_of(int64_t direction, int64_t step) const {
+    return reverse != (direction == 1) ? steps - 1 - step : step;
+  }
+  /// The steps that a sequence has, given the operand kLengths or null.
+  int64_t length_of(const int64_t* lengths, int64_t row) const {
+    const int64_t length = lengths != nullptr ? lengths[row] : steps;
+    require(length >= 0 && length <= steps, "a sequence of {} steps cannot have the length {}",
+            steps, length);
+    return length;
+  }
 };
 
 }  // namespace wrenlite::dnn

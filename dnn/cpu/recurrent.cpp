@@ -1,228 +1,333 @@
 #include "dnn/core/recurrent.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "dnn/core/budget.h"
+#include "dnn/core/platform.h"
 #include "dnn/core/selection.h"
-#include "dnn/core/tensor_storage.h"
+#include "dnn/cpu/gemm.h"
 #include "dnn/cpu/kernels.h"
+#include "dnn/cpu/packed_weights.h"
+#include "dnn/cpu/product_loops.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
 
-/// Steps through time, with the table's kernels for the products and the gates' functions.
-class RecurrentDriver {
+// Sequences go through time in blocks of at most this many, whose sums then stay in the cache.
+constexpr int64_t kMostSequences = 96;
+// With fewer sequences than this, a step waits for weights that are not in the core's own cache.
+constexpr int64_t kSequencesToHideWeights = 24;
+// A step of fewer sequences takes as long as one of this many, because it reads the same weights.
+constexpr int64_t kSequencesPerRead = 4;
+
+/// Some gates of a cell, with one product between the state and their weights. Its columns are
+/// interleaved: for each vector of hidden units, a vector for each gate. So a range of panels gives
+/// all that a range of units needs.
+class GateProduct {
  public:
-  RecurrentDriver(const RecurrentProblem& problem, const Kernels& kernels, int threads)
-      : p_(problem), width_(gate_count(p_.spec.cell) * p_.hidden) {
-    const CellSpec& spec = p_.spec;
-    const int64_t gated = width_ - p_.hidden;
-    const bool is_split = spec.cell == Cell::gru && !spec.reset_after_product;
-    product_ = bind_product(kernels, threads, 0, is_split ? gated : width_);
-    if (is_split) candidate_product_ = bind_product(kernels, threads, gated, p_.hidden);
-    if (gated > 0) gates_ = bind_function(kernels, spec.gate, gated);
-    candidate_ = bind_function(kernels, spec.candidate, p_.hidden);
-    if (spec.cell != Cell::lstm) return;
-    output_gate_ = bind_function(kernels, spec.gate, p_.hidden);
-    output_ = kernels.unary({spec.output, columns(p_.hidden), columns(p_.hidden)});
+  using Finish = void (*)(const CellUnits&);
+
+  GateProduct(const MicroKernels& micro, int64_t hidden, IndexRange gates, Finish finish)
+      : micro_(&micro),
+        hidden_(hidden),
+        gates_(gates),
+        finish_(finish),
+        panels_(micro, hidden, gates.size() * round_up(hidden, micro.lanes)),
+        group_panels_(gates.size() / std::gcd(gates.size(), panels_.width() / micro.lanes)) {}
+
+  int64_t packed_size() const { return panels_.size(); }
+  int64_t first_gate() const { return gates_.begin; }
+  int64_t gates() const { return gates_.size(); }
+  Finish finish() const { return finish_; }
+
+  /// Part `index` of the panels, cut so that no unit's gates are apart.
+  IndexRange panels_of(int64_t parts, int64_t index) const {
+    if (parts == 1) return panels_.all();
+    const IndexRange groups = part_of(ceil_div(panels_.count(), group_panels_), parts, index);
+    return {std::min(groups.begin * group_panels_, panels_.count()),
+            std::min(groups.end * group_panels_, panels_.count())};
   }
 
-  int64_t scratch_bytes() const {
-    return product_scratch() + p_.batch * (width_ + 3 * p_.hidden) * element_bytes(DType::f32);
+  IndexRange units_of(IndexRange panels) const {
+    const int64_t end =
+        panels.end == panels_.count() ? hidden_ : panels.end * panels_.width() / gates();
+    return {panels.begin == 0 ? 0 : panels.begin * panels_.width() / gates(), end};
   }
 
-  void run(const Frame& frame) const {
-    const int64_t size = p_.batch * p_.hidden;
-    auto* memory = reinterpret_cast<float*>(frame.scratch + product_scratch());
-    TimeStep step{frame, memory, memory + size, memory + 2 * size, memory + 3 * size};
-    copy_or_clear(frame.in<float>(kInitialHidden), size, step.hidden);
-    copy_or_clear(frame.in<float>(kInitialCell), size, step.cell);
-    const int64_t* lengths = frame.in<int64_t>(kLengths);
-    for (int64_t b = 0; lengths != nullptr && b < p_.batch; ++b) {
-      require(lengths[b] >= 0 && lengths[b] <= p_.steps,
-              "a sequence of {} steps cannot have the length {}", p_.steps, lengths[b]);
+  /// `weights` are those of all gates of one direction.
+  void pack(const float* weights, float* packed) const {
+    const int64_t lanes = micro_->lanes;
+    std::fill_n(packed, packed_size(), 0);
+    for (int64_t vector = 0; vector < gates() * ceil_div(hidden_, lanes); ++vector) {
+      const int64_t unit = vector / gates() * lanes;
+      const int64_t row = (first_gate() + vector % gates()) * hidden_ + unit;
+      const int64_t panel = vector * lanes / panels_.width();
+      micro_->transpose(
+          {weights + row * hidden_, hidden_},
+          {packed + panels_.offset(panel) + vector * lanes % panels_.width(), panels_.pitch(panel)},
+          std::min(lanes, hidden_ - unit), hidden_);
     }
+  }
 
-    for (int64_t i = 0; i < p_.steps; ++i) {
-      checkpoint();
-      step.time = p_.reverse ? p_.steps - 1 - i : i;
-      step.projected = frame.in<float>(kProjected) + step.time * p_.batch * width_;
-      switch (p_.spec.cell) {
-        case Cell::rnn: advance_rnn(step); break;
-        case Cell::gru: advance_gru(step); break;
-        case Cell::lstm: advance_lstm(step); break;
+  /// Steps take the panels forwards and backwards in turn, and so start with those that the last
+  /// step left in the cache.
+  void multiply(Source state, int64_t rows, const float* packed, IndexRange panels, bool backwards,
+                Target sums) const {
+    if (rows > 1) {
+      const GemmRows a{.matrix = state, .depth = hidden_};
+      if (!backwards || rows >= kSequencesToHideWeights)
+        return panels_.multiply(a, rows, packed, panels, {}, sums);
+      for (int64_t panel = panels.end - 1; panel >= panels.begin; --panel) {
+        panels_.multiply(a, rows, packed, {panel, panel + 1}, {}, sums,
+                         panel > panels.begin ? packed + panels_.offset(panel - 1) : nullptr);
       }
-      for (int64_t b = 0; b < p_.batch; ++b) {
-        copy_or_clear(step.is_active(b) ? step.hidden + b * p_.hidden : nullptr, p_.hidden,
-                      frame.out<float>(0) + step.time * size + b * p_.hidden);
-      }
+      return;
     }
-    if (frame.outputs[1] != nullptr) std::copy_n(step.hidden, size, frame.out<float>(1));
-    if (frame.outputs[2] != nullptr) std::copy_n(step.cell, size, frame.out<float>(2));
+    const auto multiply_alike = [&](int64_t begin, int64_t end) {
+      const int64_t first = backwards ? end - 1 : begin;
+      const int64_t pitch = panels_.pitch(begin);
+      const int64_t step = backwards ? -pitch : pitch;
+      micro_->products->floats.tiles({.a = {state.data},
+                                      .b = {packed + panels_.offset(first), pitch, step * hidden_},
+                                      .y = {sums.data + first * panels_.width(), 0, step},
+                                      .count = end - begin,
+                                      .rows = 1,
+                                      .depth = hidden_,
+                                      .columns = pitch});
+    };
+    const int64_t whole = panels.end - (panels_.pitch(panels.end - 1) < panels_.width() ? 1 : 0);
+    if (panels.begin < whole) multiply_alike(panels.begin, whole);
+    if (whole < panels.end) multiply_alike(whole, panels.end);
   }
 
  private:
-  struct TimeStep {
-    const Frame& frame;
-    float* hidden;
-    float* cell;
-    float* spare;
-    float* gates;
-    const float* projected = nullptr;
-    int64_t time = 0;
+  const MicroKernels* micro_;
+  int64_t hidden_;
+  IndexRange gates_;
+  Finish finish_;
+  Panels panels_;
+  int64_t group_panels_;
+};
 
-    bool is_active(int64_t row) const {
-      return frame.inputs[kLengths] == nullptr || time < frame.in<int64_t>(kLengths)[row];
+std::vector<GateProduct> gate_products(const MicroKernels& micro, const RecurrentProblem& p) {
+  const ProductLoops& loops = *micro.products;
+  if (p.spec.cell == Cell::lstm) return {{micro, p.hidden, {0, 4}, loops.lstm}};
+  if (p.spec.cell == Cell::rnn) return {{micro, p.hidden, {0, 1}, loops.rnn}};
+  if (p.spec.reset_after_product) return {{micro, p.hidden, {0, 3}, loops.gru}};
+  return {{micro, p.hidden, {0, 2}, loops.gru_gates},
+          {micro, p.hidden, {2, 3}, loops.gru_candidate}};
+}
+
+/// Steps through time. Threads take directions and blocks of sequences, which never wait for each
+/// other; or, if that leaves them idle or reading the same large weights, the units of each step.
+class RecurrentDriver {
+ public:
+  RecurrentDriver(const MicroKernels& micro, const RecurrentProblem& problem, int threads)
+      : p_(problem),
+        products_(gate_products(micro, p_)),
+        // The padding keeps rows of a power of two from sharing their cache sets.
+        pitch_(round_up(p_.hidden, kBufferAlignment / 4) + kBufferAlignment / 4),
+        gates_(gate_count(p_.spec.cell)),
+        direction_size_(gates_ * round_up(p_.hidden, micro.lanes) * p_.hidden) {
+    const auto pack = [products = products_, directions = p_.directions,
+                       size = p_.width() * p_.hidden](const float* weights, float* packed) {
+      for (int64_t direction = 0; direction < directions; ++direction) {
+        for (const GateProduct& product : products) {
+          product.pack(weights + direction * size, packed);
+          packed += product.packed_size();
+        }
+      }
+    };
+    weights_ = {std::exchange(p_.constant_weights, {}),
+                fmt::format("{} recurrent {} {} {}", micro.name, p_.directions, p_.hidden,
+                            products_[0].gates()),
+                p_.directions * direction_size_,
+                pack,
+                scratch_,
+                PackingKind::permutes};
+    share_out(threads);
+    const int64_t floats = ceil_div(p_.batch, blocks_) * pitch_ * (kSums + gates_);
+    memory_ = scratch_.add<float>(floats, parts_ > 1 ? static_cast<int>(p_.directions) : threads);
+  }
+
+  int64_t scratch_bytes() const { return scratch_.bytes(); }
+  uint64_t packed_inputs() const { return weights_.as_input(kHiddenWeights); }
+
+  void run(const Frame& frame) const {
+    for (int64_t row = 0; row < p_.batch; ++row) p_.length_of(frame.in<int64_t>(kLengths), row);
+    const float* weights = weights_.get(frame, frame.in<float>(kHiddenWeights));
+    if (parts_ == 1) {
+      for_each_task(frame, is_parallel_, p_.directions * blocks_, [&](int64_t task, int thread) {
+        const Block block = start(frame, weights, task / blocks_, task % blocks_, thread);
+        for_each_product([&](int64_t step, size_t index) { advance(block, step, index, 0); });
+        finish(block);
+      });
+      return;
     }
+    for (int64_t index = 0; index < blocks_; ++index) {
+      std::array<Block, 2> blocks{};
+      for (int d = 0; d < p_.directions; ++d) blocks[d] = start(frame, weights, d, index, d);
+      for_each_product([&](int64_t step, size_t product) {
+        frame.pool->parallel_for(p_.directions * parts_, [&, step, product](int64_t task, int) {
+          advance(blocks[task / parts_], step, product, task % parts_);
+        });
+      });
+      for (int d = 0; d < p_.directions; ++d) finish(blocks[d]);
+    }
+  }
+
+ private:
+  /// The arrays of a block, each with a row for each sequence. Two states take turns.
+  enum Array : int64_t { kEvenState, kOddState, kResetState, kGruGate, kCell, kSums };
+
+  static Array state_before(int64_t step) { return step % 2 == 0 ? kEvenState : kOddState; }
+
+  /// Some sequences in one direction.
+  struct Block {
+    const Frame* frame;
+    const float* weights;
+    int64_t direction;
+    IndexRange rows;
+    /// The length of the longest.
+    int64_t steps;
+    float* memory;
   };
 
-  static void copy_or_clear(const float* source, int64_t size, float* target) {
-    source != nullptr ? std::copy_n(source, size, target) : std::fill_n(target, size, 0);
-  }
-
-  int64_t product_scratch() const {
-    return round_up(std::max(product_.scratch_bytes, candidate_product_.scratch_bytes),
-                    kBufferAlignment);
-  }
-
-  /// The layout of `count` adjacent columns of the gates.
-  Layout columns(int64_t count) const { return {{DType::f32, {p_.batch, count}}, {width_, 1}}; }
-
-  Kernel bind_product(const Kernels& kernels, int threads, int64_t first, int64_t count) const {
-    Tensor weights = p_.constant_weights;
-    if (weights && count < width_) {
-      weights = TensorStorage::share(Tensor::copy_of(
-          {{DType::f32, {count, p_.hidden}}, &weights.elements<float>()[first * p_.hidden]}));
-    }
-    return kernels.matmul({.a = Layout::dense({DType::f32, {p_.batch, p_.hidden}}),
-                           .b = {{DType::f32, {p_.hidden, count}}, {1, p_.hidden}},
-                           .y = columns(count),
-                           .residual = columns(count),
-                           .constant_b = weights},
-                          threads);
-  }
-
-  Kernel bind_function(const Kernels& kernels, const Activation& function, int64_t count) const {
-    Kernel kernel = kernels.unary({function, columns(count), columns(count)});
-    const float bound = p_.spec.clip;
-    if (bound <= 0) return kernel;
-    Kernel clip =
-        kernels.unary({{UnaryFunction::clip, -bound, bound}, columns(count), columns(count)});
-    return {[clip = std::move(clip), kernel = std::move(kernel)](const Frame& frame) {
-      clip.run(frame);
-      kernel.run(frame);
-    }};
-  }
-
-  /// The gates from column `first` on become state * weights + bias, plus the inputs if asked.
-  void multiply(const Kernel& kernel, const TimeStep& step, const float* state, int64_t first,
-                bool adds_inputs) const {
-    const float* bias = step.frame.in<float>(kHiddenBias);
-    const std::array<const void*, 4> inputs = {
-        state, step.frame.in<float>(kHiddenWeights) + first * p_.hidden,
-        bias != nullptr ? bias + first : nullptr, adds_inputs ? step.projected + first : nullptr};
-    void* output = step.gates + first;
-    kernel.run({inputs.data(), &output, step.frame.scratch, step.frame.pool});
-  }
-
-  /// Applies a function in place, from gate number `gate` on.
-  void apply(const Kernel& kernel, const TimeStep& step, int gate) const {
-    void* first = step.gates + gate * p_.hidden;
-    kernel.run({&first, &first, nullptr, step.frame.pool});
-  }
-
-  /// Calls visit(index in the state, index in the first gate, index in the row) for active rows.
-  template <class Visit>
-  void for_each_unit(const TimeStep& step, const Visit& visit) const {
-    for (int64_t b = 0, hidden = p_.hidden; b < p_.batch; ++b) {
-      if (!step.is_active(b)) continue;
-      for (int64_t j = 0, row = b * width_; j < hidden; ++j) visit(b * hidden + j, row + j, j);
-    }
-  }
-
-  void advance_rnn(const TimeStep& step) const {
-    multiply(product_, step, step.hidden, 0, true);
-    apply(candidate_, step, 0);
-    for_each_unit(step, [&](int64_t s, int64_t g, int64_t) { step.hidden[s] = step.gates[g]; });
-  }
-
-  void advance_gru(const TimeStep& step) const {
-    const int64_t n = p_.hidden;
-    float* update = step.gates;
-    float* reset = update + n;
-    float* candidate = reset + n;
-    if (p_.spec.reset_after_product) {
-      multiply(product_, step, step.hidden, 0, false);
-      for_each_unit(step, [&](int64_t, int64_t g, int64_t) {
-        update[g] += step.projected[g];
-        reset[g] += step.projected[g + n];
-      });
-      apply(gates_, step, 0);
-      for_each_unit(step, [&](int64_t, int64_t g, int64_t) {
-        candidate[g] = step.projected[g + 2 * n] + reset[g] * candidate[g];
-      });
+  void share_out(int threads) {
+    blocks_ = ceil_div(p_.batch, kMostSequences);
+    const double step_work =
+        double(std::max(p_.batch, kSequencesPerRead)) * double(direction_size_);
+    const int64_t team = useful_threads(step_work * double(p_.steps * p_.directions), threads);
+    is_parallel_ = team > 1;
+    const int64_t shares = team / p_.directions;
+    if (shares <= 1) return;
+    const int64_t sequences = p_.batch / shares;
+    const bool weights_stay = direction_size_ * 4 <= platform::cache_sizes().level2 / 2;
+    const int64_t parts = std::min(shares, useful_threads(step_work, threads));
+    if (parts == 1 || sequences >= (weights_stay ? kSequencesPerRead : kSequencesToHideWeights)) {
+      blocks_ = std::min(p_.batch, round_up(blocks_, shares));
     } else {
-      multiply(product_, step, step.hidden, 0, true);
-      apply(gates_, step, 0);
-      std::copy_n(step.hidden, p_.batch * n, step.spare);
-      for_each_unit(step, [&](int64_t s, int64_t g, int64_t) { step.spare[s] *= reset[g]; });
-      multiply(candidate_product_, step, step.spare, 2 * n, true);
+      parts_ = parts;
     }
-    apply(candidate_, step, 2);
-    for_each_unit(step, [&](int64_t s, int64_t g, int64_t) {
-      step.hidden[s] = (1 - update[g]) * candidate[g] + update[g] * step.hidden[s];
-    });
   }
 
-  void advance_lstm(const TimeStep& step) const {
-    const int64_t n = p_.hidden;
-    float* input = step.gates;
-    float* output = input + n;
-    float* forget = output + n;
-    float* candidate = forget + n;
-    const float* peepholes = step.frame.in<float>(kPeepholes);
-    multiply(product_, step, step.hidden, 0, true);
-    if (peepholes != nullptr) {
-      for_each_unit(step, [&](int64_t s, int64_t g, int64_t j) {
-        input[g] += peepholes[j] * step.cell[s];
-        forget[g] += peepholes[2 * n + j] * step.cell[s];
-        step.spare[s] = output[g];  // Saved, as its peephole needs the new cell state.
-      });
+  template <class Visit>
+  void for_each_product(const Visit& visit) const {
+    for (int64_t step = 0; step < p_.steps; ++step) {
+      checkpoint();
+      for (size_t index = 0; index < products_.size(); ++index) visit(step, index);
     }
-    apply(gates_, step, 0);
-    apply(candidate_, step, 3);
-    for_each_unit(step, [&, coupled = p_.spec.coupled](int64_t s, int64_t g, int64_t) {
-      step.cell[s] = (coupled ? 1 - input[g] : forget[g]) * step.cell[s] + input[g] * candidate[g];
-      candidate[g] = step.cell[s];
-    });
-    if (peepholes != nullptr) {
-      for_each_unit(step, [&](int64_t s, int64_t g, int64_t j) {
-        output[g] = step.spare[s] + peepholes[n + j] * step.cell[s];
-      });
-      apply(output_gate_, step, 1);
+  }
+
+  float* array(const Block& block, Array which) const {
+    return block.memory + which * block.rows.size() * pitch_;
+  }
+
+  /// Where a sequence's state lies in the operands that have one for each direction.
+  int64_t state_offset(const Block& block, int64_t row) const {
+    return (block.direction * p_.batch + block.rows.begin + row) * p_.hidden;
+  }
+
+  Block start(const Frame& frame, const float* weights, int64_t direction, int64_t index,
+              int slot) const {
+    Block block{&frame,    weights + direction * direction_size_,
+                direction, part_of(p_.batch, blocks_, index),
+                0,         memory_.in(frame, slot)};
+    std::fill(block.memory, array(block, kSums), 0);
+    for (int64_t row = 0; row < block.rows.size(); ++row) {
+      block.steps =
+          std::max(block.steps, p_.length_of(frame.in<int64_t>(kLengths), block.rows.begin + row));
+      for (const auto& [input, which] :
+           {std::pair(kInitialHidden, kEvenState), {kInitialCell, kCell}}) {
+        if (const auto* initial = frame.in<float>(input)) {
+          std::copy_n(initial + state_offset(block, row), p_.hidden,
+                      array(block, which) + row * pitch_);
+        }
+      }
     }
-    apply(output_, step, 3);
-    for_each_unit(
-        step, [&](int64_t s, int64_t g, int64_t) { step.hidden[s] = output[g] * candidate[g]; });
+    return block;
+  }
+
+  void finish(const Block& block) const {
+    for (int64_t row = 0; row < block.rows.size(); ++row) {
+      for (const int output : {1, 2}) {
+        if (auto* last = block.frame->out<float>(output)) {
+          std::copy_n(array(block, output == 1 ? state_before(p_.steps) : kCell) + row * pitch_,
+                      p_.hidden, last + state_offset(block, row));
+        }
+      }
+    }
+  }
+
+  /// One part of the units, for one product of one step.
+  void advance(const Block& block, int64_t step, size_t index, int64_t part) const {
+    const GateProduct& product = products_[index];
+    const IndexRange panels = product.panels_of(parts_, part);
+    if (panels.size() == 0) return;
+    const Frame& frame = *block.frame;
+    const int64_t time = p_.time_of(block.direction, step);
+    const bool is_last = index + 1 == products_.size();
+    const float* state = array(block, state_before(step));
+    const Target sums{array(block, kSums), pitch_ * gates_};
+    if (time < block.steps) {
+      product.multiply({index == 0 ? state : array(block, kResetState), pitch_}, block.rows.size(),
+                       block.weights + (index == 0 ? 0 : products_[0].packed_size()), panels,
+                       step % 2 == 1, sums);
+    }
+
+    const IndexRange units = product.units_of(panels);
+    const int64_t column = product.first_gate() * p_.hidden + units.begin;
+    const auto own = [&](RecurrentInput input, int64_t size) {
+      return advanced(Source{frame.in<float>(input), size}, block.direction, column).data;
+    };
+    CellUnits cell{
+        .spec = &p_.spec,
+        .count = units.size(),
+        .hidden = p_.hidden,
+        .bias = own(kHiddenBias, gates_ * p_.hidden),
+        .peepholes = p_.spec.cell == Cell::lstm ? own(kPeepholes, 3 * p_.hidden) : nullptr};
+    const auto* lengths = frame.in<int64_t>(kLengths);
+    for (int64_t row = 0; row < block.rows.size(); ++row) {
+      const int64_t sequence = block.rows.begin + row;
+      const int64_t position = (time * p_.batch + sequence) * p_.directions + block.direction;
+      const int64_t at = row * pitch_ + units.begin;
+      cell.projected = frame.in<float>(kProjected) + position * gates_ * p_.hidden + column;
+      cell.sums = sums.data + row * sums.pitch + units.begin * product.gates();
+      cell.state = state + at;
+      cell.next_state = array(block, is_last ? state_before(step + 1) : kResetState) + at;
+      cell.cell = array(block, p_.spec.cell == Cell::lstm ? kCell : kGruGate) + at;
+      cell.y = frame.out<float>(0) + position * p_.hidden + units.begin;
+      if (lengths == nullptr || time < lengths[sequence]) {
+        product.finish()(cell);
+      } else if (is_last) {
+        std::copy_n(cell.state, cell.count, cell.next_state);
+        std::fill_n(cell.y, cell.count, 0);
+      }
+    }
   }
 
   RecurrentProblem p_;
-  int64_t width_;
-  Kernel product_;
-  Kernel candidate_product_;
-  Kernel gates_;
-  Kernel candidate_;
-  Kernel output_gate_;
-  Kernel output_;
+  std::vector<GateProduct> products_;
+  int64_t pitch_;
+  int64_t gates_;
+  /// The floats in one direction's packed weights.
+  int64_t direction_size_;
+  bool is_parallel_ = false;
+  int64_t blocks_ = 1;
+  /// Into how many tasks each step of a direction is cut.
+  int64_t parts_ = 1;
+  ScratchPlan scratch_;
+  PackedWeights weights_;
+  ScratchArray<float> memory_;
 };
 
 }  // namespace
 
 Kernel TunedKernels::recurrent(const RecurrentProblem& problem, int threads) const {
   require_selected<"operator", "Recurrent">();
-  const auto driver = std::make_shared<const RecurrentDriver>(problem, *this, threads);
+  const auto driver = std::make_shared<const RecurrentDriver>(micro_, problem, threads);
   return {[driver](const Frame& frame) { driver->run(frame); }, "recurrent",
-          driver->scratch_bytes()};
+          driver->scratch_bytes(), driver->packed_inputs()};
 }
 
 }  // namespace wrenlite::dnn::cpu

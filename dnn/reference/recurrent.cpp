@@ -10,15 +10,16 @@
 namespace wrenlite::dnn {
 namespace {
 
-/// One sequence of the batch, by ONNX's equations.
+/// One direction of one sequence of the batch, by ONNX's equations.
 class Sequence {
  public:
   /// Arrays of `hidden` doubles in scratch memory.
   static constexpr int64_t kArrays = 4;
 
-  Sequence(const RecurrentProblem& problem, const Frame& frame, int64_t row)
+  Sequence(const RecurrentProblem& problem, const Frame& frame, int64_t direction, int64_t row)
       : p_(problem),
         frame_(frame),
+        direction_(direction),
         row_(row),
         n_(problem.hidden),
         hidden_(reinterpret_cast<double*>(frame.scratch)),
@@ -27,24 +28,22 @@ class Sequence {
         reset_hidden_(next_ + n_) {}
 
   void run() {
-    const int64_t* lengths = frame_.in<int64_t>(kLengths);
-    const int64_t length = lengths != nullptr ? lengths[row_] : p_.steps;
-    require(length >= 0 && length <= p_.steps, "a sequence of {} steps cannot have the length {}",
-            p_.steps, length);
+    const int64_t length = p_.length_of(frame_.in<int64_t>(kLengths), row_);
+    const int64_t state = (direction_ * p_.batch + row_) * n_;
     for (int64_t j = 0; j < n_; ++j) {
-      hidden_[j] = value_or_zero(kInitialHidden, row_ * n_ + j);
-      cell_[j] = value_or_zero(kInitialCell, row_ * n_ + j);
+      hidden_[j] = value_or_zero(kInitialHidden, state + j);
+      cell_[j] = value_or_zero(kInitialCell, state + j);
     }
     for (int64_t i = 0; i < p_.steps; ++i) {
       checkpoint();
-      const int64_t time = p_.reverse ? p_.steps - 1 - i : i;
-      const int64_t first = (time * p_.batch + row_) * n_;
+      const int64_t time = p_.time_of(direction_, i);
+      const int64_t first = ((time * p_.batch + row_) * p_.directions + direction_) * n_;
       if (time < length) advance(frame_.in<float>(kProjected) + first * gate_count(p_.spec.cell));
       for (int64_t j = 0; j < n_; ++j)
         frame_.out<float>(0)[first + j] = time < length ? hidden_[j] : 0;
     }
-    if (frame_.outputs[1] != nullptr) std::copy_n(hidden_, n_, frame_.out<float>(1) + row_ * n_);
-    if (frame_.outputs[2] != nullptr) std::copy_n(cell_, n_, frame_.out<float>(2) + row_ * n_);
+    if (frame_.outputs[1] != nullptr) std::copy_n(hidden_, n_, frame_.out<float>(1) + state);
+    if (frame_.outputs[2] != nullptr) std::copy_n(cell_, n_, frame_.out<float>(2) + state);
   }
 
  private:
@@ -54,6 +53,7 @@ class Sequence {
 
   /// One column of state * weights + bias.
   double product(const double* state, int64_t column) const {
+    column += direction_ * p_.width();
     const float* weights = frame_.in<float>(kHiddenWeights) + column * n_;
     double sum = value_or_zero(kHiddenBias, column);
     for (int64_t k = 0; k < n_; ++k) sum += state[k] * weights[k];
@@ -68,7 +68,8 @@ class Sequence {
   /// The gate in this column, with an LSTM's peephole onto `cell`.
   double gate(const float* x, int64_t column, double cell = 0) const {
     const bool peeps = p_.spec.cell == Cell::lstm && frame_.inputs[kPeepholes] != nullptr;
-    const double peephole = peeps ? frame_.in<float>(kPeepholes)[column] * cell : 0;
+    const double peephole =
+        peeps ? frame_.in<float>(kPeepholes)[direction_ * 3 * n_ + column] * cell : 0;
     return clipped(p_.spec.gate, x[column] + product(hidden_, column) + peephole);
   }
 
@@ -108,6 +109,7 @@ class Sequence {
 
   const RecurrentProblem& p_;
   const Frame& frame_;
+  int64_t direction_;
   int64_t row_;
   int64_t n_;
   double* hidden_;
@@ -122,7 +124,8 @@ class Sequence {
 Kernel ReferenceKernels::recurrent(const RecurrentProblem& p, int) const {
   require_selected<"operator", "Recurrent">();
   const auto run = [p](const Frame& frame) {
-    for (int64_t row = 0; row < p.batch; ++row) Sequence(p, frame, row).run();
+    for (int64_t i = 0; i < p.directions * p.batch; ++i)
+      Sequence(p, frame, i / p.batch, i % p.batch).run();
   };
   return {.run = run, .scratch_bytes = Sequence::kArrays * p.hidden * element_bytes(DType::f64)};
 }

@@ -5,7 +5,8 @@
 namespace wrenlite::test {
 namespace {
 
-void check_matmul(Random& random, const Shape& batch, int64_t m, int64_t k, int64_t n) {
+void check_matmul(Random& random, const Shape& batch, int64_t m, int64_t k, int64_t n,
+                  DType dtype = DType::f32) {
   // Rows are contiguous, but the batch axes can lie anywhere outside them.
   const auto matrices = [&](Shape shape, int64_t rows, int64_t columns) {
     shape.append({rows, columns});
@@ -23,6 +24,26 @@ void check_matmul(Random& random, const Shape& batch, int64_t m, int64_t k, int6
   dnn::MatMulProblem p{.a = matrices(a_batch, m, k),
                        .b = random_layout(random, b_batch, random.permutation(b_batch.rank())),
                        .y = matrices(batch, m, n)};
+  const auto make = [&](const dnn::Kernels& kernels, int threads) {
+    return kernels.matmul(p, threads);
+  };
+  if (dtype != DType::f32) {
+    p.a.dtype = p.b.dtype = p.y.dtype = dtype;
+    p.residual = p.y;
+    // Sums of 32-bit integers wrap around. The others are exact, and too long for float32.
+    const auto numbers = [&](const Layout& layout) {
+      const bool is_unsigned = dtype == DType::u32 || dtype == DType::u64;
+      return random_whole_numbers(random, {dtype, {extent_of(layout)}}, is_unsigned ? 0 : -99999,
+                                  99999);
+    };
+    check_against_reference(random,
+                            {.inputs = {numbers(p.a), numbers(p.b)},
+                             .output_extent = extent_of(p.y),
+                             .output_type = dtype,
+                             .is_for_cpu_only = true},
+                            make);
+    return;
+  }
   const bool has_residual = random.one_in(2);
   const bool is_in_place = has_residual && random.one_in(2);
   p.residual = has_residual && !is_in_place ? matrices(batch, m, n) : p.y;
@@ -35,9 +56,6 @@ void check_matmul(Random& random, const Shape& batch, int64_t m, int64_t k, int6
                        .absolute_error = kEpsilon * static_cast<float>(k + 8)};
   if (is_in_place) test_case.overwritten_input = 3;
   if (random.one_in(2)) p.constant_b = test_case.inputs[1];
-  const auto make = [&](const dnn::Kernels& kernels, int threads) {
-    return kernels.matmul(p, threads);
-  };
   CHECK(check_against_reference(random, test_case, make) != "reference");
 }
 
@@ -55,6 +73,36 @@ TEST_CASE("matrix products that are cut into blocks match the reference") {
     Dims sizes = {random.extent(60), random.extent(60), random.extent(140)};
     sizes[random.between(0, 2)] = random.between(500, 4500);
     check_matmul(random, {}, sizes[0], sizes[1], sizes[2]);
+  });
+}
+
+DType random_product_type(Random& random) {
+  using enum DType;
+  return random.pick({f32, f32, f32, f64, f64, i32, u32, i64, u64});
+}
+
+TEST_CASE("matrix products of any type match the reference") {
+  for_random_cases(400, [](Random& random) {
+    Dims sizes = {random.extent(30), random.extent(50), random.extent(80)};
+    if (random.one_in(4)) sizes[random.between(0, 2)] = random.between(250, 2500);
+    const Shape batch = {random.extent(3)};
+    check_matmul(random, batch, sizes[0], sizes[1], sizes[2], random_product_type(random));
+  });
+}
+
+TEST_CASE("products with a vector, or a few, match the reference") {
+  for_random_cases(150, [](Random& random) {
+    Dims sizes = {random.extent(60), random.extent(random.pick({300, 9000})), random.extent(4)};
+    if (random.one_in(2)) sizes = {sizes[2], random.extent(200), random.extent(2500)};
+    check_matmul(random, {}, sizes[0], sizes[1], sizes[2], random_product_type(random));
+  });
+}
+
+TEST_CASE("long batches of tiny products match the reference") {
+  for_random_cases(150, [](Random& random) {
+    const Shape batch = {random.extent(3), random.extent(400)};
+    const Dims sizes = {random.extent(9), random.extent(12), random.extent(9)};
+    check_matmul(random, batch, sizes[0], sizes[1], sizes[2], random_product_type(random));
   });
 }
 

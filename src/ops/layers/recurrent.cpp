@@ -15,10 +15,16 @@ std::vector<Var> Recurrent::expand(const ExpandContext& context) const {
 void Recurrent::infer(InferContext& context) const {
   const Shape x = context.input(dnn::kProjected, DType::f32).shape;
   const Shape weights = context.input(dnn::kHiddenWeights, DType::f32).shape;
+  const int64_t directions = bidirectional ? 2 : 1;
   require(x.rank() == 3 && weights.rank() == 2 && weights[0] == x[2] &&
-              weights[0] == gate_count(spec.cell) * weights[1],
+              weights[0] == directions * gate_count(spec.cell) * weights[1],
           "the gates {} and the recurrent weights {} do not suit each other", x, weights);
-  const Shape state = {x[1], weights[1]};
+  Shape state = {x[1], weights[1]};
+  Shape states = {x[0], x[1], weights[1]};
+  if (bidirectional) {
+    state.insert(0, directions);
+    states.insert(2, directions);
+  }
   const auto verify = [&](size_t index, std::string_view role, const TensorType& expected) {
     if (!context.has_input(index)) return;
     require(context.input(index) == expected, "the {} must be {}, not {}", role, expected,
@@ -28,11 +34,11 @@ void Recurrent::infer(InferContext& context) const {
   verify(dnn::kLengths, "lengths", {DType::i64, {x[1]}});
   verify(dnn::kInitialHidden, "initial state", {DType::f32, state});
   verify(dnn::kInitialCell, "initial cell state", {DType::f32, state});
-  verify(dnn::kPeepholes, "peepholes", {DType::f32, {3 * weights[1]}});
+  verify(dnn::kPeepholes, "peepholes", {DType::f32, {directions * 3 * weights[1]}});
   for (const Activation& activation : {spec.gate, spec.candidate, spec.output}) {
     require(accepts(activation.function, DType::f32), "an activation is not defined for floats");
   }
-  context.set_output(0, {DType::f32, {x[0], state[0], state[1]}});
+  context.set_output(0, {DType::f32, states});
   context.set_output(1, {DType::f32, state});
   context.set_output(2, {DType::f32, state});
 }
@@ -44,8 +50,9 @@ double Recurrent::operation_count(const NodeOperands& operands) const {
 
 dnn::Kernel Recurrent::bind(const BindContext& context) const {
   const Shape& y = context.output(0).shape;
-  return context.kernels().recurrent(
-      {spec, reverse, y[0], y[1], y[2], context.constant(dnn::kHiddenWeights)}, context.threads());
+  return context.kernels().recurrent({spec, reverse, bidirectional ? 2 : 1, y[0], y[1], y.back(),
+                                      context.constant(dnn::kHiddenWeights)},
+                                     context.threads());
 }
 
 }  // namespace wrenlite::ops

@@ -92,24 +92,34 @@ void stack_layers(Lowering& op, const dnn::CellSpec& spec) {
   Var x = op.input(0);
   std::vector<std::vector<Var>> last_states(kinds);
   for (int64_t layer = 0; layer < p.layers(); ++layer) {
-    std::vector<Var> sequences;
+    std::vector<Var> input_weights;
+    std::vector<Var> hidden_weights;
+    std::vector<Var> biases;
     for (int64_t direction = 0; direction < directions; ++direction) {
-      std::vector<Var> inputs(dnn::kInitialHidden + kinds);
-      inputs[dnn::kProjected] = project(x, weights.next(features));
-      inputs[dnn::kHiddenWeights] = weights.next(hidden);
-      if (p.bias()) {
-        const Var bias = weights.next(1);
-        inputs[dnn::kProjected] = inputs[dnn::kProjected] + reshape(bias + weights.next(1), {-1});
-      }
-      const Var index = op.builder().constant(Tensor::scalar(layer * directions + direction));
-      for (size_t i = 0; i < kinds; ++i)
-        inputs[dnn::kInitialHidden + i] = gather(op.input(1 + i), index, 0);
-      const std::vector<Var> results =
-          op.builder().add(ops::Recurrent{spec, direction == 1}, inputs, 1 + kinds);
-      sequences.push_back(results[0]);
-      for (size_t i = 0; i < kinds; ++i) last_states[i].push_back(unsqueeze(results[1 + i], {0}));
+      input_weights.push_back(weights.next(features));
+      hidden_weights.push_back(weights.next(hidden));
+      if (!p.bias()) continue;
+      const Var bias = weights.next(1);
+      biases.push_back(reshape(bias + weights.next(1), {-1}));
     }
-    x = concat(sequences, 2);
+    std::vector<Var> inputs(dnn::kInitialHidden + kinds);
+    inputs[dnn::kProjected] = project(x, concat(input_weights, 0));
+    if (p.bias()) inputs[dnn::kProjected] = inputs[dnn::kProjected] + concat(biases, 0);
+    inputs[dnn::kHiddenWeights] = concat(hidden_weights, 0);
+    for (size_t i = 0; i < kinds; ++i) {
+      const Var own = slice(op.input(1 + i), 0, layer * directions, (layer + 1) * directions);
+      inputs[dnn::kInitialHidden + i] = p.bidirectional() ? own : squeeze(own, {0});
+    }
+    const std::vector<Var> results = op.builder().add(
+        ops::Recurrent{.spec = spec, .bidirectional = p.bidirectional()}, inputs, 1 + kinds);
+    for (size_t i = 0; i < kinds; ++i) {
+      last_states[i].push_back(p.bidirectional() ? results[1 + i] : unsqueeze(results[1 + i], {0}));
+    }
+    x = results[0];
+    if (p.bidirectional()) {
+      x = op.builder().add(ops::Reshape{.zero_copies = true},
+                           {x, ints(op.builder(), {0, 0, 2 * hidden})});
+    }
     features = ints(op.builder(), {directions * hidden});
   }
   op.emit(x);

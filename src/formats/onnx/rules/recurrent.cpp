@@ -46,27 +46,44 @@ dnn::CellSpec read_cell(NodeReader& n, Cell cell, ActivationList& activations) {
   return spec;
 }
 
-/// The outputs of one direction, time first. Weights are taken apart here, so that this is done
-/// once.
-std::vector<Var> lower_direction(NodeReader& n, const ops::Recurrent& op, int64_t direction,
-                                 bool batch_first) {
-  const auto part = [&](Var all, int64_t index, int64_t axis = 0) {
-    return all ? gather(all, scalar(n, index), axis) : Var();
+/// The outputs of this direction, or of both if `op` has two: time first, with an axis for the
+/// directions. Weights are taken apart here, so that this is done once.
+std::vector<Var> lower_directions(NodeReader& n, const ops::Recurrent& op, int64_t direction,
+                                  bool batch_first) {
+  const auto input = [&](Input index) {
+    return index <= kHidden || op.spec.cell == Cell::lstm ? n.optional_input(index) : Var();
   };
-  const auto own = [&](Input input, int64_t axis = 0) {
-    const bool exists = input <= kHidden || op.spec.cell == Cell::lstm;
-    return part(exists ? n.optional_input(input) : Var(), direction, axis);
+  const auto part = [&](Var all, int64_t index) { return gather(all, scalar(n, index), 0); };
+  // The directions' weights, one after the other. `half` picks one of a direction's two biases.
+  const auto joined = [&](Input index, std::optional<int64_t> half = {}) {
+    if (!input(index)) return Var();
+    std::vector<Var> parts;
+    for (int64_t d = direction; d <= direction + op.bidirectional; ++d) {
+      const Var own = part(input(index), d);
+      parts.push_back(half ? part(reshape(own, {2, -1}), *half) : own);
+    }
+    return op.bidirectional ? concat(parts, 0) : parts[0];
   };
-  const Var x = batch_first ? transpose(n.input(kX), {1, 0, 2}) : n.input(kX);
-  const Var biases = own(kBiases) ? reshape(own(kBiases), {2, -1}) : Var();
+  const auto time_first = [&](Var x) { return batch_first ? transpose(x, {1, 0, 2}) : x; };
+  const auto state = [&](Input index) {
+    if (!input(index)) return Var();
+    const Var all = time_first(input(index));
+    return op.bidirectional ? all : part(all, direction);
+  };
   const Var projected =
-      n.builder().add(ops::MatMul{.transpose_b = true}, {x, own(kWeights), part(biases, 0)});
-  const int64_t state_axis = batch_first ? 1 : 0;
-  return n.builder().add(
-      op,
-      {projected, own(kHiddenWeights), part(biases, 1), n.optional_input(kLengths),
-       own(kHidden, state_axis), own(kCellState, state_axis), own(kPeepholes)},
-      3);
+      n.builder().add(ops::MatMul{.transpose_b = true},
+                      {time_first(n.input(kX)), joined(kWeights), joined(kBiases, 0)});
+  std::vector<Var> results =
+      n.builder().add(op,
+                      {projected, joined(kHiddenWeights), joined(kBiases, 1), input(kLengths),
+                       state(kHidden), state(kCellState), joined(kPeepholes)},
+                      3);
+  if (op.bidirectional) {
+    results[0] = transpose(results[0], {0, 2, 1, 3});
+  } else {
+    for (Var& result : results) result = unsqueeze(result, {-3});
+  }
+  return results;
 }
 
 void recurrent(NodeReader& n, Cell cell) {
@@ -77,15 +94,18 @@ void recurrent(NodeReader& n, Cell cell) {
   n.disregard("hidden_size");  // The weights' shapes say the same.
   ActivationList activations(n);
 
-  std::array<std::vector<Var>, 3> parts;
-  for (int64_t d = 0; d < (direction == Direction::both ? 2 : 1); ++d) {
-    const ops::Recurrent op{read_cell(n, cell, activations),
-                            d == 1 || direction == Direction::reverse};
-    const std::vector<Var> results = lower_direction(n, op, d, batch_first);
-    for (size_t i = 0; i < parts.size(); ++i) parts[i].push_back(unsqueeze(results[i], {-3}));
+  const dnn::CellSpec first = read_cell(n, cell, activations);
+  const dnn::CellSpec second =
+      direction == Direction::both ? read_cell(n, cell, activations) : first;
+  const bool is_shared = direction == Direction::both && first == second;
+  std::vector<Var> results =
+      lower_directions(n, {first, direction == Direction::reverse, is_shared}, 0, batch_first);
+  if (direction == Direction::both && !is_shared) {
+    const std::vector<Var> backward = lower_directions(n, {second, true}, 1, batch_first);
+    for (size_t i = 0; i < results.size(); ++i) results[i] = concat({results[i], backward[i]}, -3);
   }
   for (size_t i = 0; i < (cell == Cell::lstm ? 3 : 2); ++i) {
-    const Var y = concat(parts[i], -3);
+    const Var y = results[i];
     n.gives(batch_first ? transpose(y, i == 0 ? Dims{2, 0, 1, 3} : Dims{1, 0, 2}) : y);
   }
 }

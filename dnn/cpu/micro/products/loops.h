@@ -1,0 +1,66 @@
+#pragma once
+
+#include "dnn/cpu/micro/loops.h"
+#include "dnn/cpu/product_loops.h"
+
+/// The entries of ProductLoops, for one instruction set.
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+/// For float, double, uint32_t and uint64_t.
+template <class T>
+void direct_tiles(const DirectProduct& product);
+template <class T>
+void direct_dots(const DirectProduct& product);
+
+void advance_rnn(const CellUnits& units);
+void advance_lstm(const CellUnits& units);
+void advance_gru(const CellUnits& units);
+void open_gru_gates(const CellUnits& units);
+void advance_gru_by_candidate(const CellUnits& units);
+
+/// Loads and stores of the first lanes of a vector, or of all. The others load as zero.
+template <class T>
+class FirstLanes {
+ public:
+  static constexpr hn::ScalableTag<T> kOf{};
+  static constexpr int64_t kAll = hn::MaxLanes(kOf);
+  using Vector = hn::Vec<hn::ScalableTag<T>>;
+
+  HWY_INLINE explicit FirstLanes(int64_t count)
+      : count_(least(count, kAll)), mask_(hn::FirstN(kOf, count_)) {}
+
+  HWY_INLINE Vector load(const T* from) const {
+    if constexpr (kHasMasks) return hn::MaskedLoad(mask_, kOf, from);
+    return count_ == kAll ? hn::LoadU(kOf, from) : load_some(from, count_);
+  }
+
+  HWY_INLINE void store(Vector v, T* to) const {
+    // AVX2's masked stores are slow on AMD's processors.
+    if (kLanes < 16 && count_ == kAll) return hn::StoreU(v, kOf, to);
+    kHasMasks ? hn::BlendedStore(v, mask_, kOf, to) : store_some(v, to, count_);
+  }
+
+ private:
+  static constexpr bool kHasMasks = HWY_ARCH_X86 && kLanes >= 8;
+
+  HWY_NOINLINE static Vector load_some(const T* from, int64_t count) {
+    HWY_ALIGN T lanes[kAll] = {};
+    WRENLITE_UNROLL for (int64_t i = 0; i < kAll - 1; ++i) {
+      if (i < count) lanes[i] = from[i];
+    }
+    return hn::Load(kOf, lanes);
+  }
+
+  HWY_NOINLINE static void store_some(Vector v, T* to, int64_t count) {
+    HWY_ALIGN T lanes[kAll];
+    hn::Store(v, kOf, lanes);
+    WRENLITE_UNROLL for (int64_t i = 0; i < kAll - 1; ++i) {
+      if (i < count) to[i] = lanes[i];
+    }
+  }
+
+  int64_t count_;
+  hn::Mask<hn::ScalableTag<T>> mask_;
+};
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
