@@ -1,35 +1,13 @@
+#include "dnn/core/axis_users.h"
+#include "dnn/core/selection.h"
 #include "dnn/cpu/kernels.h"
-#include "dnn/cpu/work.h"
+#include "dnn/cpu/slabs.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
 
-// A softmax takes rows in groups that fit the first-level cache.
-constexpr int64_t kSoftmaxRows = 32;
-constexpr int64_t kSoftmaxFloats = 4096;
 // The same for any number of threads, so that the result is too.
 constexpr int64_t kParts = 4;
-// The width of the strips into which threads cut the inner axis.
-constexpr int64_t kStripColumns = 256;
-
-/// Calls visit(first, end) on ranges of the outer axis.
-template <class Visit>
-void for_each_slab(const AxisSplit& split, const Frame& frame, const Visit& visit) {
-  frame.pool->parallel_ranges(split.outer, grain_for(split.length * split.inner), visit);
-}
-
-/// Calls visit(outer index, columns) on strips of the inner axis.
-template <class Visit>
-void for_each_strip(const AxisSplit& split, const Frame& frame, const Visit& visit) {
-  const int64_t strips = ceil_div(split.inner, kStripColumns);
-  const int64_t grain = grain_for(split.length * std::min(split.inner, kStripColumns));
-  frame.pool->parallel_ranges(split.outer * strips, grain, [&](int64_t begin, int64_t end) {
-    for (int64_t strip = begin; strip < end; ++strip) {
-      const int64_t first = strip % strips * kStripColumns;
-      visit(strip / strips, IndexRange{first, std::min(first + kStripColumns, split.inner)});
-    }
-  });
-}
 
 /// A global pooling of one image. Threads take the pixels that they made, not strips of channels.
 Kernel reduce_in_parts(const MicroKernels& micro, const ReduceProblem& p) {
@@ -53,6 +31,22 @@ Kernel reduce_in_parts(const MicroKernels& micro, const ReduceProblem& p) {
       micro.binary(BinaryFunction::div, {{y}}, {{&count}, true}, {y}, 1, channels);
   };
   return {run, "vector", scratch.bytes()};
+}
+
+/// Slabs so small that it takes several, side by side, to fill a vector.
+void softmax_of_small_slabs(const MicroKernels& micro, const SoftmaxProblem& p, const float* x,
+                            float* y, int64_t slabs) {
+  const auto along_columns = p.logarithm ? micro.axes->log_softmax_columns : micro.softmax_columns;
+  const auto [outer, length, inner] = p.split;
+  const int64_t size = length * inner;
+  alignas(kBufferAlignment) std::array<float, kShortLine * kStripColumns> columns;
+  for (int64_t first = 0; first < slabs; first += kStripColumns / inner) {
+    const int64_t count = std::min(kStripColumns / inner, slabs - first);
+    const int64_t width = inner * count;
+    micro.transpose({x + first * size, size}, {columns.data(), count}, count, size);
+    along_columns({columns.data(), width}, {columns.data(), width}, length, width);
+    micro.transpose({columns.data(), count}, {y + first * size, size}, size, count);
+  }
 }
 
 }  // namespace
@@ -81,30 +75,24 @@ Kernel TunedKernels::reduce(const ReduceProblem& p) const {
 }
 
 Kernel TunedKernels::softmax(const SoftmaxProblem& p) const {
-  if (p.logarithm) return ReferenceKernels::softmax(p);
-  const auto run = [split = p.split, &micro = micro_](const Frame& frame) {
-    const int64_t pitch = split.inner == 1 ? split.length : split.inner;
-    const Source x{frame.in<float>(0), pitch};
-    const Target y{frame.out<float>(0), pitch};
-    if (split.inner == 1) {
+  if constexpr (!kHasSoftmax) return ReferenceKernels::softmax(p);
+  const auto run = [p, &micro = micro_](const Frame& frame) {
+    const AxisSplit& split = p.split;
+    const int64_t size = split.length * split.inner;
+    const float* x = frame.in<float>(0);
+    float* y = frame.out<float>(0);
+    const bool are_small = split.length < kShortLine && split.inner < micro.lanes / 2;
+    if (are_small || split.inner == 1) {
       return for_each_slab(split, frame, [&](int64_t begin, int64_t end) {
-        std::array<float, kSoftmaxRows> sums;
-        const int64_t step = std::clamp<int64_t>(kSoftmaxFloats / split.length, 1, kSoftmaxRows);
-        for (int64_t first = begin; first < end; first += step) {
-          const int64_t rows = std::min(step, end - first);
-          const Target powers = advanced(y, first);
-          micro.exponentiate_rows(advanced(x, first), 1, {}, powers, rows, split.length,
-                                  sums.data(), sums.data());
-          for (int64_t row = 0; row < rows; ++row) sums[row] = 1 / sums[row];
-          micro.binary(BinaryFunction::mul, {{powers.data, pitch}}, {{sums.data(), 1}, true},
-                       powers, rows, split.length);
-        }
+        const int64_t at = begin * size;
+        if (are_small) return softmax_of_small_slabs(micro, p, x + at, y + at, end - begin);
+        micro.axes->softmax_rows({x + at, size}, {y + at, size}, end - begin, size, p.logarithm);
       });
     }
     for_each_strip(split, frame, [&](int64_t outer, IndexRange columns) {
-      const int64_t row = outer * split.length;
-      micro.softmax_columns(advanced(x, row, columns.begin), advanced(y, row, columns.begin),
-                            split.length, columns.size());
+      const int64_t at = outer * size + columns.begin;
+      (p.logarithm ? micro.axes->log_softmax_columns : micro.softmax_columns)(
+          {x + at, split.inner}, {y + at, split.inner}, split.length, columns.size());
     });
   };
   return {run, "vector"};

@@ -3,49 +3,23 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <limits>
 #include <numeric>
 
-#include "dnn/core/arithmetic.h"
-#include "dnn/core/kernel_users.h"
+#include "dnn/core/axis_users.h"
 #include "dnn/core/selection.h"
 #include "dnn/cpu/kernels.h"
+#include "dnn/cpu/keys.h"
+#include "dnn/cpu/work.h"
 #include "dnn/reference/lines.h"
-#include "dnn/reference/ordered_key.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
 
-// Loops over whole blocks have a fixed length, so the compiler vectorises them.
-constexpr int64_t kBlock = 64;
-constexpr int64_t kElementsPerTask = 1 << 14;
-
 template <class Key>
 constexpr Key kLastKey = std::numeric_limits<Key>::max();
 
-/// Reads up to kBlock elements as keys, so that the algorithms are compiled for two types only.
-template <class Key>
-using KeyReader = void (*)(const void* x, int64_t first, int64_t stride, int64_t count, Key* keys);
-
-template <class Key, class T>
-void read_keys(const void* x, int64_t first, int64_t stride, int64_t count, Key* __restrict keys) {
-  const T* source = static_cast<const T*>(x) + first;
-  if (std::is_same_v<T, float> && stride == 1 && count == kBlock) {
-    for (int64_t i = 0; i < kBlock; ++i) keys[i] = ordered_key<Key>(source[i]);
-  } else {
-    for (int64_t i = 0; i < count; ++i) keys[i] = ordered_key<Key>(source[i * stride]);
-  }
-}
-
-template <class Key>
-KeyReader<Key> key_reader(DType dtype) {
-  return visit_dtype(dtype, []<class T>() -> KeyReader<Key> {
-    if constexpr (sizeof(T) <= sizeof(Key)) return &read_keys<Key, T>;
-    return nullptr;
-  });
-}
-
+/// Its key is unsigned, and the lowest ranks first.
 template <class Key>
 struct Ranked {
   Key key;
@@ -117,84 +91,114 @@ const Ranked<Key>* radix_sort(Ranked<Key>* items, Ranked<Key>* spare, int64_t si
 template <class Key>
 class TopK {
  public:
-  explicit TopK(const TopKProblem& problem)
-      : problem_(problem),
-        read_(key_reader<Key>(problem.dtype)),
-        flip_(problem.largest ? kLastKey<Key> : 0),
-        capacity_(2 * problem.split.length) {}
-
-  int64_t scratch_bytes(int threads) const {
-    return checked_mul(capacity_ * std::min<int64_t>(threads, tasks()), sizeof(Ranked<Key>));
+  TopK(const KeyLoops<Key>& loops, const TopKProblem& problem, int threads)
+      : loops_(loops), problem_(problem), format_(key_format<Key>(problem.dtype, problem.largest)) {
+    format_.nan_ranks_first = problem.largest;
+    const int64_t length = problem.split.length;
+    const auto workers = static_cast<int>(std::min<int64_t>(threads, tasks()));
+    keys_ = scratch_.add<Key>(length + kKeyPadding, workers);
+    places_ = scratch_.add<Key>(length + kKeyPadding, workers);
+    items_ = scratch_.add<Item>(checked_mul(2, length), workers);
   }
+
+  int64_t scratch_bytes() const { return scratch_.bytes(); }
 
   void operator()(const Frame& frame) const {
     const bool scratch_per_task = tasks() < frame.pool->threads();
     frame.pool->parallel_for(tasks(), [&](int64_t task, int thread) {
-      auto* scratch = reinterpret_cast<Ranked<Key>*>(frame.scratch) +
-                      capacity_ * (scratch_per_task ? task : thread);
+      const int worker = scratch_per_task ? static_cast<int>(task) : thread;
+      const Line own{keys_.in(frame, worker), places_.in(frame, worker), items_.in(frame, worker)};
       const int64_t end = std::min(lines(), (task + 1) * lines_per_task());
       for (int64_t line = task * lines_per_task(); line < end; ++line) {
         const int64_t first = line_start(line, problem_.split.length, problem_.split.inner);
-        const Ranked<Key>* best = rank_line(frame.inputs[0], first, scratch);
-        write(frame, first, line_start(line, problem_.count, problem_.split.inner), best);
+        read(frame, first, own);
+        const int64_t found =
+            loops_.select(own.keys, problem_.split.length, lower_bound(own), own.places);
+        if (problem_.last_of_equals_first) std::reverse(own.places, own.places + found);
+        write(frame, first, line_start(line, problem_.count, problem_.split.inner),
+              rank(own, found));
       }
     });
   }
 
  private:
+  using Unsigned = std::make_unsigned_t<Key>;
+  using Item = Ranked<Unsigned>;
+
+  // Up to here, comparing all pairs in vectors is faster than a sort with branches.
+  static constexpr int64_t kMostToCount = 512 / sizeof(Key);
+  static constexpr int64_t kElementsPerTask = 1 << 14;
+
+  /// One thread's memory.
+  struct Line {
+    Key* keys;
+    Key* places;
+    Item* items;
+  };
+
   int64_t lines() const { return problem_.split.outer * problem_.split.inner; }
   int64_t lines_per_task() const { return ceil_div(kElementsPerTask, problem_.split.length); }
   int64_t tasks() const { return ceil_div(lines(), lines_per_task()); }
 
-  const Ranked<Key>* rank_line(const void* x, int64_t first, Ranked<Key>* items) const {
-    const auto [outer, length, inner] = problem_.split;
-    int64_t found = collect(x, first, inner, length, likely_bound(x, first, items), items);
-    if (found < problem_.count) found = collect(x, first, inner, length, kLastKey<Key>, items);
-    if (problem_.last_of_equals_first) std::reverse(items, items + found);
+  void read(const Frame& frame, int64_t first, const Line& line) const {
+    const AxisSplit& split = problem_.split;
+    const void* x = frame.in<std::byte>(0) + first * format_.element_bytes;
+    if (split.inner > 1) {
+      visit_element_size(problem_.dtype, [&]<class T>() {
+        T* gathered = reinterpret_cast<T*>(line.items);
+        for (int64_t i = 0; i < split.length; ++i)
+          gathered[i] = static_cast<const T*>(x)[i * split.inner];
+      });
+      x = line.items;
+    }
+    loops_.read(format_, x, line.keys, split.length);
+  }
+
+  /// A key that at least `count` others reach, and seldom many more. It deals the keys into twice
+  /// as many groups, and takes the count-th highest of the groups' best.
+  Key lower_bound(const Line& line) const {
+    const int64_t groups = round_up(2 * problem_.count, kKeyPadding);
+    const int64_t rows = problem_.split.length / groups;
+    if (rows < 2) return std::numeric_limits<Key>::min();
+    // With two rows or more, there is room for these.
+    const Line best{line.places, line.places + groups, line.items};
+    const int64_t band = std::max<int64_t>(8, kKeysPerBlock / groups);
+    for (int64_t row = 0; row < rows; row += band) {
+      loops_.best_of_columns({line.keys + row * groups, groups}, {row, std::min(row + band, rows)},
+                             groups, {}, best.keys, best.places);
+    }
+    std::iota(best.places, best.places + groups, 0);
+    return best.keys[rank(best, groups)[problem_.count - 1].index];
+  }
+
+  /// A stable sort of the keys at the first `size` places, of which only `count` items are valid.
+  const Item* rank(const Line& line, int64_t size) const {
+    if (size <= kMostToCount) return rank_by_counting(line, size);
+    for (int64_t i = 0; i < size; ++i) {
+      const Key place = line.places[i];
+      line.items[i] = {static_cast<Unsigned>(line.keys[place] ^ std::numeric_limits<Key>::max()),
+                       static_cast<Unsigned>(place)};
+    }
     // With fewer items, clearing the histograms would be most of a radix sort.
     constexpr int64_t kLeastForRadix = 512;
-    if (problem_.count >= std::max(kLeastForRadix, found / 2))
-      return radix_sort(items, items + length, found);
-    bucket_sort(items, items + length, found, problem_.count);
-    return items;
+    if (problem_.count >= std::max(kLeastForRadix, size / 2))
+      return radix_sort(line.items, line.items + size, size);
+    bucket_sort(line.items, line.items + size, size, problem_.count);
+    return line.items;
   }
 
-  /// Estimates a threshold from a sample, as Floyd-Rivest selection does: nearly always, at least
-  /// `count` keys are at or below it, and not many more.
-  Key likely_bound(const void* x, int64_t first, Ranked<Key>* items) const {
-    const auto [outer, length, inner] = problem_.split;
-    // Odd, so that it is out of step with data whose period is a power of 2.
-    const int64_t spacing = std::max<int64_t>(length / 2048, 16) | 1;
-    const int64_t size = length / spacing;
-    const double expected = static_cast<double>(problem_.count) / static_cast<double>(spacing);
-    const auto rank = static_cast<int64_t>(expected + 2 * std::sqrt(expected) + 2);
-    if (2 * rank > size) return kLastKey<Key>;
-    collect(x, first, spacing * inner, size, kLastKey<Key>, items);
-    bucket_sort(items, items + size, size, rank);
-    return items[rank - 1].key;
+  const Item* rank_by_counting(const Line& line, int64_t size) const {
+    std::array<Key, kMostToCount + kKeyPadding> keys{};
+    std::array<Key, kMostToCount + kKeyPadding> higher;
+    std::array<uint8_t, kMostToCount> earlier_equals{};
+    for (int64_t i = 0; i < size; ++i) keys[i] = line.keys[line.places[i]];
+    loops_.count_higher(keys.data(), size, higher.data());
+    for (int64_t i = 0; i < size; ++i)
+      line.items[higher[i] + earlier_equals[higher[i]]++].index = line.places[i];
+    return line.items;
   }
 
-  /// Lists the elements whose keys are at most the bound, and returns how many there are.
-  int64_t collect(const void* x, int64_t first, int64_t stride, int64_t length, Key bound,
-                  Ranked<Key>* items) const {
-    const Key flip = flip_;
-    std::array<Key, kBlock> keys{};
-    int64_t found = 0;
-    for (int64_t start = 0; start < length; start += kBlock) {
-      const int64_t size = std::min(kBlock, length - start);
-      read_(x, first + start * stride, stride, size, keys.data());
-      Key within = 0;
-      for (const Key key : keys) within += (key ^ flip) <= bound ? 1 : 0;
-      if (within == 0) continue;
-      for (int64_t i = 0; i < size; ++i) {
-        items[found] = {keys[i] ^ flip, static_cast<Key>(start + i)};
-        found += (keys[i] ^ flip) <= bound ? 1 : 0;
-      }
-    }
-    return found;
-  }
-
-  void write(const Frame& frame, int64_t from, int64_t to, const Ranked<Key>* best) const {
+  void write(const Frame& frame, int64_t from, int64_t to, const Item* best) const {
     const int64_t inner = problem_.split.inner;
     const int64_t count = problem_.count;
     visit_element_size(problem_.dtype, [&]<class T>() {
@@ -207,80 +211,26 @@ class TopK {
     }
   }
 
+  const KeyLoops<Key>& loops_;
   TopKProblem problem_;
-  KeyReader<Key> read_;
-  /// Complements the keys if the largest are wanted, so that the order is always ascending.
-  Key flip_;
-  /// The items of scratch that one thread needs.
-  int64_t capacity_;
+  KeyFormat format_;
+  ScratchPlan scratch_;
+  ScratchArray<Key> keys_;
+  ScratchArray<Key> places_;
+  ScratchArray<Item> items_;
 };
-
-template <class Key>
-class ArgExtreme {
- public:
-  explicit ArgExtreme(const ArgExtremeProblem& problem)
-      : problem_(problem), read_(key_reader<Key>(problem.dtype)) {}
-
-  void operator()(const Frame& frame) const {
-    const AxisSplit& split = problem_.split;
-    const int64_t grain = ceil_div(kElementsPerTask, split.length);
-    frame.pool->parallel_ranges(split.outer * split.inner, grain, [&](int64_t begin, int64_t end) {
-      for (int64_t line = begin; line < end; ++line) {
-        frame.out<int64_t>(0)[line] =
-            find(frame.inputs[0], line_start(line, split.length, split.inner));
-      }
-    });
-  }
-
- private:
-  int64_t find(const void* x, int64_t first) const {
-    const auto [outer, length, inner] = problem_.split;
-    // The highest score wins. For a minimum, adding 1 wraps a NaN's key to 0, so that it still
-    // wins.
-    const Key shift = !problem_.largest && is_float(problem_.dtype) ? 1 : 0;
-    const Key flip = problem_.largest ? 0 : kLastKey<Key>;
-    std::array<Key, kBlock> keys;
-    Key best = 0;
-    int64_t winner = 0;
-    for (int64_t start = 0; start < length; start += kBlock) {
-      const int64_t size = std::min(kBlock, length - start);
-      read_(x, first + start * inner, inner, size, keys.data());
-      for (int64_t i = 0; i < size; ++i) {
-        const Key score = (keys[i] + shift) ^ flip;
-        if (score < best) continue;
-        const bool is_nan = score == kLastKey<Key> && is_float(problem_.dtype);
-        if (score > best || (is_nan ? problem_.last_of_nans : problem_.last_of_equals)) {
-          best = score;
-          winner = start + i;
-        }
-      }
-    }
-    return winner;
-  }
-
-  ArgExtremeProblem problem_;
-  KeyReader<Key> read_;
-};
-
-bool fits_32_bits(DType dtype, const AxisSplit& split) {
-  return element_bytes(dtype) <= 4 && split.length <= kLastKey<uint32_t>;
-}
 
 }  // namespace
 
 Kernel TunedKernels::top_k(const TopKProblem& problem, int threads) const {
   require_top_k_user();
-  const auto make = [&](const auto& run) {
-    return Kernel{run, "top_k", run.scratch_bytes(threads)};
+  if (!kRanks || !keys_can_index(problem.split)) return ReferenceKernels::top_k(problem, threads);
+  const auto make = [&](const auto& loops) {
+    const TopK run(loops, problem, threads);
+    return Kernel{run, "top_k", run.scratch_bytes()};
   };
-  if (fits_32_bits(problem.dtype, problem.split)) return make(TopK<uint32_t>(problem));
-  return make(TopK<uint64_t>(problem));
-}
-
-Kernel TunedKernels::arg_extreme(const ArgExtremeProblem& problem) const {
-  require_selected<"operator", "ArgExtreme">();
-  if (fits_32_bits(problem.dtype, problem.split)) return {ArgExtreme<uint32_t>(problem), "arg"};
-  return {ArgExtreme<uint64_t>(problem), "arg"};
+  const AxisLoops& loops = *micro_.axes;
+  return element_bytes(problem.dtype) == 8 ? make(*loops.wide_keys) : make(*loops.narrow_keys);
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -11,6 +11,8 @@ namespace {
 using dnn::Kernels;
 
 AxisSplit random_split(Random& random) {
+  if (random.one_in(3))
+    return {random.extent(700), random.extent(random.pick({4, 30})), random.pick({1, 1, 2, 5})};
   if (random.one_in(2))
     return {random.between(1, 9), random.extent(random.pick({40, 300, 20000})), 1};
   return {random.between(1, 3), random.extent(random.pick({20, 300})),
@@ -38,13 +40,14 @@ TEST_CASE("reductions match the reference") {
 
 TEST_CASE("softmax matches the reference") {
   for_random_cases(200, [](Random& random) {
-    const dnn::SoftmaxProblem p{random_split(random)};
+    const dnn::SoftmaxProblem p{random_split(random), random.one_in(2)};
     // Inputs this large overflow exp() unless the maximum is subtracted first.
     const float magnitude = random.pick({1.0F, 200.0F});
     KernelCase test_case{
         .inputs = {with_special_values(random, random.floats({size_of(p.split)}, magnitude))},
         .output_extent = size_of(p.split),
-        .absolute_error = kEpsilon / 16,
+        // A logarithm near 0 has the error of a sum near 1.
+        .absolute_error = p.logarithm ? 4 * kEpsilon : kEpsilon / 16,
         .relative_error = 16 * kEpsilon};
     if (random.one_in(2)) test_case.overwritten_input = 0;
     CHECK(check_against_reference(random, test_case,
@@ -104,13 +107,22 @@ TEST_CASE("running sums match the reference") {
   });
 }
 
-/// With many ties or few and, in float32, some NaNs and infinities.
+/// With many ties or few and, in floats, some NaNs, infinities and negative zeros.
 Tensor random_scores(Random& random, const AxisSplit& split) {
-  const DType dtype = random.pick(
-      {DType::f32, DType::f32, DType::f16, DType::f64, DType::i8, DType::u32, DType::i64});
+  using enum DType;
+  const DType dtype = random.pick({f32, f32, f32, f16, bf16, f64, i8, u8, i16, u16, u32, i64, u64});
   const int64_t bound = random.pick({2, 30000});
   const Tensor x = random_whole_numbers(random, {dtype, {size_of(split)}}, -bound, bound);
-  return dtype == DType::f32 ? with_special_values(random, x) : x;
+  if (!is_float(dtype)) return x;
+  visit_dtype(dtype, [&]<class T>() {
+    if constexpr (is_float(dtype_of<T>)) {
+      for (int64_t left = random.pick({0, 4, 40}); left > 0; --left) {
+        x.elements<T>()[random.between(0, x.size() - 1)] =
+            T(random.pick({NAN, -NAN, INFINITY, -INFINITY, -0.0F}));
+      }
+    }
+  });
+  return x;
 }
 
 TEST_CASE("the indices of extremes match the reference") {
@@ -133,7 +145,7 @@ TEST_CASE("selecting and sorting match the reference") {
     const int64_t count =
         random.one_in(3)
             ? split.length
-            : random.between(1, std::min<int64_t>(split.length, random.pick({5, 900})));
+            : random.between(1, std::min<int64_t>(split.length, random.pick({5, 70, 900})));
     const dnn::TopKProblem p{x.dtype(), split, count, random.one_in(2), random.one_in(2)};
     const TensorType values{x.dtype(), {split.outer * count * split.inner}};
     const size_t output = random.one_in(3) ? 0 : 1;

@@ -1,8 +1,17 @@
-#include "dnn/cpu/axis_loops.h"
-#include "dnn/cpu/micro/loops.h"
+#include "dnn/core/axis_users.h"
+#include "dnn/core/selection.h"
+#include "dnn/cpu/micro/axes/loops.h"
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
-constinit const AxisLoops kAxisLoops = {};
+constinit const AxisLoops kAxisLoops = {
+    .softmax_rows = kHasSoftmax ? softmax_rows : nullptr,
+    .log_softmax_columns = kHasSoftmax ? log_softmax_columns : nullptr,
+    .row_moments = kFusesGroupNorms ? row_moments : nullptr,
+    .column_moments = kFusesGroupNorms ? column_moments : nullptr,
+    .standardize = kFusesGroupNorms ? standardize : nullptr,
+    .narrow_keys = kRanks ? &kNarrowKeyLoops : nullptr,
+    .wide_keys = kRanks ? &kWideKeyLoops : nullptr,
+};
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "dnn/cpu/axis_loops.h"
+#include "dnn/cpu/micro/loops.h"
+
+/// The entries of AxisLoops, for one instruction set.
+namespace wrenlite::dnn::cpu::WRENLITE_ISA {
+
+void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, bool logarithm);
+void log_softmax_columns(Source x, Target y, int64_t rows, int64_t columns);
+void row_moments(Source x, int64_t rows, int64_t columns, float* means, float* squares);
+void column_moments(Source x, int64_t rows, int64_t columns, float* means, float* squares);
+void standardize(Source x, const Standardization& terms, Source addend,
+                 const Activation& activation, Target y, int64_t rows, int64_t columns);
+extern const KeyLoops<int32_t> kNarrowKeyLoops;
+extern const KeyLoops<int64_t> kWideKeyLoops;
+
+}  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
