@@ -19,13 +19,13 @@ float divisor_of(Reduction reduction, int64_t length) {
 
 void reduce_rows(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns) {
   visit_fold(reduction, [&]<class Fold>(Fold) {
-    fold_rows<Fold>(rows, columns, elements_of(x), y, divisor_of(reduction, columns));
+    fold_rows<Fold, 2>(rows, columns, elements_of(x), y, divisor_of(reduction, columns));
   });
 }
 
 void reduce_columns(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns) {
   visit_fold(reduction, [&]<class Fold>(Fold) {
-    fold_columns<Fold>(rows, columns, elements_of(x), y, divisor_of(reduction, rows));
+    fold_columns<Fold, 2>(rows, columns, elements_of(x), y, divisor_of(reduction, rows));
   });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Sums and extremes of term(row, column, lanes), along rows or down columns.
+// Sums and extremes of term(row, column, lanes), along rows or down columns. Independent `Chains`
+// hide the latency of combining. A costly term needs only one, which keeps the code small.
 
 #include "dnn/cpu/micro/vector.h"
 
@@ -20,74 +21,79 @@ struct Extreme {
   static HWY_INLINE Vec combine(Vec a, Vec b) { return IsMax ? maximum(a, b) : minimum(a, b); }
 };
 
-/// A maximum that may drop a NaN.
-struct QuickMax : Extreme<true> {
-  static HWY_INLINE Vec combine(Vec a, Vec b) { return hn::Max(a, b); }
-};
-
 /// The term that is just an element.
 HWY_INLINE auto elements_of(Source x) {
   return [x](int64_t row, int64_t column, auto lanes)
              WRENLITE_INLINE_LAMBDA { return lanes.load(x.data + row * x.pitch + column); };
 }
 
-/// Folds one row into a vector, whose lanes remain to be combined.
-template <class Fold, class Term>
-HWY_INLINE Vec fold_into_lanes(int64_t row, int64_t columns, const Term& term) {
-  constexpr int kChains = 4;
-  constexpr int64_t kStep = kChains * kLanes;
+/// The fold of term(i) for i from `begin` up to `end`, in steps of `step`.
+template <class Fold, int Chains, class Term>
+HWY_INLINE Vec fold_range(int64_t begin, int64_t end, int64_t step, const Term& term) {
   Vec total = Fold::identity();
-  int64_t i = 0;
-  while (i + kStep <= columns) {
-    Vec chains[kChains];
-    WRENLITE_UNROLL for (Vec& chain : chains) chain = Fold::identity();
-    const int64_t end = least(columns, i + kTermsPerPartialSum * kStep);
-    for (; i + kStep <= end; i += kStep) {
-      WRENLITE_UNROLL for (int c = 0; c < kChains; ++c) chains[c] =
-          Fold::combine(chains[c], term(row, i + c * kLanes, Whole()));
+  if constexpr (Chains > 1) {
+    Vec chains[Chains];
+    WRENLITE_UNROLL for (Vec& chain : chains) chain = total;
+    for (; begin + Chains * step <= end; begin += Chains * step) {
+      WRENLITE_UNROLL for (int c = 0; c < Chains; ++c) chains[c] =
+          Fold::combine(chains[c], term(begin + c * step));
     }
-    total = Fold::combine(total, Fold::combine(Fold::combine(chains[0], chains[1]),
-                                               Fold::combine(chains[2], chains[3])));
+    total = chains[0];
+    WRENLITE_UNROLL for (int c = 1; c < Chains; ++c) total = Fold::combine(total, chains[c]);
   }
-  for_each_vector(columns - i, [&](int64_t j, auto lanes) WRENLITE_INLINE_LAMBDA {
-    total = Fold::combine(total, lanes.keep(term(row, i + j, lanes), Fold::identity()));
-  });
+  for (; begin < end; begin += step) total = Fold::combine(total, term(begin));
   return total;
 }
 
-/// Lane i of the result combines the lanes of vectors[i]. Folding pairs of vectors together takes a
-/// third of the shuffles that each would need alone. It overwrites the vectors.
-template <class Fold>
-HWY_NOINLINE Vec fold_lanes_of_each(Vec* vectors, int64_t count) {
+/// Lane i of the result combines the lanes of vectors[i], if Count is kLanes. Folding pairs of
+/// vectors together takes half the shuffles that each would need alone.
+template <class Fold, int Count>
+HWY_INLINE Vec fold_pairs(const Vec* vectors) {
 #if HWY_TARGET != HWY_SCALAR
-  for (int64_t width = kLanes; width > 1; width /= 2, count = (count + 1) / 2) {
-    for (int64_t i = 0; i < count; i += 2) {
-      const Vec low = vectors[i];
-      const Vec high = vectors[least(i + 1, count - 1)];
-      vectors[i / 2] =
-          Fold::combine(hn::ConcatEven(kTag, high, low), hn::ConcatOdd(kTag, high, low));
-    }
+  if constexpr (Count > 1) {
+    const Vec low = fold_pairs<Fold, Count / 2>(vectors);
+    const Vec high = fold_pairs<Fold, Count / 2>(vectors + Count / 2);
+    return Fold::combine(hn::ConcatEven(kTag, high, low), hn::ConcatOdd(kTag, high, low));
   }
 #endif
-  return vectors[0];
+  return *vectors;
+}
+
+template <class Fold>
+HWY_NOINLINE void store_folded_lanes(const Vec* vectors, int64_t count, float divisor, float* y) {
+  const Vec results = fold_pairs<Fold, kLanes>(vectors) / splat(divisor);
+  if (count == kLanes) return Whole().store(results, y);
+  Partial(count).store(results, y);
 }
 
 /// y[row] = the fold of that row, divided by `divisor`.
-template <class Fold, class Term>
+template <class Fold, int Chains, class Term>
 HWY_INLINE void fold_rows(int64_t rows, int64_t columns, const Term& term, float* y,
                           float divisor = 1) {
+  constexpr int64_t kPart = kTermsPerPartialSum * Chains * kLanes;
+  const int64_t whole = columns / kLanes * kLanes;
+  const Partial rest(columns - whole);
+  Vec totals[kLanes];
+  WRENLITE_UNROLL for (Vec& total : totals) total = zero();
   for (int64_t first = 0; first < rows; first += kLanes) {
     const int64_t count = least(kLanes, rows - first);
-    Vec totals[kLanes];
-    for (int64_t i = 0; i < count; ++i) totals[i] = fold_into_lanes<Fold>(first + i, columns, term);
-    const Vec results = fold_lanes_of_each<Fold>(totals, count) / splat(divisor);
-    for_each_vector(count, [&](int64_t, auto lanes)
-                               WRENLITE_INLINE_LAMBDA { lanes.store(results, y + first); });
+    for (int64_t row = first; row < first + count; ++row) {
+      const auto at = [&](int64_t i) WRENLITE_INLINE_LAMBDA { return term(row, i, Whole()); };
+      Vec total = Fold::identity();
+      for (int64_t i = 0; i < whole; i += kPart) {
+        total =
+            Fold::combine(total, fold_range<Fold, Chains>(i, least(i + kPart, whole), kLanes, at));
+      }
+      if (whole < columns)
+        total = Fold::combine(total, rest.keep(term(row, whole, rest), Fold::identity()));
+      totals[row - first] = total;
+    }
+    store_folded_lanes<Fold>(totals, count, divisor, y + first);
   }
 }
 
 /// y[column] = the fold of that column, divided by `divisor`.
-template <class Fold, class Term>
+template <class Fold, int Chains, class Term>
 HWY_INLINE void fold_columns(int64_t rows, int64_t columns, const Term& term, float* y,
                              float divisor = 1) {
   // Bands that fit the first-level cache, so that each cache line is fetched once.
@@ -95,14 +101,8 @@ HWY_INLINE void fold_columns(int64_t rows, int64_t columns, const Term& term, fl
   for (int64_t first = 0; first < rows; first += band) {
     const int64_t end = least(first + band, rows);
     for_each_vector(columns, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
-      Vec even = Fold::identity();
-      Vec odd = Fold::identity();
-      int64_t row = first;
-      for (; row + 2 <= end; row += 2) {
-        even = Fold::combine(even, term(row, c, lanes));
-        odd = Fold::combine(odd, term(row + 1, c, lanes));
-      }
-      Vec total = Fold::combine(row < end ? Fold::combine(even, term(row, c, lanes)) : even, odd);
+      const auto at = [&](int64_t row) WRENLITE_INLINE_LAMBDA { return term(row, c, lanes); };
+      Vec total = fold_range<Fold, Chains>(first, end, 1, at);
       if (first > 0) total = Fold::combine(total, lanes.load(y + c));
       lanes.store(end == rows ? total / splat(divisor) : total, y + c);
     });

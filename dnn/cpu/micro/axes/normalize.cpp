@@ -13,7 +13,7 @@ HWY_NOINLINE void sum_squared_differences(Source x, int64_t rows, int64_t column
     const Vec difference = lanes.load(x.data + row * x.pitch + i) - splat(means[row]);
     return difference * difference;
   };
-  fold_rows<Sum>(rows, columns, square, squares);
+  fold_rows<Sum, 2>(rows, columns, square, squares);
 }
 
 }  // namespace
@@ -29,19 +29,20 @@ void column_moments(Source x, int64_t rows, int64_t columns, float* means, float
     const Vec difference = lanes.load(x.data + row * x.pitch + c) - lanes.load(means + c);
     return difference * difference;
   };
-  fold_columns<Sum>(rows, columns, square, squares);
+  fold_columns<Sum, 1>(rows, columns, square, squares);
 }
 
 void normalize(const NormalizeProblem& problem, const float* x, const float* scale,
                const float* bias, float* y) {
   const int64_t length = problem.length;
   // A few rows at a time, which share the work across lanes and the loads of the scale and bias.
-  constexpr int64_t kGroup = 8;
+  constexpr int64_t kMostRows = 64;
+  const int64_t step = length <= 64 ? kMostRows : length <= 256 ? 16 : 8;
+  float means[kMostRows] = {};
+  float factors[kMostRows];
   for (int64_t first = 0; first < problem.rows;
-       first += kGroup, x += kGroup * length, y += kGroup * length) {
-    const int64_t rows = least(kGroup, problem.rows - first);
-    float means[kGroup] = {};
-    float factors[kGroup];
+       first += step, x += step * length, y += step * length) {
+    const int64_t rows = least(step, problem.rows - first);
     if (problem.centre) reduce_rows(Reduction::mean, {x, length}, means, rows, length);
     sum_squared_differences({x, length}, rows, length, means, factors);
     for_each_vector(rows, [&](int64_t row, auto lanes) WRENLITE_INLINE_LAMBDA {

@@ -1,11 +1,14 @@
-// A NaN that a maximum drops here comes back through its exponential.
-
 #include "dnn/cpu/micro/axes/fold.h"
 #include "dnn/cpu/micro/axes/loops.h"
 #include "dnn/cpu/micro/math.h"
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 namespace {
+
+/// A NaN that it drops comes back through its exponential.
+struct QuickMax : Extreme<true> {
+  static HWY_INLINE Vec combine(Vec a, Vec b) { return hn::Max(a, b); }
+};
 
 /// Stores the powers of each row, unless `y` is null, and gives their sums. `maxima` may be `sums`.
 HWY_NOINLINE void sum_powers_of_rows(Source x, const float* maxima, Target y, int64_t rows,
@@ -15,7 +18,7 @@ HWY_NOINLINE void sum_powers_of_rows(Source x, const float* maxima, Target y, in
     if (y.data != nullptr) lanes.store(result, y.data + row * y.pitch + i);
     return result;
   };
-  fold_rows<Sum>(rows, columns, power, sums);
+  fold_rows<Sum, 1>(rows, columns, power, sums);
 }
 
 /// Replaces sums with their logarithms or their reciprocals.
@@ -27,7 +30,7 @@ HWY_NOINLINE void any_softmax_columns(Source x, Target y, int64_t rows, int64_t 
                                       bool logarithm) {
   HWY_ALIGN float maxima[kStripColumns];
   HWY_ALIGN float sums[kStripColumns];
-  fold_columns<QuickMax>(rows, columns, elements_of(x), maxima);
+  reduce_columns(Reduction::max, x, maxima, rows, columns);
   const auto shifted = [&, x](int64_t row, int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
     return lanes.load(x.data + row * x.pitch + c) - lanes.load(maxima + c);
   };
@@ -36,7 +39,7 @@ HWY_NOINLINE void any_softmax_columns(Source x, Target y, int64_t rows, int64_t 
     if (!logarithm) lanes.store(result, y.data + row * y.pitch + c);
     return result;
   };
-  fold_columns<Sum>(rows, columns, power, sums);
+  fold_columns<Sum, 1>(rows, columns, power, sums);
   prepare_sums(sums, columns, logarithm);
   for (int64_t row = 0; row < rows; ++row) {
     for_each_vector(columns, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
@@ -57,7 +60,7 @@ void exponentiate_rows(Source x, float scale, Source mask, Target y, int64_t row
     lanes.store(result, y.data + row * y.pitch + i);
     return result;
   };
-  fold_rows<QuickMax>(rows, columns, score, maxima);
+  fold_rows<QuickMax, 1>(rows, columns, score, maxima);
   sum_powers_of_rows({y.data, y.pitch}, maxima, y, rows, columns, sums);
 }
 
@@ -69,7 +72,7 @@ void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, bool logari
     const int64_t count = least(step, rows);
     HWY_ALIGN float maxima[kMostRows];
     HWY_ALIGN float sums[kMostRows];
-    fold_rows<QuickMax>(count, columns, elements_of(x), maxima);
+    reduce_rows(Reduction::max, x, maxima, count, columns);
     sum_powers_of_rows(x, maxima, logarithm ? Target{} : y, count, columns, sums);
     prepare_sums(sums, count, logarithm);
     for (int64_t row = 0; row < count; ++row) {
