@@ -50,6 +50,7 @@ enum class UnaryFunction : uint8_t {
   silu,
   gelu,
   gelu_tanh,
+  mish,  ///< x * tanh(softplus(x))
 };
 
 /// A function of one element. Convolutions and matrix products apply one to their results.

@@ -42,8 +42,7 @@ struct ElementwiseChainProblem {
 };
 
 constexpr bool has_vector_form(BinaryFunction function) {
-  return function <= BinaryFunction::div ||
-         (function >= BinaryFunction::min && function <= BinaryFunction::prelu);
+  return accepts(function, DType::f32) && !is_comparison(function);
 }
 
 }  // namespace wrenlite::dnn

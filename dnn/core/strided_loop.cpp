@@ -1,5 +1,7 @@
 #include "dnn/core/strided_loop.h"
 
+#include <algorithm>
+
 namespace wrenlite::dnn {
 
 StridedLoop::StridedLoop(std::initializer_list<Layout> operands) {
@@ -28,6 +30,10 @@ StridedLoop::StridedLoop(std::initializer_list<Layout> operands) {
       axes_[rank_++] = next;
     }
   }
+}
+
+StridedLoop::StridedLoop(std::span<const Axis> axes) : rank_(static_cast<int>(axes.size())) {
+  std::copy(axes.begin(), axes.end(), axes_.begin());
 }
 
 int64_t StridedLoop::count(int first_axis) const {

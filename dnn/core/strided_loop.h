@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "dnn/core/layout.h"
 
@@ -20,6 +21,8 @@ class StridedLoop {
 
   /// The other operands broadcast to the shape of the first.
   StridedLoop(std::initializer_list<Layout> operands);
+  /// These axes as they are, from the innermost.
+  explicit StridedLoop(std::span<const Axis> axes);
 
   int rank() const { return rank_; }
   /// Axis 0 is the innermost. Past rank() the extent is 1.

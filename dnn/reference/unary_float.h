@@ -12,6 +12,7 @@ WRENLITE_HOST_DEVICE T unary_float(const Activation& activation, T x) {
   const T alpha = activation.alpha;
   const T beta = activation.beta;
   const auto hard_sigmoid = [&] { return minimum(maximum(alpha * x + beta, T{0}), T{1}); };
+  const auto softplus = [&] { return maximum(x, T{0}) + std::log1p(std::exp(-std::fabs(x))); };
   switch (activation.function) {
     case UnaryFunction::identity:
     case UnaryFunction::bit_not: break;
@@ -45,13 +46,14 @@ WRENLITE_HOST_DEVICE T unary_float(const Activation& activation, T x) {
     case UnaryFunction::erf: return std::erf(x);
     case UnaryFunction::erfc: return std::erfc(x);
     case UnaryFunction::sigmoid: return 1 / (1 + std::exp(-x));
-    case UnaryFunction::softplus: return maximum(x, T{0}) + std::log1p(std::exp(-std::fabs(x)));
+    case UnaryFunction::softplus: return softplus();
     case UnaryFunction::clip: return minimum(maximum(x, alpha), beta);
     case UnaryFunction::leaky_relu: return x < 0 ? alpha * x : x;
     case UnaryFunction::elu: return beta * (x < 0 ? alpha * std::expm1(x) : x);
     case UnaryFunction::hard_sigmoid: return hard_sigmoid();
     case UnaryFunction::hard_swish: return x * hard_sigmoid();
     case UnaryFunction::silu: return x / (1 + std::exp(-x));
+    case UnaryFunction::mish: return x * std::tanh(softplus());
     case UnaryFunction::gelu:
       return std::isinf(x) ? maximum(x, T{0}) : x / 2 * std::erfc(-x / T(std::numbers::sqrt2));
     case UnaryFunction::gelu_tanh: {

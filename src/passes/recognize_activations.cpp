@@ -84,6 +84,10 @@ std::optional<Match> match_gated(const Matcher& matcher, double coefficient, Val
   if (const Node* sigmoid = matcher.unary(gate, UnaryFunction::sigmoid)) {
     if (coefficient == 1 && sigmoid->inputs[0] == x) return Match{{UnaryFunction::silu}, x};
   }
+  if (const Node* tanh = matcher.unary(gate, UnaryFunction::tanh); tanh && coefficient == 1) {
+    const Node* softplus = matcher.unary(tanh->inputs[0], UnaryFunction::softplus);
+    if (softplus && softplus->inputs[0] == x) return Match{{UnaryFunction::mish}, x};
+  }
   if (auto hard = match_hard_sigmoid(matcher, coefficient, gate); hard && hard->x == x) {
     hard->activation.function = UnaryFunction::hard_swish;
     return hard;

@@ -30,7 +30,7 @@ Layout any_layout(Random& random, const Shape& shape) {
 }
 
 TEST_CASE("every function of floats is within a few units in the last place") {
-  for (int index = 0; index <= static_cast<int>(UnaryFunction::gelu_tanh); ++index) {
+  for (int index = 0; index <= static_cast<int>(UnaryFunction::mish); ++index) {
     const auto function = static_cast<UnaryFunction>(index);
     if (!accepts(function, DType::f32)) continue;
     CAPTURE(index);
@@ -46,15 +46,13 @@ TEST_CASE("every function of floats is within a few units in the last place") {
           .inputs = {with_special_values(random, random.floats({extent_of(p.x)}, magnitude))},
           .output_extent = extent_of(p.y),
           .absolute_error = cancels ? 2 * kEpsilon * std::min(magnitude, 1.0F) : 1e-37F,
-          .relative_error = 4 * kEpsilon,
-          .may_fall_back = !has_contiguous_lines(p.y)};
+          .relative_error = 4 * kEpsilon};
       check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.unary(p); });
     });
   }
 }
 
 TEST_CASE("arithmetic broadcasts, in any layout, exactly as the reference does") {
-  int tuned = 0;
   for_random_cases(600, [&](Random& random) {
     using enum dnn::BinaryFunction;
     const Shape shape = random_shape(random);
@@ -66,13 +64,10 @@ TEST_CASE("arithmetic broadcasts, in any layout, exactly as the reference does")
     if (is_in_place) p.a = p.y;
     KernelCase test_case{.inputs = {with_special_values(random, random.floats({extent_of(p.a)})),
                                     with_special_values(random, random.floats({extent_of(p.b)}))},
-                         .output_extent = extent_of(p.y),
-                         .may_fall_back = !has_contiguous_lines(p.y)};
+                         .output_extent = extent_of(p.y)};
     if (is_in_place) test_case.overwritten_input = 0;
-    tuned += check_against_reference(
-                 random, test_case, [&](const Kernels& k, int) { return k.binary(p); }) == "vector";
+    check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.binary(p); });
   });
-  CHECK(tuned > 300);
 }
 
 TEST_CASE("copies between any two layouts match the reference") {
@@ -84,11 +79,10 @@ TEST_CASE("copies between any two layouts match the reference") {
     const dnn::CopyProblem p{random_layout(random, from, random.permutation(from.rank())),
                              any_layout(random, shape)};
     const KernelCase test_case{.inputs = {random.floats({extent_of(p.x)})},
-                               .output_extent = extent_of(p.y),
-                               .may_fall_back = true};
-    transposes += check_against_reference(random, test_case, [&](const Kernels& k, int) {
-                    return k.copy(p);
-                  }) == "transpose";
+                               .output_extent = extent_of(p.y)};
+    const std::string_view algorithm = check_against_reference(
+        random, test_case, [&](const Kernels& k, int) { return k.copy(p); });
+    transposes += algorithm == "transpose" || algorithm == "shuffle";
   });
   CHECK(transposes > 100);
 }

@@ -64,8 +64,7 @@ TEST_CASE("chains of element-wise functions match the reference exactly") {
     const Shape shape = {random.between(1, 3), random.extent(random.pick({9, 90})),
                          random.extent(random.pick({40, 40, 3000}))};
     dnn::ElementwiseChainProblem p{.y = random_layout(random, shape, row_major(3))};
-    KernelCase test_case{.output_extent = extent_of(p.y),
-                         .may_fall_back = !has_contiguous_lines(p.y)};
+    KernelCase test_case{.output_extent = extent_of(p.y)};
     for (int64_t n = random.between(1, 3); n > 0; --n) {
       Shape own = shape;
       if (random.one_in(3)) own[random.between(0, 2)] = 1;

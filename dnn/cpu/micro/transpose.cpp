@@ -1,3 +1,4 @@
+#include "dnn/cpu/micro/elements/arrays.h"
 #include "dnn/cpu/micro/loops.h"
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
@@ -24,50 +25,89 @@ int64_t interleave(Source x, float* y, int64_t columns) {
   return i;
 }
 
-#if HWY_TARGET == HWY_SCALAR
-HWY_INLINE void transpose_block(Source x, Target y, int64_t row, int64_t column) {
-  for (int i = 0; i < 16; ++i) move_one(x, y, row + i / 4, column + i % 4);
+#if HWY_TARGET != HWY_SCALAR
+/// A vector whose 16-byte blocks come from every Nth row, where N elements make a block.
+template <class D>
+HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, int64_t pitch) {
+  if constexpr (sizeof(hn::Vec<D>) == 16) {
+    return load_bytes(d, from);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, from + hn::MaxLanes(half) * pitch, pitch),
+                       load_blocks(half, from, pitch));
+  }
 }
-#else
-/// 4 x 4 elements.
-HWY_INLINE void transpose_block(Source x, Target y, int64_t row, int64_t column) {
-  const hn::Full128<float> quad;
-  const auto load = [&](int r) { return hn::LoadU(quad, x.data + (row + r) * x.pitch + column); };
-  const auto store = [&](int c, auto v) {
-    hn::StoreU(v, quad, y.data + (column + c) * y.pitch + row);
+
+/// Takes as many rows at a time as D has lanes, and 16 bytes of each. The last rows and columns
+/// overlap the ones before them.
+template <class D>
+HWY_NOINLINE void transpose_bands(const MoveArgs& given) {
+  constexpr int64_t kBytes = sizeof(hn::TFromD<D>);
+  constexpr int kSide = 16 / kBytes;
+  constexpr int64_t kRows = hn::MaxLanes(D());
+  const D d;
+  const MoveArgs args = given;
+  const auto transpose_block = [&](int64_t row, int64_t column) WRENLITE_INLINE_LAMBDA {
+    const std::byte* from = args.x.data + row * args.x.pitch + column * kBytes;
+    hn::Vec<D> v[kSide];
+    unrolled<kSide>([&](auto i) WRENLITE_INLINE_LAMBDA {
+      v[i] = load_blocks(d, from + i * args.x.pitch, args.x.pitch);
+    });
+    // log2(kSide) perfect shuffles transpose each block.
+    unrolled<__builtin_ctz(kSide)>([&](auto) WRENLITE_INLINE_LAMBDA {
+      hn::Vec<D> mixed[kSide];
+      unrolled<kSide / 2>([&](auto i) WRENLITE_INLINE_LAMBDA {
+        mixed[2 * i] = hn::InterleaveLower(d, v[i], v[i + kSide / 2]);
+        mixed[2 * i + 1] = hn::InterleaveUpper(d, v[i], v[i + kSide / 2]);
+      });
+      unrolled<kSide>([&](auto i) WRENLITE_INLINE_LAMBDA { v[i] = mixed[i]; });
+    });
+    std::byte* to = args.y.data + column * args.y.pitch + row * kBytes;
+    unrolled<kSide>([&](auto i)
+                        WRENLITE_INLINE_LAMBDA { store_bytes(v[i], to + i * args.y.pitch); });
   };
-  const auto even_low = hn::InterleaveLower(quad, load(0), load(2));
-  const auto even_high = hn::InterleaveUpper(quad, load(0), load(2));
-  const auto odd_low = hn::InterleaveLower(quad, load(1), load(3));
-  const auto odd_high = hn::InterleaveUpper(quad, load(1), load(3));
-  store(0, hn::InterleaveLower(quad, even_low, odd_low));
-  store(1, hn::InterleaveUpper(quad, even_low, odd_low));
-  store(2, hn::InterleaveLower(quad, even_high, odd_high));
-  store(3, hn::InterleaveUpper(quad, even_high, odd_high));
+  // A band fills one cache line in each row of y.
+  constexpr int64_t kBand = 64 / kBytes;
+  for (int64_t band = 0; band < args.rows; band += kBand) {
+    for (int64_t column = 0; column < args.columns; column += kSide) {
+      for (int64_t row = band; row < least(band + kBand, args.rows); row += kRows)
+        transpose_block(least(row, args.rows - kRows), least(column, args.columns - kSide));
+    }
+  }
+}
+
+template <class T>
+HWY_INLINE void transpose_in_blocks(const MoveArgs& args) {
+  using Wide = hn::CappedTag<T, 16>;
+  if (args.rows >= hn::MaxLanes(Wide())) return transpose_bands<Wide>(args);
+  transpose_bands<hn::Full128<T>>(args);
 }
 #endif
 
 }  // namespace
 
 void transpose(Source x, Target y, int64_t rows, int64_t columns) {
-  if (rows < 4 || columns < 4) {
-    int64_t done = 0;
-    if (rows == 2 && y.pitch == 2) done = interleave<2>(x, y.data, columns);
-    if (rows == 3 && y.pitch == 3) done = interleave<3>(x, y.data, columns);
-    for (int64_t row = 0; row < rows; ++row) {
-      for (int64_t column = done; column < columns; ++column) move_one(x, y, row, column);
-    }
-    return;
+#if HWY_TARGET != HWY_SCALAR
+  if (rows >= 4 && columns >= 4) {
+    return transpose_in_blocks<uint32_t>({{reinterpret_cast<const std::byte*>(x.data), x.pitch * 4},
+                                          {reinterpret_cast<std::byte*>(y.data), y.pitch * 4},
+                                          rows,
+                                          columns});
   }
-  // Bands of one cache line of y. The last blocks overlap the ones before them.
-  constexpr int64_t kBand = 16;
-  for (int64_t band = 0; band < rows; band += kBand) {
-    for (int64_t column = 0; column < columns; column += 4) {
-      for (int64_t row = band; row < least(band + kBand, rows); row += 4) {
-        transpose_block(x, y, least(row, rows - 4), least(column, columns - 4));
-      }
-    }
+#endif
+  int64_t done = 0;
+  if (rows == 2 && y.pitch == 2) done = interleave<2>(x, y.data, columns);
+  if (rows == 3 && y.pitch == 3) done = interleave<3>(x, y.data, columns);
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = done; column < columns; ++column) move_one(x, y, row, column);
   }
 }
+
+#if HWY_TARGET != HWY_SCALAR
+void transpose_elements(const MoveArgs& args, int64_t element_bytes) {
+  visit_unsigned(element_bytes,
+                 [&]<class T>(T) WRENLITE_INLINE_LAMBDA { transpose_in_blocks<T>(args); });
+}
+#endif
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

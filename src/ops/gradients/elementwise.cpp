@@ -83,6 +83,10 @@ Var unary_gradient(const Activation& activation, Var x, Var y, Var g) {
     }
     case U::gelu: return g * gelu_slope(x);
     case U::gelu_tanh: return g * gelu_tanh_slope(x);
+    case U::mish: {
+      const Var gate = unary(U::tanh, unary(U::softplus, x));
+      return g * (gate + x * (1 - square(gate)) * unary(U::sigmoid, x));
+    }
     default: fail("this unary function has no gradient");
   }
 }

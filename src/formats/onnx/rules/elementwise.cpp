@@ -59,6 +59,7 @@ void cast_like_rule(NodeReader& n) {
 void celu(NodeReader& n) {
   const Var x = n.input(0);
   const float alpha = n.real("alpha", 1);
+  if (alpha == 1) return apply(n, U::elu, 1, 1);
   n.gives(where(is_below(x, 0), unary(U::expm1, x / alpha) * alpha, x));
 }
 
@@ -74,15 +75,12 @@ Var gelu(NodeReader& n) {
 
 void is_inf(NodeReader& n) {
   const Var x = n.input(0);
-  // Nothing equals NaN, so it stands for a side that is not to be detected.
-  const auto equals = [&](std::string_view side, double value) {
-    return binary(B::equal, x, scalar_like(x, n.flag(side, true) ? value : NAN));
-  };
-  n.gives(
-      binary(B::bit_or, equals("detect_positive", HUGE_VAL), equals("detect_negative", -HUGE_VAL)));
+  const bool positive = n.flag("detect_positive", true);
+  const bool negative = n.flag("detect_negative", true);
+  // Nothing equals NaN, so it stands for neither side.
+  const double infinity = positive ? HUGE_VAL : negative ? -HUGE_VAL : NAN;
+  n.gives(binary(B::equal, positive && negative ? unary(U::abs, x) : x, scalar_like(x, infinity)));
 }
-
-void mish(NodeReader& n) { n.gives(n.input(0) * unary(U::tanh, unary(U::softplus, n.input(0)))); }
 
 void selu(NodeReader& n) {
   apply(n, U::elu, n.real("alpha", 1.67326319F), n.real("gamma", 1.05070102F));
@@ -152,7 +150,7 @@ constexpr Rule kElementwiseRules[] = {
     {"Max", [](NodeReader& n) { n.gives(fold_inputs(n, B::max)); }},
     {"Mean", [](NodeReader& n) { n.gives(fold_inputs(n, B::add) / n.input_count()); }},
     {"Min", [](NodeReader& n) { n.gives(fold_inputs(n, B::min)); }},
-    {"Mish", mish},
+    {"Mish", plain<U::mish>},
     {"Mod", [](NodeReader& n) { apply(n, n.flag("fmod") ? B::fmod : B::mod); }},
     {"Mul", plain<B::mul>},
     {"Neg", plain<U::neg>},

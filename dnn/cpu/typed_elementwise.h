@@ -1,0 +1,18 @@
+#pragma once
+
+#include "dnn/core/elementwise.h"
+#include "dnn/core/indexing.h"
+#include "dnn/core/kernel.h"
+#include "dnn/cpu/micro_kernels.h"
+
+/// Element-wise kernels for what is not all float32. Each gives a kernel with no `run` for a
+/// problem that is left to the reference.
+namespace wrenlite::dnn::cpu {
+
+Kernel typed_kernel(const MicroKernels& micro, const UnaryProblem& problem);
+Kernel typed_kernel(const MicroKernels& micro, const BinaryProblem& problem);
+Kernel typed_kernel(const MicroKernels& micro, const SelectProblem& problem);
+/// The two types differ.
+Kernel typed_kernel(const MicroKernels& micro, const CopyProblem& problem);
+
+}  // namespace wrenlite::dnn::cpu
