@@ -15,7 +15,7 @@ from ._ports import Port
 # An input of up to this many values may be a rate, a scale or a flag, and so decide what is run.
 _MOST_STEERING_VALUES = _abi.MAX_RANK
 # Up to this size, copying a result is faster than wrapping the library's memory in an array.
-_MOST_COPIED_BYTES = 16384
+_MOST_COPIED_BYTES = 32768
 
 
 class Outline(NamedTuple):
@@ -80,7 +80,7 @@ class InputSlot:
             self._struct.data = self._values_address
             return dtype, shape, values
         # from_buffer() is faster than array.ctypes, but refuses read-only arrays and bfloat16.
-        if array.flags.carray and dtype.isbuiltin == 1:
+        if array.flags.carray and dtype.kind != "V":
             self._struct.data = addressof(c_char.from_buffer(array))  # type: ignore[arg-type]
         else:
             array = np.ascontiguousarray(array)
