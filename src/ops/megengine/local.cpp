@@ -30,24 +30,25 @@ class LocalProducts {
   }
 
   Var patches(Var x) const {
-    const Tensor table({DType::i64, {groups(), positions(), patch_size()}});
+    const Tensor table({DType::i64, {positions(), patch_size()}});
     const std::span<int64_t> sources = table.elements<int64_t>();
-    std::fill(sources.begin(), sources.end(), image_size());
+    std::fill(sources.begin(), sources.end(), group_size());
     for_each_read([&](int64_t entry, int64_t element, int64_t) { sources[entry] = element; });
-    return transpose(gather_or_zero(reshape(x, {x_[0], image_size()}), table), {1, 2, 0, 3});
+    return transpose(gather_or_zero(reshape(x, {x_[0], groups(), group_size()}), table),
+                     {1, 2, 0, 3});
   }
 
   /// The adjoint of patches(): each element sums the entries that were read from it.
   Var sum_patches(Var patches) const {
-    const int64_t entries = groups() * positions() * patch_size();
-    const Tensor table({DType::i64, {x_[1], x_[2], x_[3], window_.taps()}});
+    const int64_t entries = positions() * patch_size();
+    const Tensor table({DType::i64, {filter_[3], x_[2], x_[3], window_.taps()}});
     const std::span<int64_t> sources = table.elements<int64_t>();
     std::fill(sources.begin(), sources.end(), entries);
     for_each_read([&](int64_t entry, int64_t element, int64_t tap) {
       sources[element * window_.taps() + tap] = entry;
     });
-    const Var rows = reshape(transpose(patches, {2, 0, 1, 3}), {x_[0], entries});
-    return reduce(Reduction::sum, gather_or_zero(rows, table), {-1}, false);
+    const Var rows = reshape(transpose(patches, {2, 0, 1, 3}), {x_[0], groups(), entries});
+    return reshape(reduce(Reduction::sum, gather_or_zero(rows, table), {-1}, false), x_);
   }
 
   Var to_result(Var products) const { return reshape(transpose(products, {2, 0, 3, 1}), result()); }
@@ -61,21 +62,21 @@ class LocalProducts {
   int64_t groups() const { return filter_[0]; }
   int64_t positions() const { return window_.output_pixels(); }
   int64_t patch_size() const { return filter_[3] * window_.taps(); }
-  int64_t image_size() const { return x_[1] * window_.input_pixels(); }
+  int64_t group_size() const { return filter_[3] * window_.input_pixels(); }
   Shape result() const { return {x_[0], groups() * filter_.back(), filter_[1], filter_[2]}; }
 
-  /// The index just past a row's end gives zero.
+  /// From each row of {N, G, length}. The index just past a row's end gives zero.
   static Var gather_or_zero(Var rows, const Tensor& indices) {
-    const Var zeros = broadcast_to(scalar_like(rows, 0), {rows.shape()[0], 1});
-    return gather(concat({rows, zeros}, 1), rows.builder().constant(indices), 1);
+    const Var zeros = broadcast_to(scalar_like(rows, 0), {rows.shape()[0], rows.shape()[1], 1});
+    return gather(concat({rows, zeros}, 2), rows.builder().constant(indices), 2);
   }
 
-  /// Calls visit(entry of the patches, element of the image, tap) for all but the padding.
+  /// Calls visit(entry of the patches, element of the image, tap) for all but the padding, within
+  /// one group of one image.
   void for_each_read(FunctionRef<void(int64_t, int64_t, int64_t)> visit) const {
     const dnn::WindowAxis& height = window_.height;
     const dnn::WindowAxis& width = window_.width;
-    for (int64_t patch = 0; patch < groups() * positions(); ++patch) {
-      const int64_t position = patch % positions();
+    for (int64_t position = 0; position < positions(); ++position) {
       checkpoint();
       for (int64_t tap = 0; tap < window_.taps(); ++tap) {
         const int64_t place = flip_ ? window_.taps() - 1 - tap : tap;
@@ -83,9 +84,8 @@ class LocalProducts {
         const int64_t column = width.source(position % width.output, place % width.kernel);
         if (!height.is_inside(row) || !width.is_inside(column)) continue;
         for (int64_t c = 0; c < filter_[3]; ++c) {
-          const int64_t channel = patch / positions() * filter_[3] + c;
-          visit(patch * patch_size() + c * window_.taps() + tap,
-                (channel * height.input + row) * width.input + column, tap);
+          visit(position * patch_size() + c * window_.taps() + tap,
+                (c * height.input + row) * width.input + column, tap);
         }
       }
     }
