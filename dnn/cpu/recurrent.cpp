@@ -15,10 +15,15 @@ namespace {
 
 // Sequences go through time in blocks of at most this many, whose sums then stay in the cache.
 constexpr int64_t kMostSequences = 96;
-// With fewer sequences than this, a step waits for weights that are not in the core's own cache.
+// With fewer sequences than this, a step can wait for its weights.
 constexpr int64_t kSequencesToHideWeights = 24;
 // A step of fewer sequences takes as long as one of this many, because it reads the same weights.
 constexpr int64_t kSequencesPerRead = 4;
+// Threads that share a step also exchange the state, so it must be longer than other shared work.
+constexpr double kCostOfSharedSteps = 2.5;
+constexpr int64_t kFloatsPerLine = kBufferAlignment / sizeof(float);
+// Prefetchers run on to the end of a page, and would take lines from the thread whose part is next.
+constexpr int64_t kFloatsPerPage = 1024;
 
 /// Some gates of a cell, with one product between the state and their weights. Its columns are
 /// interleaved: for each vector of hidden units, a vector for each gate. So a range of panels gives
@@ -118,15 +123,29 @@ std::vector<GateProduct> gate_products(const MicroKernels& micro, const Recurren
           {micro, p.hidden, {2, 3}, loops.gru_candidate}};
 }
 
+/// How many sequences keep the arithmetic units busy while this many bytes of weights arrive.
+int64_t sequences_to_hide(int64_t bytes) {
+  const platform::CacheSizes& caches = platform::cache_sizes();
+  return bytes <= caches.level2 ? 3 : bytes <= caches.last_level ? 8 : kSequencesToHideWeights;
+}
+
+void prefetch_rows(Source x, int64_t rows, int64_t columns) {
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t i = 0; i < columns; i += kFloatsPerLine)
+      __builtin_prefetch(x.data + row * x.pitch + i);
+  }
+}
+
 /// Steps through time. Threads take directions and blocks of sequences, which never wait for each
 /// other; or, if that leaves them idle or reading the same large weights, the units of each step.
 class RecurrentDriver {
  public:
-  RecurrentDriver(const MicroKernels& micro, const RecurrentProblem& problem, int threads)
+  [[gnu::cold]] RecurrentDriver(const MicroKernels& micro, const RecurrentProblem& problem,
+                                int threads)
       : p_(problem),
         products_(gate_products(micro, p_)),
         // The padding keeps rows of a power of two from sharing their cache sets.
-        pitch_(round_up(p_.hidden, kBufferAlignment / 4) + kBufferAlignment / 4),
+        pitch_(round_up(p_.hidden, kFloatsPerLine) + kFloatsPerLine),
         gates_(gate_count(p_.spec.cell)),
         direction_size_(gates_ * round_up(p_.hidden, micro.lanes) * p_.hidden) {
     const auto pack = [products = products_, directions = p_.directions,
@@ -146,8 +165,11 @@ class RecurrentDriver {
                 scratch_,
                 PackingKind::permutes};
     share_out(threads);
-    const int64_t floats = ceil_div(p_.batch, blocks_) * pitch_ * (kSums + gates_);
-    memory_ = scratch_.add<float>(floats, parts_ > 1 ? static_cast<int>(p_.directions) : threads);
+    const int64_t floats = ceil_div(p_.batch, blocks_) * pitch_;
+    const auto tasks = static_cast<int>(p_.directions * parts_);
+    memory_ = scratch_.add<float>(floats * kArrays + kFloatsPerPage,
+                                  parts_ > 1 ? static_cast<int>(p_.directions) : threads);
+    sums_ = scratch_.add<float>(floats * gates_ + kFloatsPerPage, parts_ > 1 ? tasks : threads);
   }
 
   int64_t scratch_bytes() const { return scratch_.bytes(); }
@@ -178,7 +200,7 @@ class RecurrentDriver {
 
  private:
   /// The arrays of a block, each with a row for each sequence. Two states take turns.
-  enum Array : int64_t { kEvenState, kOddState, kResetState, kGruGate, kCell, kSums };
+  enum Array : int64_t { kEvenState, kOddState, kResetState, kGruGate, kCell, kArrays };
 
   static Array state_before(int64_t step) { return step % 2 == 0 ? kEvenState : kOddState; }
 
@@ -191,6 +213,7 @@ class RecurrentDriver {
     /// The length of the longest.
     int64_t steps;
     float* memory;
+    int slot;
   };
 
   void share_out(int threads) {
@@ -201,10 +224,8 @@ class RecurrentDriver {
     is_parallel_ = team > 1;
     const int64_t shares = team / p_.directions;
     if (shares <= 1) return;
-    const int64_t sequences = p_.batch / shares;
-    const bool weights_stay = direction_size_ * 4 <= platform::cache_sizes().level2 / 2;
-    const int64_t parts = std::min(shares, useful_threads(step_work, threads));
-    if (parts == 1 || sequences >= (weights_stay ? kSequencesPerRead : kSequencesToHideWeights)) {
+    const int64_t parts = std::min(shares, useful_threads(step_work / kCostOfSharedSteps, threads));
+    if (parts == 1 || p_.batch / shares >= sequences_to_hide(direction_size_ * 4)) {
       blocks_ = std::min(p_.batch, round_up(blocks_, shares));
     } else {
       parts_ = parts;
@@ -232,8 +253,9 @@ class RecurrentDriver {
               int slot) const {
     Block block{&frame,    weights + direction * direction_size_,
                 direction, part_of(p_.batch, blocks_, index),
-                0,         memory_.in(frame, slot)};
-    std::fill(block.memory, array(block, kSums), 0);
+                0,         memory_.in(frame, slot),
+                slot};
+    std::fill(block.memory, array(block, kArrays), 0);
     for (int64_t row = 0; row < block.rows.size(); ++row) {
       block.steps =
           std::max(block.steps, p_.length_of(frame.in<int64_t>(kLengths), block.rows.begin + row));
@@ -268,15 +290,28 @@ class RecurrentDriver {
     const int64_t time = p_.time_of(block.direction, step);
     const bool is_last = index + 1 == products_.size();
     const float* state = array(block, state_before(step));
-    const Target sums{array(block, kSums), pitch_ * gates_};
+    const Target sums{sums_.in(frame, static_cast<int>(block.slot * parts_ + part)),
+                      pitch_ * gates_};
+    const IndexRange units = product.units_of(panels);
+    const int64_t column = product.first_gate() * p_.hidden + units.begin;
+    const int64_t first = (time * p_.batch + block.rows.begin) * p_.directions + block.direction;
+    const Source projected{frame.in<float>(kProjected) + first * gates_ * p_.hidden + column,
+                           p_.directions * gates_ * p_.hidden};
     if (time < block.steps) {
-      product.multiply({index == 0 ? state : array(block, kResetState), pitch_}, block.rows.size(),
+      const Source factor{index == 0 ? state : array(block, kResetState), pitch_};
+      // Other cores have written these, and the loops would wait for one line after another.
+      if (parts_ > 1) prefetch_rows(factor, block.rows.size(), p_.hidden);
+      if (is_parallel_ && block.rows.size() < kSequencesToHideWeights && step + 2 < p_.steps) {
+        const int64_t ahead = (p_.time_of(block.direction, step + 2) - time) * p_.batch;
+        for (int64_t gate = 0; gate < product.gates(); ++gate)
+          prefetch_rows(advanced(projected, ahead, gate * p_.hidden), block.rows.size(),
+                        units.size());
+      }
+      product.multiply(factor, block.rows.size(),
                        block.weights + (index == 0 ? 0 : products_[0].packed_size()), panels,
                        step % 2 == 1, sums);
     }
 
-    const IndexRange units = product.units_of(panels);
-    const int64_t column = product.first_gate() * p_.hidden + units.begin;
     const auto own = [&](RecurrentInput input, int64_t size) {
       return advanced(Source{frame.in<float>(input), size}, block.direction, column).data;
     };
@@ -289,14 +324,13 @@ class RecurrentDriver {
     const auto* lengths = frame.in<int64_t>(kLengths);
     for (int64_t row = 0; row < block.rows.size(); ++row) {
       const int64_t sequence = block.rows.begin + row;
-      const int64_t position = (time * p_.batch + sequence) * p_.directions + block.direction;
       const int64_t at = row * pitch_ + units.begin;
-      cell.projected = frame.in<float>(kProjected) + position * gates_ * p_.hidden + column;
+      cell.projected = advanced(projected, row).data;
       cell.sums = sums.data + row * sums.pitch + units.begin * product.gates();
       cell.state = state + at;
       cell.next_state = array(block, is_last ? state_before(step + 1) : kResetState) + at;
       cell.cell = array(block, p_.spec.cell == Cell::lstm ? kCell : kGruGate) + at;
-      cell.y = frame.out<float>(0) + position * p_.hidden + units.begin;
+      cell.y = frame.out<float>(0) + (first + row * p_.directions) * p_.hidden + units.begin;
       if (lengths == nullptr || time < lengths[sequence]) {
         product.finish()(cell);
       } else if (is_last) {
@@ -319,6 +353,7 @@ class RecurrentDriver {
   ScratchPlan scratch_;
   PackedWeights weights_;
   ScratchArray<float> memory_;
+  ScratchArray<float> sums_;
 };
 
 }  // namespace
