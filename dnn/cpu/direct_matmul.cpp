@@ -1,6 +1,8 @@
 #include "dnn/cpu/direct_matmul.h"
 
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "dnn/core/platform.h"
 #include "dnn/cpu/product_loops.h"
@@ -14,8 +16,10 @@ using enum MatrixBatches::Operand;
 // Each block of the depth is summed from zero, which rounds less than one running sum.
 constexpr int64_t kTileDepth = 256;
 constexpr int64_t kDotDepth = 4096;
-// The processor's prefetcher follows only so many long rows at once.
-constexpr int64_t kStreamedDepth = 8;
+// The processor's prefetcher follows only so many long rows of b at once. Several rows of a need
+// more than one does, to repay loading and storing their sums.
+constexpr int64_t kStreamedDepthOfVector = 8;
+constexpr int64_t kStreamedDepth = 32;
 constexpr int64_t kLongRowBytes = 1024;
 constexpr int64_t kStreamedRowBytes = 8192;
 // Up to this many rows pass over b so few times that a copy of it would not pay.
@@ -44,7 +48,7 @@ bool prefers_dots(const MatMulProblem& p, int64_t rows, int64_t lanes, bool tile
   constexpr double kMultiplyAdd = 0.6;
   constexpr double kSumOfLanes = 3;
   const auto depth = static_cast<double>(p.k());
-  const double transposition = depth * double(p.n()) * (lanes * 4 > p.n() ? 1 : 0.5);
+  const double transposition = depth * double(p.n()) * (p.n() < lanes ? 1 : 0.5);
   const double dots =
       double(rows) * double(p.n()) * (double(ceil_div(p.k(), lanes)) * kMultiplyAdd + kSumOfLanes);
   const double tiles = double(std::max<int64_t>(rows, 2)) * double(ceil_div(p.n(), lanes)) * depth;
@@ -52,11 +56,20 @@ bool prefers_dots(const MatMulProblem& p, int64_t rows, int64_t lanes, bool tile
          tiles * kMultiplyAdd + (tiles_pack ? transposition : 0);
 }
 
+/// Whether the float32 tile would spend its time on starting and on padding, even with a constant
+/// b.
+bool is_better_unpacked(const MatMulProblem& p, int64_t rows) {
+  constexpr int64_t kShallow = 8;
+  const bool is_batch = p.constant_b.size() > p.k() * p.n();
+  return (p.n() == 1 || p.b.strides.back() == 1) &&
+         (p.k() <= kShallow || (is_batch && rows <= 2 * kMostStreamedRows));
+}
+
 template <class Word>
 void copy_words(const void* from, int64_t down, int64_t across, Matrices<void> to, int64_t rows,
                 int64_t columns) {
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t i = 0; i < columns; ++i) {
+  for (int64_t i = 0; i < columns; ++i) {
+    for (int64_t row = 0; row < rows; ++row) {
       std::memcpy(static_cast<Word*>(to.data) + row * to.pitch + i,
                   static_cast<const Word*>(from) + row * down + i * across, sizeof(Word));
     }
@@ -107,9 +120,9 @@ class DirectMatMul {
         uses_dots_ ? b_down_ != 1 : b_across_ != 1 || (rows() > kMostStreamedRows && !is_small);
     const bool streams = !uses_dots_ && !copies_b_ && rows() <= kMostStreamedRows &&
                          columns_ * bytes_ >= kLongRowBytes;
-    const int64_t most_depth = uses_dots_ ? kDotDepth : streams ? kStreamedDepth : kTileDepth;
-    depth_step_ = ceil_div(depth_, ceil_div(depth_, most_depth));
-    if (uses_dots_) depth_step_ = std::min(depth_, most_depth);
+    const int64_t streamed_depth = rows() == 1 ? kStreamedDepthOfVector : kStreamedDepth;
+    const int64_t blocks = ceil_div(depth_, streams ? streamed_depth : kTileDepth);
+    depth_step_ = uses_dots_ ? std::min(depth_, kDotDepth) : ceil_div(depth_, blocks);
     const int64_t row_bytes = streams ? kStreamedRowBytes : caches.level2 / 4 / depth_step_;
     column_blocks_ = ceil_div(columns_ * bytes_, std::max(row_bytes, panel_ * bytes_));
     row_blocks_ = ceil_div(rows(), kMostRowsPerTask);
@@ -269,7 +282,7 @@ Kernel direct_matmul(const MicroKernels& micro, const MatMulProblem& p, int thre
   const int64_t rows = batches.rows.extent;
   const int64_t lanes = micro.lanes * 4 / element_bytes(p.y.dtype);
   const bool is_float = p.y.dtype == DType::f32;
-  const bool is_packed_ahead = is_float && p.constant_b;
+  const bool is_packed_ahead = is_float && p.constant_b && !is_better_unpacked(p, rows);
   const bool uses_dots =
       (!is_packed_ahead || p.n() < lanes) &&
       prefers_dots(p, rows, lanes, !is_packed_ahead && p.n() > 1 && p.b.strides.back() != 1);

@@ -18,12 +18,30 @@ def products(n):
         ((500 * n, 4, 4), (500 * n, 4, 4)),
         ((4 * n, 32, 64), (4 * n, 64, 32)),
         ((32 * n, 1, 64), (32 * n, 64, 32)),
+        ((500 * n, 3, 3), (500 * n, 3, 1)),
+        ((200 * n, 1, 64), (200 * n, 64, 1)),
+        ((20 * n, 27, 16), (20 * n, 16, 27)),
+        ((2 * n, 100, 100), (2 * n, 100, 100)),
+        ((1, 512 * n), (512 * n, 1024)),
+        ((3, 512 * n), (512 * n, 1000)),
+        ((10, 512 * n), (512 * n, 1024)),
+        ((200 * n, 128), (128, 5)),
     ]:
         yield from (node("MatMul", x(*a), right(*b)) for right in (x, w))
     yield node("MatMul", w(256 * n, 256), x(256, 1))
     yield node("MatMul", w(128, 128), x(n, 128, 64))
     for dtype in (f64, f16, i32, i64):
         yield node("MatMul", x(16 * n, 128, dtype=dtype), x(128, 128, dtype=dtype))
+    for dtype in (f64, i32, i64):
+        for a, b in [
+            ((1, 256), (256, 128 * n)),
+            ((128 * n, 256), (256, 1)),
+            ((500 * n, 3), (3, 3)),
+            ((50 * n, 101), (101, 83)),
+        ]:
+            yield node("MatMul", x(*a, dtype=dtype), x(*b, dtype=dtype))
+    yield node("Gemm", x(256, 256 * n), x(256, 1), transA=1)
+    yield node("Gemm", x(4, 64), x(1000 * n, 64), transB=1)
     for right in (x, w):
         yield node("Gemm", x(16 * n, 256), right(256, 256), w(256), transB=1)
         yield node("Gemm", x(1, 256), right(256 * n, 256), w(256 * n), transB=1)
@@ -36,6 +54,15 @@ def products(n):
         ("bqc,bchw->bqhw", (1, 16, 64), (1, 64, 16 * n, 32)),
         ("bd,bd->b", (128 * n, 256), (128 * n, 256)),
         ("i,j->ij", (128 * n,), (256,)),
+        ("ij,ij->ij", (128 * n, 64), (128 * n, 64)),
+        ("bij,bj->bij", (8 * n, 32, 32), (8 * n, 32)),
+        ("ij,i->j", (256 * n, 256), (256 * n,)),
+        ("bchw,bc->bhw", (2, 64, 8 * n, 32), (2, 64)),
+        ("bchw,oc->bohw", (2, 32, 8 * n, 32), (16, 32)),
+        ("nctv,vw->nctw", (1, 16, 16 * n, 25), (25, 25)),
+        ("bij,bjk->bki", (4 * n, 32, 32), (4 * n, 32, 32)),
+        ("bqhd,bkhd->bhqk", (n, 32, 4, 32), (n, 32, 4, 32)),
+        ("ij,ij->j", (128 * n, 64), (128 * n, 64)),
         ("bii->bi", (32 * n, 32, 32)),
         ("bij->bj", (32 * n, 32, 32)),
         ("bi,oij,bj->bo", (8 * n, 32), (16, 32, 32), (8 * n, 32)),
@@ -52,6 +79,16 @@ def recurrent(n):
             yield node(name, *operands, hidden_size=size, direction=direction)
     weights = w(1, 384, 128)
     yield node("GRU", x(8 * n, 1, 128), weights, weights, hidden_size=128, linear_before_reset=1)
+    operands = x(8 * n, 4, 32), w(1, 256, 32), w(1, 256, 64, within=(-0.1, 0.1))
+    yield node(
+        "LSTM",
+        *operands,
+        hidden_size=64,
+        activations=["HardSigmoid", "Tanh", "Tanh"],
+        activation_alpha=[0.2],
+        activation_beta=[0.5],
+    )
+    yield node("LSTM", *operands, hidden_size=64, clip=3.0)
 
 
 def attention(n):

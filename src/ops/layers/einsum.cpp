@@ -83,7 +83,22 @@ Term summed(const Term& term, const Labels& needed) {
           filtered(term.labels, [&](char label) { return has(needed, label); })};
 }
 
-/// The product of two terms, summed over the labels that are not `needed`.
+/// Moves the columns that lie outside the summed axes of b, such as the batch of a planar image,
+/// to the batch axes, where a broadcasts. Otherwise b would have to be copied.
+void batch_outer_columns(Term& a, const Term& b, const Labels& needed) {
+  constexpr int64_t kFewestColumns = 16;
+  const size_t inner = b.labels.find_first_not_of(needed);
+  if (inner == Labels::npos) return;
+  const Labels columns =
+      filtered(b.labels.substr(inner), [&](char c) { return !has(a.labels, c); });
+  if (b.extents(columns).product() < kFewestColumns) return;
+  for (size_t axis = inner; axis-- > 0 && a.x.rank() < kMaxRank;) {
+    if (!has(a.labels, b.labels[axis])) a = {unsqueeze(a.x, {0}), b.labels[axis] + a.labels};
+  }
+}
+
+/// The product of two terms, summed over the labels that are not `needed`. Those start with the
+/// result's, in its order.
 Term contract(Term a, Term b, const Labels& needed) {
   // An axis of extent 1 broadcasts, so the other term is summed along it by itself.
   const auto sum_alone = [&](const Term& term, const Term& other) {
@@ -93,6 +108,10 @@ Term contract(Term a, Term b, const Labels& needed) {
   a = sum_alone(a, b);
   b = sum_alone(b, a);
   a = summed(a, needed + b.labels);
+  // The operand that has the result's last axis gives the columns, which saves a transposition.
+  const Labels kept = filtered(needed, [&](char c) { return has(a.labels + b.labels, c); });
+  if (!kept.empty() && !has(b.labels, kept.back())) std::swap(a, b);
+  batch_outer_columns(a, b, needed);
   const Labels batch =
       filtered(a.labels, [&](char c) { return has(b.labels, c) && has(needed, c); });
   const Labels inner = filtered(a.labels, [&](char c) { return !has(needed, c); });

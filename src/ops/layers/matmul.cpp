@@ -1,7 +1,10 @@
 #include "ops/layers/matmul.h"
 
+#include <array>
 #include <utility>
 
+#include "dnn/core/kernel_users.h"
+#include "dnn/core/selection.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/operator_kit.h"
 
@@ -11,6 +14,35 @@ namespace {
 Dims swap_last_two(Dims dims) {
   std::swap(dims[dims.rank() - 1], dims[dims.rank() - 2]);
   return dims;
+}
+
+Layout transposed(const Layout& matrices) {
+  return {{matrices.dtype, swap_last_two(matrices.shape)}, swap_last_two(matrices.strides)};
+}
+
+/// A transposed matrix times a vector is that vector times the matrix as it lies, with no copy.
+bool swaps_operands(const NodeOperands& operands) {
+  const Layout& a = operands.input(MatMul::kA);
+  return dnn::kFusesAttention && operands.output(0).shape.back() == 1 && a.shape.back() > 1 &&
+         a.strides.back() != 1 && dnn::row_stride(a) == 1 && !operands.has_input(MatMul::kBias);
+}
+
+dnn::Kernel bind_swapped(const BindContext& context, const dnn::MatMulProblem& p) {
+  const auto as_rows = [](const Layout& columns) {
+    Layout rows = transposed(columns);
+    rows.strides[rows.shape.rank() - 1] = 1;
+    return rows;
+  };
+  dnn::Kernel kernel = context.kernels().matmul(
+      {as_rows(p.b), transposed(p.a), as_rows(p.y), as_rows(p.residual), p.activation},
+      context.threads());
+  if (!kernel.run) return kernel;
+  kernel.run = [run = std::move(kernel.run)](dnn::Frame frame) {
+    const std::array inputs = {frame.inputs[1], frame.inputs[0], frame.inputs[2], frame.inputs[3]};
+    frame.inputs = inputs.data();
+    run(frame);
+  };
+  return kernel;
 }
 
 }  // namespace
@@ -69,6 +101,11 @@ void MatMul::infer(InferContext& context) const {
 }
 
 void MatMul::layout(LayoutContext& context) const {
+  // The vectors are dense, as operands are by default.
+  if (swaps_operands(context)) {
+    context.accept_any(kA);
+    return;
+  }
   const auto result_rule = LayoutRule::lines(row_major(context.output(0).shape.rank()));
   context.accept(kA, LayoutRule::lines(row_major(context.input(kA).shape.rank())));
   context.accept_any(kB);
@@ -84,16 +121,15 @@ double MatMul::operation_count(const NodeOperands& operands) const {
 }
 
 dnn::Kernel MatMul::bind(const BindContext& context) const {
-  Layout b = context.input(kB);
-  if (transpose_b) b = {{b.dtype, swap_last_two(b.shape)}, swap_last_two(b.strides)};
-  return context.kernels().matmul(
-      {.a = context.input(kA),
-       .b = b,
-       .y = context.output(0),
-       .residual = context.has_input(kResidual) ? context.input(kResidual) : context.output(0),
-       .activation = activation,
-       .constant_b = context.constant(kB)},
-      context.threads());
+  const dnn::MatMulProblem problem{
+      .a = context.input(kA),
+      .b = transpose_b ? transposed(context.input(kB)) : context.input(kB),
+      .y = context.output(0),
+      .residual = context.has_input(kResidual) ? context.input(kResidual) : context.output(0),
+      .activation = activation,
+      .constant_b = context.constant(kB)};
+  return swaps_operands(context) ? bind_swapped(context, problem)
+                                 : context.kernels().matmul(problem, context.threads());
 }
 
 }  // namespace wrenlite::ops

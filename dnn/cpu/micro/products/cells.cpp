@@ -7,7 +7,10 @@
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 namespace {
 
-HWY_NOINLINE Vec rarer_function(const Activation& activation, Vec x) {
+HWY_NOINLINE Vec rarer_function(const Activation& activation, float bound, Vec x) {
+  if (bound > 0) x = clamp(x, splat(-bound), splat(bound));
+  if (activation.function == UnaryFunction::sigmoid) return times_sigmoid(splat(1), x);
+  if (activation.function == UnaryFunction::tanh) return tanh(x);
   if (activation.function == UnaryFunction::relu) return at_least(x, zero());
   HWY_ALIGN float lanes[kLanes];
   hn::Store(x, kTag, lanes);
@@ -33,7 +36,7 @@ class UnitVector {
   HWY_INLINE Vec argument(int gate) const { return recurrence(gate) + projected(gate); }
 
   HWY_INLINE Vec gate(Vec x) const {
-    return IsUsual ? times_sigmoid(splat(1), x) : rarer_function(u_.spec->gate, clipped(x));
+    return IsUsual ? times_sigmoid(splat(1), x) : rarer_function(u_.spec->gate, u_.spec->clip, x);
   }
 
   HWY_INLINE Vec lstm_gate(int index, Vec cell) const {
@@ -43,11 +46,11 @@ class UnitVector {
   }
 
   HWY_INLINE Vec candidate(Vec x) const {
-    return IsUsual ? tanh(x) : rarer_function(u_.spec->candidate, clipped(x));
+    return IsUsual ? tanh(x) : rarer_function(u_.spec->candidate, u_.spec->clip, x);
   }
 
   HWY_INLINE Vec output(Vec x) const {
-    return IsUsual ? tanh(x) : rarer_function(u_.spec->output, x);
+    return IsUsual ? tanh(x) : rarer_function(u_.spec->output, 0, x);
   }
 
   HWY_INLINE bool is_coupled() const { return !IsUsual && u_.spec->coupled; }
@@ -70,11 +73,6 @@ class UnitVector {
     return lanes_.load(all + gate * u_.hidden + first_);
   }
 
-  HWY_INLINE Vec clipped(Vec x) const {
-    const float bound = u_.spec->clip;
-    return bound > 0 ? clamp(x, splat(-bound), splat(bound)) : x;
-  }
-
   const CellUnits& u_;
   int64_t first_;
   const float* sums_;
@@ -91,7 +89,8 @@ HWY_INLINE void for_each_unit_vector(const CellUnits& units, int gates, const Vi
                         !spec.coupled && units.peepholes == nullptr;
   // A copy, which the stores cannot alias.
   const CellUnits u = units;
-  if (is_usual) {
+  // With four lanes the product takes nearly all the time, and a second loop is not worth its size.
+  if (kLanes > 4 && is_usual) {
     for (int64_t i = 0; i < u.count; i += kLanes) visit(UnitVector<true>(u, i, gates));
   } else {
     for (int64_t i = 0; i < u.count; i += kLanes) visit(UnitVector<false>(u, i, gates));

@@ -23,30 +23,29 @@ HWY_INLINE T* row_of(const Matrices<Void>& matrices, int64_t matrix, int64_t row
   return static_cast<T*>(matrices.data) + matrix * matrices.step + row * matrices.pitch;
 }
 
-/// One tile of each matrix: whole vectors, or a single one that may be partial. Rows past the last
-/// repeat it, and are not stored. The depth is dealt out to `Ways` sums for each result.
+/// A row of tiles in each matrix. A tile has whole vectors, or a single one that may be partial.
+/// Rows past the last repeat it, and are not stored. The depth is dealt out to `Ways` sums.
 template <class T, int Rows, int Vectors, int Ways = 1>
-HWY_NOINLINE void direct_tile(const DirectProduct& p, int64_t row, int64_t column,
-                              int64_t b_offset) {
+HWY_NOINLINE void direct_tile_row(const DirectProduct& product, int64_t row, IndexRange columns) {
   using Lanes = FirstLanes<T>;
   using Vector = typename Lanes::Vector;
-  const Lanes lanes(Vectors > 1 ? Lanes::kAll : p.columns - column);
-  const auto load = [&](const T* from, int v) WRENLITE_INLINE_LAMBDA {
-    return Vectors > 1 ? hn::LoadU(Lanes::kOf, from + v * Lanes::kAll) : lanes.load(from);
-  };
+  constexpr size_t kPanel = kPanelVectors * Lanes::kAll;
+  // A copy, which the stores cannot alias.
+  const DirectProduct p = product;
+  const int64_t panel_step = p.panel_step != 0 ? p.panel_step : kPanel;
   const int64_t rows = least(Rows, p.rows - row);
-  for (int64_t matrix = 0; matrix < p.count; ++matrix) {
+  const auto tile = [&](int64_t matrix, const T* const* lines,
+                        size_t column) WRENLITE_INLINE_LAMBDA {
+    const Lanes lanes(Vectors > 1 ? Lanes::kAll : columns.end - column);
+    const auto load = [&](const T* from, int v) WRENLITE_INLINE_LAMBDA {
+      return Vectors > 1 ? hn::LoadU(Lanes::kOf, from + v * Lanes::kAll) : lanes.load(from);
+    };
     Vector sums[Ways][Rows][Vectors];
     unrolled<Ways * Rows * Vectors>([&](auto s) WRENLITE_INLINE_LAMBDA {
       sums[s.value / Vectors / Rows][s.value / Vectors % Rows][s.value % Vectors] =
           hn::Zero(Lanes::kOf);
     });
-    const T* lines[Rows];
-    lines[0] = row_of<const T>(p.a, matrix, row);
-    unrolled<Rows - 1>([&](auto r) WRENLITE_INLINE_LAMBDA {
-      lines[r.value + 1] = lines[r.value] + (r.value + 1 < rows ? p.a.pitch : 0);
-    });
-    const T* b = row_of<const T>(p.b, matrix, 0) + b_offset;
+    const T* b = row_of<const T>(p.b, matrix, 0) + column / kPanel * panel_step + column % kPanel;
     int64_t k = 0;
     const auto step = [&](auto way) WRENLITE_INLINE_LAMBDA {
       Vector weights[Vectors];
@@ -63,8 +62,12 @@ HWY_NOINLINE void direct_tile(const DirectProduct& p, int64_t row, int64_t colum
     };
     if constexpr (Ways > 1) {
       while (k + Ways <= p.depth) unrolled<Ways>(step);
+      while (k < p.depth) unrolled<1>(step);
+    } else {
+      do {
+        unrolled<1>(step);
+      } while (k < p.depth);
     }
-    while (k < p.depth) unrolled<1>(step);
 
     const T* addend = static_cast<const T*>(p.addend.data);
     if (addend != nullptr) addend = row_of<const T>(p.addend, matrix, row) + column;
@@ -88,6 +91,17 @@ HWY_NOINLINE void direct_tile(const DirectProduct& p, int64_t row, int64_t colum
       }
       y += p.y.pitch;
     });
+  };
+  for (int64_t matrix = 0; matrix < p.count; ++matrix) {
+    const T* lines[Rows];
+    lines[0] = row_of<const T>(p.a, matrix, row);
+    unrolled<Rows - 1>([&](auto r) WRENLITE_INLINE_LAMBDA {
+      lines[r.value + 1] = lines[r.value] + (r.value + 1 < rows ? p.a.pitch : 0);
+    });
+    int64_t column = columns.begin;
+    do {
+      tile(matrix, lines, column);
+    } while ((column += Vectors * Lanes::kAll) < columns.end);
   }
 }
 
@@ -128,41 +142,49 @@ HWY_INLINE void dot_rows(const T* first, int64_t pitch, const T* other, int64_t 
 
 template <class T>
 void direct_tiles(const DirectProduct& p) {
-  // Integers wait for their multiplier, so that larger tiles would gain nothing.
-  constexpr bool kIsFloat = hwy::IsFloat<T>();
-  constexpr int kWide = kIsFloat ? kPanelVectors : 2;
-  constexpr int kTall = kIsFloat ? kAccumulators / kPanelVectors : kShortTile;
-  constexpr int kTallIfNarrow = kIsFloat ? kSumsInFlight : kShortTile;
-  constexpr int64_t kVector = FirstLanes<T>::kAll;
-  constexpr int64_t kPanel = kPanelVectors * kVector;
-  const int64_t panel_step = p.panel_step != 0 ? p.panel_step : kPanel;
-  const auto sweep = [&](int64_t row, int64_t begin, int64_t end, int64_t width, auto* tile)
-                         WRENLITE_INLINE_LAMBDA {
-                           for (int64_t column = begin; column < end; column += width)
-                             tile(p, row, column, column / kPanel * panel_step + column % kPanel);
-                         };
-  const int64_t wide = p.columns - p.columns % (kWide * kVector);
-  for (int64_t row = 0; wide > 0 && row < p.rows;) {
-    const int64_t left = p.rows - row;
-    const bool is_short = left <= kShortTile || (left > kTall && left <= 2 * kShortTile);
-    sweep(row, 0, wide, kWide * kVector, left == 1 ? direct_tile < T, 1, kWide,
-          kIsFloat ? kSumsInFlight / kWide : 1 >
-      : is_short ? direct_tile<T, kShortTile, kWide>
-                 : direct_tile<T, kTall, kWide>);
-    row += is_short ? kShortTile : kTall;
+  // Each shape of tile costs a kilobyte or two, so the rarer types get fewer.
+  constexpr bool kIsFloat32 = hwy::IsSame<T, float>();
+  int64_t wide = 0;
+  if constexpr (hwy::IsFloat<T>()) {
+    constexpr int kTall = kAccumulators / kPanelVectors;
+    constexpr int kShort = kIsFloat32 ? kShortTile : kTall;
+    wide = p.columns - p.columns % (kPanelVectors * FirstLanes<T>::kAll);
+    for (int64_t row = 0; wide > 0 && row < p.rows;) {
+      const int64_t left = p.rows - row;
+      const bool is_short = left <= kShort || (left > kTall && left <= 2 * kShort);
+      (left == 1  ? direct_tile_row<T, 1, kPanelVectors, kSumsInFlight / kPanelVectors>
+       : is_short ? direct_tile_row<T, kShort, kPanelVectors>
+                  : direct_tile_row<T, kTall, kPanelVectors>)(p, row, {0, wide});
+      row += is_short ? kShort : kTall;
+    }
   }
-  for (int64_t row = 0; wide < p.columns && row < p.rows; row += kTallIfNarrow) {
+  // Short vectors leave few columns over.
+  constexpr int kTall = hwy::IsFloat<T>() && FirstLanes<T>::kAll >= 8 ? kSumsInFlight : kShortTile;
+  if (wide == p.columns) return;
+  int64_t row = 0;
+  if (p.count == 1 && p.rows >= 2 * kTall) {
+    // One call for all whole tiles, as if each were a matrix: a shallow tile is shorter than a
+    // call.
+    DirectProduct tiles = p;
+    tiles.count = p.rows / kTall;
+    tiles.a.step = kTall * p.a.pitch;
+    tiles.b.step = 0;
+    tiles.addend.step = kTall * p.addend.pitch;
+    tiles.y.step = kTall * p.y.pitch;
+    direct_tile_row<T, kTall, 1>(tiles, 0, {wide, p.columns});
+    row = tiles.count * kTall;
+  }
+  for (; row < p.rows; row += kTall) {
     const int64_t left = p.rows - row;
-    sweep(row, wide, p.columns, kVector, left == 1 ? direct_tile < T, 1, 1,
-          kIsFloat ? kSumsInFlight / 2 : 1 >
-      : left <= kShortTile ? direct_tile<T, kShortTile, 1>
-                           : direct_tile<T, kTallIfNarrow, 1>);
+    (left == 1 ? direct_tile_row < T, 1, 1,
+     kIsFloat32 ? kSumsInFlight / 2 : 1 >
+ : left <= kShortTile ? direct_tile_row<T, kShortTile, 1>
+                      : direct_tile_row<T, kTall, 1>)(p, row, {wide, p.columns});
   }
 }
 
 template <class T>
 void direct_dots(const DirectProduct& p) {
-  constexpr int kWays = hwy::IsFloat<T>() ? kSumsInFlight / kShortTile : 1;
   // The operand with more rows is read once, and the other stays in the cache.
   const bool is_tall = p.rows >= p.columns;
   const Matrices<const void> large = is_tall ? p.a : p.b;
@@ -188,9 +210,12 @@ void direct_dots(const DirectProduct& p) {
       }
     };
     int64_t first = 0;
-    for (; first + kShortTile <= many; first += kShortTile)
-      multiply.template operator()<kShortTile, kWays>(first);
-    for (; first < many; ++first) multiply.template operator()<1, 2 * kWays>(first);
+    if constexpr (hwy::IsSame<T, float>()) {
+      for (; first + kShortTile <= many; first += kShortTile)
+        multiply.template operator()<kShortTile, kSumsInFlight / kShortTile>(first);
+    }
+    for (; first < many; ++first)
+      multiply.template operator()<1, hwy::IsFloat<T>() ? kSumsInFlight / 2 : 1>(first);
   }
 }
 

@@ -31,31 +31,32 @@ class FirstLanes {
 
   HWY_INLINE Vector load(const T* from) const {
     if constexpr (kHasMasks) return hn::MaskedLoad(mask_, kOf, from);
-    return count_ == kAll ? hn::LoadU(kOf, from) : load_some(from, count_);
+    if (count_ == kAll) return hn::LoadU(kOf, from);
+    HWY_ALIGN T lanes[kAll] = {};
+    copy_some(from, count_, lanes);
+    return hn::Load(kOf, lanes);
   }
 
   HWY_INLINE void store(Vector v, T* to) const {
     // AVX2's masked stores are slow on AMD's processors.
     if (kLanes < 16 && count_ == kAll) return hn::StoreU(v, kOf, to);
-    kHasMasks ? hn::BlendedStore(v, mask_, kOf, to) : store_some(v, to, count_);
+    if constexpr (kHasMasks) return hn::BlendedStore(v, mask_, kOf, to);
+    HWY_ALIGN T lanes[kAll];
+    hn::Store(v, kOf, lanes);
+    copy_some(lanes, count_, to);
   }
 
  private:
   static constexpr bool kHasMasks = HWY_ARCH_X86 && kLanes >= 8;
 
-  HWY_NOINLINE static Vector load_some(const T* from, int64_t count) {
-    HWY_ALIGN T lanes[kAll] = {};
-    WRENLITE_UNROLL for (int64_t i = 0; i < kAll - 1; ++i) {
-      if (i < count) lanes[i] = from[i];
-    }
-    return hn::Load(kOf, lanes);
-  }
-
-  HWY_NOINLINE static void store_some(Vector v, T* to, int64_t count) {
-    HWY_ALIGN T lanes[kAll];
-    hn::Store(v, kOf, lanes);
-    WRENLITE_UNROLL for (int64_t i = 0; i < kAll - 1; ++i) {
-      if (i < count) to[i] = lanes[i];
+  /// One to three elements. A loop would become a call to memcpy, which spills the caller's
+  /// vectors.
+  HWY_INLINE static void copy_some(const T* from, int64_t count, T* to) {
+    to[0] = from[0];
+    if constexpr (kAll > 2) {
+      static_assert(kAll <= 4 || kHasMasks);
+      to[count / 2] = from[count / 2];
+      to[count - 1] = from[count - 1];
     }
   }
 
