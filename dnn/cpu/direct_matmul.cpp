@@ -52,7 +52,8 @@ bool prefers_dots(const MatMulProblem& p, int64_t rows, int64_t lanes, bool tile
   const double dots =
       double(rows) * double(p.n()) * (double(ceil_div(p.k(), lanes)) * kMultiplyAdd + kSumOfLanes);
   const double tiles = double(std::max<int64_t>(rows, 2)) * double(ceil_div(p.n(), lanes)) * depth;
-  return dots + (row_stride(p.b) == 1 ? 0 : transposition) <
+  // Only float32 has a loop for several dot products at once.
+  return dots * (p.y.dtype == DType::f32 ? 1 : 1.5) + (row_stride(p.b) == 1 ? 0 : transposition) <
          tiles * kMultiplyAdd + (tiles_pack ? transposition : 0);
 }
 
@@ -68,12 +69,20 @@ bool is_better_unpacked(const MatMulProblem& p, int64_t rows) {
 template <class Word>
 void copy_words(const void* from, int64_t down, int64_t across, Matrices<void> to, int64_t rows,
                 int64_t columns) {
-  for (int64_t i = 0; i < columns; ++i) {
-    for (int64_t row = 0; row < rows; ++row) {
-      std::memcpy(static_cast<Word*>(to.data) + row * to.pitch + i,
-                  static_cast<const Word*>(from) + row * down + i * across, sizeof(Word));
+  // Strips of a fixed width unroll, and read few cache lines at a time.
+  const auto copy_strips = [&](int64_t first, auto width) {
+    for (; first + width <= columns; first += width) {
+      const Word* source = static_cast<const Word*>(from) + first * across;
+      Word* target = static_cast<Word*>(to.data) + first;
+      for (int64_t row = 0; row < rows; ++row, source += down, target += to.pitch) {
+        for (int64_t i = 0; i < width; ++i)
+          std::memcpy(target + i, source + i * across, sizeof(Word));
+      }
     }
-  }
+    return first;
+  };
+  copy_strips(copy_strips(0, std::integral_constant<int64_t, 8>()),
+              std::integral_constant<int64_t, 1>());
 }
 
 /// Cuts the product into tasks. Each copies the blocks of b that it cannot read where they lie.
