@@ -192,7 +192,8 @@ class ThreadPool::Team {
       const int64_t time = platform::running_time(handle);
       if (spin_until(have_left, kWatchTime)) return;
       if (platform::running_time(handle) != time) continue;
-      if (time < 0 || !worker.is_in_job) {
+      // The tasks of on_each_thread() may be setting their affinity.
+      if (time < 0 || !worker.is_in_job || !steal_) {
         std::this_thread::yield();
         continue;
       }
@@ -234,7 +235,7 @@ class ThreadPool::Team {
     const int64_t done = work(thread);
     const Clock::time_point end = Clock::now();
     Clock::duration saved = end - start;
-    if ((state_.load() & kOpen) == 0) {
+    if (steal_ && (state_.load() & kOpen) == 0) {
       const Clock::duration late = std::max(end - closed_at_.load(), {});
       saved = done * task_time_.load() - late;
     }
