@@ -40,6 +40,7 @@ def products(n):
             ((50 * n, 101), (101, 83)),
         ]:
             yield node("MatMul", x(*a, dtype=dtype), x(*b, dtype=dtype))
+    yield node("MatMulInteger", x(n, 64, 256, dtype=np.uint8), x(n, 256, 256, dtype=np.int8))
     yield node("Gemm", x(256, 256 * n), x(256, 1), transA=1)
     yield node("Gemm", x(4, 64), x(1000 * n, 64), transB=1)
     for right in (x, w):

@@ -1,6 +1,7 @@
 // The weights are packed less their zero points. The input keeps its own, which is taken out by
 // starting each sum from minus that zero point times the total of the column's weights.
 
+#include <array>
 #include <vector>
 
 #include "dnn/core/selection.h"
@@ -38,6 +39,50 @@ bool has_centred_weights(const IntegerProductProblem& p) {
   return !p.varies(kWeightZeroPoints) &&
          distinct_zero_points(p) == std::vector{p.weight_type == DType::i8 ? 0 : 128};
 }
+
+/// Some adjacent columns of a matrix, packed `Values` rows to a word. Its loops have a fixed
+/// length, so that the compiler vectorises them.
+template <int Values>
+struct WordStrip {
+  static constexpr int64_t kWidth = 16;
+  static constexpr int kBits = 32 / Values;
+
+  void pack(const IntegerProductProblem& p, const uint8_t* weights, Rows<Word> to) {
+    const int64_t down = p.input_stride;
+    const int64_t across = p.output_stride;
+    for (int64_t input = 0, inputs = p.in_channels; input < inputs; to.data += to.pitch) {
+      std::array<Word, kWidth> words{};
+      std::array<int16_t, kWidth> sums{};
+#pragma GCC unroll 4
+      for (int v = 0; v < Values; ++v, ++input) {
+        if (input == inputs) break;
+        std::array<uint8_t, kWidth> row{};
+        if (across == 1 && count == kWidth) {
+          std::memcpy(row.data(), weights + input * down, kWidth);
+        } else {
+          for (int64_t i = 0; i < count; ++i) row[i] = weights[input * down + i * across];
+        }
+        for (int64_t i = 0; i < kWidth; ++i) {
+          const auto value = static_cast<int16_t>((row[i] ^ flip) - offsets[i]);
+          sums[i] = static_cast<int16_t>(sums[i] + value);
+          words[i] |= (static_cast<uint16_t>(value) & ((Word{1} << kBits) - 1)) << (v * kBits);
+        }
+      }
+      for (int64_t i = 0; i < kWidth; ++i) totals[i] += sums[i];
+      if (count == kWidth) {
+        std::memcpy(to.data, words.data(), sizeof words);
+      } else {
+        std::copy_n(words.begin(), count, to.data);
+      }
+    }
+  }
+
+  int64_t count;
+  uint8_t flip;
+  /// What to subtract from each column's flipped bytes.
+  std::array<int16_t, kWidth> offsets{};
+  std::array<Word, kWidth> totals{};
+};
 
 class IntegerProduct {
  public:
@@ -111,10 +156,36 @@ class IntegerProduct {
     return byte_at(p_.x_type, inputs[kXZeroPoint]) + shift;
   }
 
+  /// As pack(), a word at a time. Attention has a new matrix in every call.
+  template <int Values>
+  void pack_matrix(const uint8_t* weights, const void* zero_points, uint8_t flip,
+                   Word* packed) const {
+    std::fill_n(packed, algorithm_->packed_words(), 0);
+    for (int64_t first = 0; first < p_.out_channels;) {
+      const DotAlgorithm::Column at = algorithm_->column(first);
+      const int64_t end = std::min(first + at.pitch, p_.out_channels);
+      for (Word* words = packed + at.first_word; first < end; words += WordStrip<Values>::kWidth) {
+        WordStrip<Values> strip{std::min(WordStrip<Values>::kWidth, end - first), flip};
+        for (int64_t i = 0; i < strip.count; ++i) {
+          strip.offsets[i] = static_cast<int16_t>(
+              flip + byte_at(p_.weight_type, zero_points, (first + i) * p_.zero_point_stride));
+        }
+        strip.pack(p_, weights + first * p_.output_stride, {words, at.pitch});
+        std::copy_n(strip.totals.begin(), strip.count, packed + algorithm_->packed_words() + first);
+        first += strip.count;
+      }
+    }
+  }
+
   /// The packed weights are followed by the total of each column.
   void pack(const void* weights, const void* zero_points, Word* packed) const {
     Word* totals = packed + algorithm_->packed_words();
-    const int32_t flip = p_.weight_type == DType::i8 ? 128 : 0;
+    const uint8_t flip = p_.weight_type == DType::i8 ? 128 : 0;
+    if (p_.groups == 1 && p_.window.taps() == 1) {
+      const auto* bytes = static_cast<const uint8_t*>(weights);
+      return input_.dot->value_bytes == 1 ? pack_matrix<4>(bytes, zero_points, flip, packed)
+                                          : pack_matrix<2>(bytes, zero_points, flip, packed);
+    }
     const auto weights_of = [&](int64_t output) {
       const int32_t zero = byte_at(p_.weight_type, zero_points, output * p_.zero_point_stride);
       const auto* first = static_cast<const uint8_t*>(weights) + output * p_.output_stride;
