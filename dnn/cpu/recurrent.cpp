@@ -1,14 +1,15 @@
 #include "dnn/core/recurrent.h"
 
 #include <algorithm>
-#include <numeric>
+#include <array>
+#include <utility>
+#include <vector>
 
 #include "dnn/core/platform.h"
 #include "dnn/core/selection.h"
-#include "dnn/cpu/gemm.h"
+#include "dnn/cpu/gate_product.h"
 #include "dnn/cpu/kernels.h"
 #include "dnn/cpu/packed_weights.h"
-#include "dnn/cpu/product_loops.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
@@ -24,95 +25,6 @@ constexpr double kCostOfSharedSteps = 2.5;
 constexpr int64_t kFloatsPerLine = kBufferAlignment / sizeof(float);
 // Prefetchers run on to the end of a page, and would take lines from the thread whose part is next.
 constexpr int64_t kFloatsPerPage = 1024;
-
-/// Some gates of a cell, with one product between the state and their weights. Its columns are
-/// interleaved: for each vector of hidden units, a vector for each gate. So a range of panels gives
-/// all that a range of units needs.
-class GateProduct {
- public:
-  using Finish = void (*)(const CellUnits&);
-
-  GateProduct(const MicroKernels& micro, int64_t hidden, IndexRange gates, Finish finish)
-      : micro_(&micro),
-        hidden_(hidden),
-        gates_(gates),
-        finish_(finish),
-        panels_(micro, hidden, gates.size() * round_up(hidden, micro.lanes)),
-        group_panels_(gates.size() / std::gcd(gates.size(), panels_.width() / micro.lanes)) {}
-
-  int64_t packed_size() const { return panels_.size(); }
-  int64_t first_gate() const { return gates_.begin; }
-  int64_t gates() const { return gates_.size(); }
-  Finish finish() const { return finish_; }
-
-  /// Part `index` of the panels, cut so that no unit's gates are apart.
-  IndexRange panels_of(int64_t parts, int64_t index) const {
-    if (parts == 1) return panels_.all();
-    const IndexRange groups = part_of(ceil_div(panels_.count(), group_panels_), parts, index);
-    return {std::min(groups.begin * group_panels_, panels_.count()),
-            std::min(groups.end * group_panels_, panels_.count())};
-  }
-
-  IndexRange units_of(IndexRange panels) const {
-    const int64_t end =
-        panels.end == panels_.count() ? hidden_ : panels.end * panels_.width() / gates();
-    return {panels.begin == 0 ? 0 : panels.begin * panels_.width() / gates(), end};
-  }
-
-  /// `weights` are those of all gates of one direction.
-  void pack(const float* weights, float* packed) const {
-    const int64_t lanes = micro_->lanes;
-    std::fill_n(packed, packed_size(), 0);
-    for (int64_t vector = 0; vector < gates() * ceil_div(hidden_, lanes); ++vector) {
-      const int64_t unit = vector / gates() * lanes;
-      const int64_t row = (first_gate() + vector % gates()) * hidden_ + unit;
-      const int64_t panel = vector * lanes / panels_.width();
-      micro_->transpose(
-          {weights + row * hidden_, hidden_},
-          {packed + panels_.offset(panel) + vector * lanes % panels_.width(), panels_.pitch(panel)},
-          std::min(lanes, hidden_ - unit), hidden_);
-    }
-  }
-
-  /// Steps take the panels forwards and backwards in turn, and so start with those that the last
-  /// step left in the cache.
-  void multiply(Source state, int64_t rows, const float* packed, IndexRange panels, bool backwards,
-                Target sums) const {
-    if (rows > 1) {
-      const GemmRows a{.matrix = state, .depth = hidden_};
-      if (!backwards || rows >= kSequencesToHideWeights)
-        return panels_.multiply(a, rows, packed, panels, {}, sums);
-      for (int64_t panel = panels.end - 1; panel >= panels.begin; --panel) {
-        panels_.multiply(a, rows, packed, {panel, panel + 1}, {}, sums,
-                         panel > panels.begin ? packed + panels_.offset(panel - 1) : nullptr);
-      }
-      return;
-    }
-    const auto multiply_alike = [&](int64_t begin, int64_t end) {
-      const int64_t first = backwards ? end - 1 : begin;
-      const int64_t pitch = panels_.pitch(begin);
-      const int64_t step = backwards ? -pitch : pitch;
-      micro_->products->floats.tiles({.a = {state.data},
-                                      .b = {packed + panels_.offset(first), pitch, step * hidden_},
-                                      .y = {sums.data + first * panels_.width(), 0, step},
-                                      .count = end - begin,
-                                      .rows = 1,
-                                      .depth = hidden_,
-                                      .columns = pitch});
-    };
-    const int64_t whole = panels.end - (panels_.pitch(panels.end - 1) < panels_.width() ? 1 : 0);
-    if (panels.begin < whole) multiply_alike(panels.begin, whole);
-    if (whole < panels.end) multiply_alike(whole, panels.end);
-  }
-
- private:
-  const MicroKernels* micro_;
-  int64_t hidden_;
-  IndexRange gates_;
-  Finish finish_;
-  Panels panels_;
-  int64_t group_panels_;
-};
 
 std::vector<GateProduct> gate_products(const MicroKernels& micro, const RecurrentProblem& p) {
   const ProductLoops& loops = *micro.products;
@@ -307,9 +219,10 @@ class RecurrentDriver {
           prefetch_rows(advanced(projected, ahead, gate * p_.hidden), block.rows.size(),
                         units.size());
       }
+      // Every other step goes backwards, starting with the weights that are still in the cache.
       product.multiply(factor, block.rows.size(),
                        block.weights + (index == 0 ? 0 : products_[0].packed_size()), panels,
-                       step % 2 == 1, sums);
+                       step % 2 == 1 && block.rows.size() < kSequencesToHideWeights, sums);
     }
 
     const auto own = [&](RecurrentInput input, int64_t size) {
@@ -332,7 +245,7 @@ class RecurrentDriver {
       cell.cell = array(block, p_.spec.cell == Cell::lstm ? kCell : kGruGate) + at;
       cell.y = frame.out<float>(0) + (first + row * p_.directions) * p_.hidden + units.begin;
       if (lengths == nullptr || time < lengths[sequence]) {
-        product.finish()(cell);
+        product.finish(cell);
       } else if (is_last) {
         std::copy_n(cell.state, cell.count, cell.next_state);
         std::fill_n(cell.y, cell.count, 0);
