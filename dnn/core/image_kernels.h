@@ -13,6 +13,36 @@
 /// spatial axis, and its images lie channels-last in memory.
 namespace wrenlite::dnn {
 
+/// Where the outputs along one axis of an image come from.
+struct AxisTaps {
+  int64_t input = 1;
+  int64_t output = 1;
+  /// int64 {output, taps}, all in range. Without them, the axis stays as it is.
+  Tensor indices;
+  /// float32, of the same shape. Without them, there is one tap.
+  Tensor weights;
+
+  int64_t taps() const { return indices ? indices.shape()[1] : 1; }
+};
+
+/// y[n, i, j, c] = the sum over s and t of
+///   rows.weights[i, s] * columns.weights[j, t] * x[n, rows.indices[i, s], columns.indices[j, t],
+///   c]
+/// The columns have indices. Without weights, it copies elements of any type. With them, y is
+/// float32, and x is float32 or, if the rows have indices, uint8. Frame: x -> y.
+struct ResizeProblem {
+  /// Narrower pixels of y have no gaps between them.
+  static constexpr int64_t kWidePixelBytes = 32;
+
+  DType dtype = DType::f32;
+  int64_t images = 1;
+  AxisTaps rows;
+  AxisTaps columns;
+  int64_t channels = 1;
+  /// The elements from one pixel of y to the next.
+  int64_t y_pitch = 1;
+};
+
 /// Interpolates images of 1 to 3 spatial axes at points, which need not be finite.
 /// Frame: x, points {sets, points, coordinates} with the innermost axis's coordinate first, and
 /// if `chooses_images` the int64 image of each set -> y {sets, points, C}.
@@ -93,13 +123,21 @@ struct SortedNmsProblem {
   float iou_threshold = 0;
 };
 
-/// Frame: float64 x {planes, input pixels} -> the int64 index in x of the first maximum under each
-/// window, {planes, output pixels}.
+/// Frame: float32 or float64 x {planes, input pixels} -> the int64 index in x of the first maximum
+/// under each window, {planes, output pixels}.
 struct MaxPoolIndicesProblem {
+  DType dtype = DType::f32;
   int64_t planes = 1;
   Window window;
   /// Whether the first spatial axis, not the last, counts fastest in an index.
   bool column_major = false;
+};
+
+/// Col2Im. Each pixel adds up its terms in the order of their taps.
+/// Frame: x {planes, taps, the window's output pixels} -> y {planes, its input pixels}.
+struct SumPatchesProblem {
+  int64_t planes = 1;
+  Window window;
 };
 
 /// The part of the kernel table for sampling and detection. By default a kernel has no `run`.
@@ -107,15 +145,19 @@ class ImageKernels {
  public:
   virtual ~ImageKernels() = default;
 
+  virtual Kernel resize(const ResizeProblem&, int /*threads*/) const { return {}; }
   virtual Kernel sample(const SampleProblem&) const { return {}; }
-  virtual Kernel roi_align(const RoiAlignProblem&) const { return {}; }
+  virtual Kernel roi_align(const RoiAlignProblem&, int /*threads*/) const { return {}; }
   virtual Kernel region_pool(const RegionPoolProblem&) const { return {}; }
   virtual Kernel deformable_region_pool(const DeformableRegionPoolProblem&, int /*threads*/) const {
     return {};
   }
-  virtual Kernel scored_nms(const ScoredNmsProblem&) const { return {}; }
+  virtual Kernel scored_nms(const ScoredNmsProblem&, int /*threads*/) const { return {}; }
   virtual Kernel sorted_nms(const SortedNmsProblem&) const { return {}; }
-  virtual Kernel max_pool_indices(const MaxPoolIndicesProblem&) const { return {}; }
+  virtual Kernel max_pool_indices(const MaxPoolIndicesProblem&, int /*threads*/) const {
+    return {};
+  }
+  virtual Kernel sum_patches(const SumPatchesProblem&) const { return {}; }
 };
 
 }  // namespace wrenlite::dnn

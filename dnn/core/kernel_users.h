@@ -27,6 +27,32 @@ static constexpr bool kRotates =
   if constexpr (!kRotates) fail_as_left_out("operator", "RotaryEmbedding");
 }
 
+/// Pad expands into ResizeImage too.
+static constexpr bool kResizesImages =
+    is_selected("operator", "Resize") || is_selected("operator", "Pad") ||
+    is_selected("operator", "DeformConv") || is_selected("operator", "StackedDeformConv");
+
+[[gnu::always_inline]] static inline void require_resize_user() {
+  if constexpr (!kResizesImages) fail_as_left_out("operator", "Resize");
+}
+
+static constexpr bool kSamplesGrids = is_selected("operator", "GridSample") ||
+                                      is_selected("operator", "DeformConv") ||
+                                      is_selected("operator", "StackedDeformConv");
+
+/// A whole table is dropped unless an operator uses one of its entries.
+[[gnu::always_inline]] static inline void require_image_table_user() {
+  if constexpr (!kResizesImages && !kSamplesGrids) {
+    require_any_operator<"Col2Im", "DeformableRegionPool", "MaxPoolIndices", "NmsKeep",
+                         "NonMaxSuppression", "RegionPool", "Remap", "RoiAlign", "Warp">();
+  }
+}
+
+[[gnu::always_inline]] static inline void require_math_table_user() {
+  require_any_operator<"AssertWithin", "ComplexFft", "Determinant", "Dft", "InverseErf",
+                       "MatrixInverse", "Random", "RandomDraw", "Svd", "Unique">();
+}
+
 [[gnu::always_inline]] static inline void require_conv_transpose_user() {
   require_any_operator<"ConvTranspose", "Backward", "StackedConvBackwardData">();
 }

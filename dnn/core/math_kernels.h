@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <random>
 
 #include "dnn/core/distribution.h"
 #include "dnn/core/kernel.h"
 #include "dnn/core/layout.h"
+#include "dnn/core/mersenne_twister.h"
 
 namespace wrenlite {
 class Xoroshiro;
@@ -62,7 +62,7 @@ struct UniqueProblem {
 struct RandomProblem {
   int64_t size = 1;
   bool normal = false;
-  std::shared_ptr<std::mt19937_64> engine;
+  std::shared_ptr<MersenneTwister> engine;
 };
 
 /// MegEngine's random numbers. Each call advances `engine`.
@@ -89,7 +89,7 @@ class MathKernels {
   virtual Kernel determinant(const DeterminantProblem&) const { return {}; }
   virtual Kernel matrix_inverse(const MatrixInverseProblem&) const { return {}; }
   virtual Kernel svd(const SvdProblem&) const { return {}; }
-  virtual Kernel fourier(const FourierProblem&) const { return {}; }
+  virtual Kernel fourier(const FourierProblem&, int /*threads*/) const { return {}; }
   virtual Kernel inverse_erf(const InverseErfProblem&) const { return {}; }
   virtual Kernel unique(const UniqueProblem&) const { return {}; }
   virtual Kernel random(const RandomProblem&) const { return {}; }

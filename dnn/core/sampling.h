@@ -19,6 +19,8 @@ inline double filter_weight(Interpolation interpolation, double distance,
   return d < 2 ? a * (((d - 5) * d + 8) * d - 4) : 0;
 }
 
+inline constexpr float kGridCubicCoefficient = -0.75F;
+
 /// The conventions of ONNX's and PyTorch's grid_sample. The border moves the point into the image,
 /// and a tap without weight is not read.
 struct GridSampling {

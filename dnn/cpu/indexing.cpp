@@ -1,6 +1,7 @@
 #include "dnn/core/indexing.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "dnn/core/selection.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/cpu/kernels.h"
+#include "dnn/cpu/work.h"
 #include "dnn/reference/combine.h"
 
 namespace wrenlite::dnn::cpu {
@@ -24,32 +26,83 @@ std::optional<AxisSplit> sliced_tensor(const Picks& picks) {
   return x;
 }
 
+constexpr int64_t kPickedPerTask = 1 << 14;
+
+/// Offsets are found in blocks that stay in the first-level cache.
+using OffsetBlock = std::array<int64_t, 1024>;
+
+/// Evenly spaced indices along one axis of x.
+struct IndexLine {
+  const int64_t* indices;
+  int64_t step;
+  int64_t extent;
+  int64_t stride;
+};
+
+[[gnu::noinline]] int64_t counted_from_end(int64_t index, int64_t extent) {
+  return checked_index(index, extent);
+}
+
+/// Checks the indices, and adds their steps to the offsets or, if not `Adds`, to start + i * step.
+template <bool Adds>
+void resolve(IndexLine line, int64_t start, int64_t step, std::span<int64_t> offsets) {
+#pragma GCC unroll 4
+  for (int64_t& offset : offsets) {
+    int64_t index = *line.indices;
+    if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(line.extent)) [[unlikely]]
+      index = counted_from_end(index, line.extent);
+    offset = (Adds ? offset : start) + index * line.stride;
+    line.indices += line.step;
+    start += step;
+  }
+}
+
+/// A call of memcpy() takes several times as long as a short run does.
+template <class T>
+void copy_run(const T* source, int64_t length, T* target) {
+  constexpr int64_t kWord = 8 / sizeof(T);
+  if (length >= kWord && length <= 2 * kWord) {
+    std::memcpy(target, source, 8);
+    std::memcpy(target + length - kWord, source + length - kWord, 8);
+  } else {
+    std::memcpy(target, source, length * sizeof(T));
+  }
+}
+
+template <class T>
+void read_runs(const T* x, std::span<const int64_t> offsets, int64_t length, T* y) {
+  if (length == 1) {
+#pragma GCC unroll 4
+    for (const int64_t offset : offsets) *y++ = x[offset];
+    return;
+  }
+  for (const int64_t offset : offsets) copy_run(x + offset, length, std::exchange(y, y + length));
+}
+
+/// A block of indices is checked once, and then serves all rows.
 template <class T>
 void gather_slices(const AxisSplit& split, int64_t count, const Frame& frame) {
-  const int64_t* indices = frame.in<int64_t>(1);
-  for (int64_t i = 0; i < count; ++i) checked_index(indices[i], split.length);
-  constexpr int64_t kElementsPerTask = 1 << 15;
-  const int64_t grain = ceil_div(kElementsPerTask, split.inner);
-  frame.pool->parallel_ranges(split.outer * count, grain, [&](int64_t begin, int64_t end) {
-    const T* x = frame.in<T>(0) + begin / count * split.length * split.inner;
-    for (int64_t row = begin, i = begin % count; row < end; ++row) {
-      const T* source = x + (indices[i] < 0 ? indices[i] + split.length : indices[i]) * split.inner;
-      if (split.inner == 1) {
-        frame.out<T>(0)[row] = *source;
-      } else {
-        std::memcpy(frame.out<T>(0) + row * split.inner, source, split.inner * sizeof(T));
-      }
-      if (++i == count) {
-        i = 0;
-        x += split.length * split.inner;
+  const int64_t tasks = std::min(split.outer * count / ceil_div(kPickedPerTask, split.inner) + 1,
+                                 int64_t{frame.pool->threads()});
+  const bool shares_rows = split.outer >= 4 * tasks;
+  frame.pool->parallel_for(tasks, [&](int64_t task, int) {
+    const IndexRange rows =
+        shares_rows ? part_of(split.outer, tasks, task) : IndexRange{0, split.outer};
+    const IndexRange slices = shares_rows ? IndexRange{0, count} : part_of(count, tasks, task);
+    OffsetBlock block;
+    for (int64_t first = slices.begin; first < slices.end; first += std::ssize(block)) {
+      const std::span offsets(block.data(), std::min(std::ssize(block), slices.end - first));
+      resolve<false>({frame.in<int64_t>(1) + first, 1, split.length, split.inner}, 0, 0, offsets);
+      for (int64_t row = rows.begin; row < rows.end; ++row) {
+        read_runs(frame.in<T>(0) + row * split.length * split.inner, offsets, split.inner,
+                  frame.out<T>(0) + (row * count + first) * split.inner);
       }
     }
   });
 }
 
-/// Picks as contiguous runs of x. All indices are checked before any element moves. Constant ones,
-/// which exporters write for every assignment to a slice, are resolved once, and their adjacent
-/// runs are merged.
+/// Picks as contiguous runs of x. Constant indices, which exporters write for every assignment to a
+/// slice, are resolved once, and their adjacent runs are merged.
 class Runs {
  public:
   explicit Runs(const Picks& picks)
@@ -59,23 +112,35 @@ class Runs {
         extents_(picks.indexed_extents),
         strides_(picks.indexed_strides) {
     if (!picks.constant_indices || count_ == 0) return;
-    std::vector<int64_t> offsets(std::exchange(count_, 0));
-    locate(picks.constant_indices.elements<int64_t>().data(), offsets.data());
+    std::vector<int64_t> offsets(count_);
+    locate(picks.constant_indices.elements<int64_t>().data(), 0, offsets);
     for (const int64_t offset : offsets) {
       if (known_.empty() || known_.back().end != offset) known_.push_back({offset, offset});
       known_.back().end += length_;
     }
+    // Scattered elements are quicker in the loops for a fixed length.
+    if (std::ssize(known_) > count_ * length_ / 2) known_ = std::vector<IndexRange>();
+    if (!known_.empty()) count_ = 0;
   }
 
-  int64_t scratch_bytes() const { return count_ * element_bytes(DType::i64); }
+  /// The runs that each call must locate, and their length.
+  int64_t count() const { return count_; }
+  int64_t length() const { return length_; }
+  /// The runs, if there are none to locate.
+  std::span<const IndexRange> known() const { return known_; }
 
-  /// Calls visit(offset in x, length) for each run, in order.
-  template <class Visit>
-  void for_each(const Frame& frame, const Visit& visit) const {
-    const std::span offsets(reinterpret_cast<int64_t*>(frame.scratch), count_);
-    if (!offsets.empty()) locate(frame.in<int64_t>(1), offsets.data());
-    for (const int64_t offset : offsets) visit(offset, length_);
-    for (const IndexRange& run : known_) visit(run.begin, run.end - run.begin);
+  /// Checks the indices of the runs from `first` on, and gives their offsets in x.
+  void locate(const int64_t* indices, int64_t first, std::span<int64_t> offsets) const {
+    const StridedLoop::Axis line = starts_.axis(0);
+    const int64_t end = first + std::ssize(offsets);
+    starts_.for_each(1, first / line.extent, ceil_div(end, line.extent), [&](const auto& at) {
+      const int64_t skipped = std::max<int64_t>(first - at[0], 0);
+      const std::span part =
+          offsets.subspan(at[0] + skipped - first, std::min(line.extent, end - at[0]) - skipped);
+      const int64_t* tuples = indices + at[2] + skipped * line.strides[2];
+      locate_line(tuples, line.strides[2], at[1] + skipped * line.strides[1], line.strides[1],
+                  part);
+    });
   }
 
  private:
@@ -90,27 +155,20 @@ class Runs {
             Layout{starts, picks.tuple_strides}};
   }
 
-  void locate(const int64_t* indices, int64_t* __restrict offsets) const {
-    const StridedLoop::Axis line = starts_.axis(0);
-    starts_.for_each_run([&](const StridedLoop::Offsets& at) {
-      const auto resolve_line = [&](int tuple_size) {
-        for (int64_t i = 0; i < line.extent; ++i) {
-          const int64_t* tuple = indices + at[2] + i * line.strides[2];
-          int64_t offset = at[1] + i * line.strides[1];
-          for (int j = 0; j < tuple_size; ++j)
-            offset += checked_index(tuple[j], extents_[j]) * strides_[j];
-          offsets[at[0] + i] = offset;
-        }
-      };
-      // A constant size removes the inner loop from the commonest case.
-      extents_.rank() == 1 ? resolve_line(1) : resolve_line(extents_.rank());
-    });
+  void locate_line(const int64_t* tuples, int64_t tuple_step, int64_t start, int64_t step,
+                   std::span<int64_t> offsets) const {
+    if (extents_.rank() == 0) {
+      for (int64_t& offset : offsets) offset = std::exchange(start, start + step);
+      return;
+    }
+    resolve<false>({tuples, tuple_step, extents_[0], strides_[0]}, start, step, offsets);
+    for (int j = 1; j < extents_.rank(); ++j)
+      resolve<true>({tuples + j, tuple_step, extents_[j], strides_[j]}, 0, 0, offsets);
   }
 
   int64_t length_;
   /// Over the runs, x and the tuples.
   StridedLoop starts_;
-  /// The runs that each call must locate.
   int64_t count_;
   Shape extents_;
   Strides strides_;
@@ -118,38 +176,61 @@ class Runs {
 };
 
 template <class T>
-void copy_run(const T* source, int64_t length, T* target) {
-  if (length == 1) {
-    *target = *source;
-  } else {
-    std::copy_n(source, length, target);
-  }
-}
-
-template <class T>
-void read_runs(const Runs& runs, const Frame& frame) {
-  const T* x = frame.in<T>(0);
+void gather_runs(const Runs& runs, const Frame& frame) {
   T* y = frame.out<T>(0);
-  runs.for_each(frame, [&](int64_t offset, int64_t length) {
-    copy_run(x + offset, length, y);
-    y += length;
+  for (const IndexRange& run : runs.known())
+    copy_run(frame.in<T>(0) + run.begin, run.size(), std::exchange(y, y + run.size()));
+  const int64_t grain = ceil_div(kPickedPerTask, runs.length());
+  frame.pool->parallel_ranges(runs.count(), grain, [&](int64_t begin, int64_t end) {
+    OffsetBlock block;
+    for (; begin < end; begin += std::ssize(block)) {
+      const std::span offsets(block.data(), std::min(std::ssize(block), end - begin));
+      runs.locate(frame.in<int64_t>(1), begin, offsets);
+      read_runs(frame.in<T>(0), offsets, runs.length(), y + begin * runs.length());
+    }
   });
 }
 
+/// Returns the updates that follow.
 template <class T>
-void write_runs(const Runs& runs, Combine combine, int64_t size, const Frame& frame) {
+const T* write_run(const MicroKernels& micro, Combine combine, const T* updates, int64_t length,
+                   T* y) {
+  if (combine == Combine::replace) {
+    copy_run(updates, length, y);
+    return updates + length;
+  }
+  if constexpr (std::is_same_v<T, float>) {
+    using enum BinaryFunction;
+    constexpr BinaryFunction kFunctions[] = {add, mul, max, min};
+    if (length >= micro.lanes) {
+      micro.binary(kFunctions[static_cast<int>(combine) - 1], {{y, length}}, {{updates, length}},
+                   {y, length}, 1, length);
+      return updates + length;
+    }
+  }
+  for (int64_t i = 0; i < length; ++i) y[i] = combined(combine, y[i], updates[i]);
+  return updates + length;
+}
+
+/// All indices are checked before any element moves, since y may be a state.
+template <class T>
+void scatter_runs(const MicroKernels& micro, const Runs& runs, Combine combine, int64_t size,
+                  const Frame& frame) {
+  const std::span offsets(reinterpret_cast<int64_t*>(frame.scratch), runs.count());
+  if (!offsets.empty()) runs.locate(frame.in<int64_t>(1), 0, offsets);
   const T* update = frame.in<T>(2);
   T* y = frame.out<T>(0);
   if (y != frame.inputs[0]) std::copy_n(frame.in<T>(0), size, y);
-  runs.for_each(frame, [&](int64_t offset, int64_t length) {
-    if (combine == Combine::replace) {
-      copy_run(update, length, y + offset);
-    } else {
-      for (int64_t i = 0; i < length; ++i)
-        y[offset + i] = combined(combine, y[offset + i], update[i]);
-    }
-    update += length;
-  });
+  if (runs.length() == 1 && combine == Combine::replace) {
+    for (const int64_t offset : offsets) y[offset] = *update++;
+  } else if (runs.length() == 1 && combine == Combine::add) {
+    for (const int64_t offset : offsets) y[offset] = combined(Combine::add, y[offset], *update++);
+  } else {
+    for (const int64_t offset : offsets)
+      update = write_run(micro, combine, update, runs.length(), y + offset);
+  }
+  for (const IndexRange& run : runs.known())
+    update = write_run(micro, combine, update, run.size(), y + run.begin);
 }
 
 }  // namespace
@@ -165,26 +246,19 @@ Kernel TunedKernels::gather(const Picks& picks) const {
             "gather"};
   }
   require_element_gather_user();
-  const auto run = visit_element_size(picks.type.dtype, []<class T>() { return &read_runs<T>; });
+  const auto run = visit_element_size(picks.type.dtype, []<class T>() { return &gather_runs<T>; });
   const auto runs = std::make_shared<const Runs>(picks);
-  return {[=](const Frame& frame) { run(*runs, frame); }, "gather", runs->scratch_bytes()};
+  return {[=](const Frame& frame) { run(*runs, frame); }, "gather"};
 }
 
 Kernel TunedKernels::scatter(const ScatterProblem& p) const {
   require_scatter_user();
   const auto write =
-      visit_scatter_type(p.picks.type.dtype, []<class T>() { return &write_runs<T>; });
+      visit_scatter_type(p.picks.type.dtype, []<class T>() { return &scatter_runs<T>; });
   const auto runs = std::make_shared<const Runs>(p.picks);
-  const auto run = [write, runs, combine = p.combine, size = p.x_elements](const Frame& frame) {
-    write(*runs, combine, size, frame);
-  };
-  return {run, "scatter", runs->scratch_bytes()};
+  const auto run = [write, runs, &micro = micro_, combine = p.combine, size = p.x_elements](
+                       const Frame& frame) { write(micro, *runs, combine, size, frame); };
+  return {run, "scatter", runs->count() * element_bytes(DType::i64)};
 }
-
-Kernel TunedKernels::nonzero(const NonZeroProblem& p) const { return ReferenceKernels::nonzero(p); }
-
-const ImageKernels& TunedKernels::image() const { return ReferenceKernels::image(); }
-
-const MathKernels& TunedKernels::math() const { return ReferenceKernels::math(); }
 
 }  // namespace wrenlite::dnn::cpu

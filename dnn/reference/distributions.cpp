@@ -89,8 +89,7 @@ float draw_poisson(Xoroshiro& random, double rate) {
 Kernel ReferenceMathKernels::random(const RandomProblem& problem) const {
   require_selected<"operator", "Random">();
   return {[problem](const Frame& frame) {
-    // The standard library's distributions give different numbers on each platform.
-    const auto uniform = [&] { return static_cast<float>((*problem.engine)() >> 40) * 0x1p-24F; };
+    const auto uniform = [&engine = *problem.engine] { return engine.uniform(); };
     for (float& y : std::span(frame.out<float>(0), problem.size)) {
       y = uniform();
       if (problem.normal)

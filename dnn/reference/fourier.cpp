@@ -1,5 +1,6 @@
+#include "dnn/reference/fourier.h"
+
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <complex>
 #include <numbers>
@@ -40,13 +41,7 @@ class Transform {
 
   void run(const Complex* x, Complex* y, Complex* work) const {
     transform(x, y, work);
-    // Plain sums keep the first and middle bins of a real signal real. The signs of their zeros put
-    // them on the two sides of the branch cut of the phase: see formats/spectrum_phase.h.
-    std::array<Complex, 2> sums;
-    for (int64_t k = 0; k < length_; ++k) sums[k % 2] += x[k];
-    y[0] = sums[0] + sums[1];
-    if (length_ % 2 == 0)
-      y[length_ / 2] = {(sums[0] - sums[1]).real(), -(sums[1] - sums[0]).imag()};
+    set_first_and_middle_bins(std::span(x, length_), y);
   }
 
  private:
@@ -92,7 +87,7 @@ class Transform {
 
 }  // namespace
 
-Kernel ReferenceMathKernels::fourier(const FourierProblem& problem) const {
+Kernel ReferenceMathKernels::fourier(const FourierProblem& problem, int /*threads*/) const {
   require_any_operator<"ComplexFft", "Dft">();
   const auto transform = std::make_shared<const Transform>(problem.length, problem.inverse);
   const auto run = [=](const Frame& frame) {

@@ -9,7 +9,7 @@ class ReferenceMathKernels : public MathKernels {
   Kernel determinant(const DeterminantProblem& problem) const override;
   Kernel matrix_inverse(const MatrixInverseProblem& problem) const override;
   Kernel svd(const SvdProblem& problem) const override;
-  Kernel fourier(const FourierProblem& problem) const override;
+  Kernel fourier(const FourierProblem& problem, int threads) const override;
   Kernel inverse_erf(const InverseErfProblem& problem) const override;
   Kernel unique(const UniqueProblem& problem) const override;
   Kernel random(const RandomProblem& problem) const override;

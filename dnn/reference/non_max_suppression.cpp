@@ -3,30 +3,13 @@
 
 #include "dnn/core/budget.h"
 #include "dnn/core/selection.h"
+#include "dnn/reference/box.h"
 #include "dnn/reference/image_kernels.h"
 
 namespace wrenlite::dnn {
 namespace {
 
-constexpr int64_t kBoxSize = 4;
-
-struct Box {
-  std::array<float, 2> low;
-  std::array<float, 2> high;
-
-  float area() const { return (high[0] - low[0]) * (high[1] - low[1]); }
-};
-
 Box from_low_and_high(const float* v) { return {{v[0], v[1]}, {v[2], v[3]}}; }
-
-Box from_opposite_corners(const float* v) {
-  return {{std::min(v[0], v[2]), std::min(v[1], v[3])},
-          {std::max(v[2], v[0]), std::max(v[3], v[1])}};
-}
-
-Box from_centre_and_size(const float* v) {
-  return {{v[0] - v[2] / 2, v[1] - v[3] / 2}, {v[0] + v[2] / 2, v[1] + v[3] / 2}};
-}
 
 struct Overlap {
   float intersection_area;
@@ -76,8 +59,7 @@ int64_t* suppress_class(const ScoredNmsProblem& problem, const Frame& frame, int
     return scores[a] != scores[b] ? scores[a] > scores[b] : a < b;
   });
   const auto box_at = [&](int64_t index) {
-    const float* box = boxes + (index - first) * kBoxSize;
-    return problem.centred_boxes ? from_centre_and_size(box) : from_opposite_corners(box);
+    return scored_box(problem, boxes + (index - first) * kBoxSize);
   };
   const auto is_too_much = [&](const Overlap& overlap) {
     const float area = overlap.intersection_area;
@@ -104,7 +86,7 @@ int32_t suppress_image(const SortedNmsProblem& problem, const float* boxes, int3
 
 }  // namespace
 
-Kernel ReferenceImageKernels::scored_nms(const ScoredNmsProblem& problem) const {
+Kernel ReferenceImageKernels::scored_nms(const ScoredNmsProblem& problem, int /*threads*/) const {
   require_selected<"operator", "NonMaxSuppression">();
   const int64_t scores = problem.images * problem.classes * problem.boxes;
   const auto run = [problem, scores](const Frame& frame) {

@@ -1,6 +1,4 @@
-// A build for particular models drops a whole table unless it keeps an operator that uses it. So
-// each list here has every operator that the entries of its table name.
-
+#include "dnn/core/kernel_users.h"
 #include "dnn/core/selection.h"
 #include "dnn/reference/image_kernels.h"
 #include "dnn/reference/kernels.h"
@@ -9,16 +7,13 @@
 namespace wrenlite::dnn {
 
 const ImageKernels& ReferenceKernels::image() const {
-  require_any_operator<"DeformConv", "DeformableRegionPool", "GridSample", "MaxPoolIndices",
-                       "NmsKeep", "NonMaxSuppression", "RegionPool", "Remap", "RoiAlign",
-                       "StackedDeformConv", "Warp">();
+  require_image_table_user();
   static const auto* const kernels = new ReferenceImageKernels;
   return *kernels;
 }
 
 const MathKernels& ReferenceKernels::math() const {
-  require_any_operator<"AssertWithin", "ComplexFft", "Determinant", "Dft", "InverseErf",
-                       "MatrixInverse", "Random", "RandomDraw", "Svd", "Unique">();
+  require_math_table_user();
   static const auto* const kernels = new ReferenceMathKernels;
   return *kernels;
 }

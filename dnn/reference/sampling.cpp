@@ -11,7 +11,6 @@ namespace {
 
 constexpr int kMaxTaps = 8;
 constexpr int64_t kOutside = -1;
-constexpr double kCubicCoefficient = -0.75;
 
 /// The pixels that one coordinate reads along its axis. Those that are kOutside read the fill.
 struct Taps {
@@ -51,7 +50,7 @@ Taps find_taps(const GridSampling& sampling, float position, int64_t extent) {
   const float first = std::floor(position) - (is_cubic ? 1 : 0);
   for (int i = 0; i < (is_cubic ? 4 : 2); ++i) {
     const float weight =
-        filter_weight(sampling.interpolation, first + i - position, kCubicCoefficient);
+        filter_weight(sampling.interpolation, first + i - position, kGridCubicCoefficient);
     const double pixel = is_cubic ? apply_border(sampling, first + i, extent) : first + i;
     if (weight != 0 && pixel >= 0 && pixel < extent) taps.add(static_cast<int64_t>(pixel), weight);
   }
@@ -87,7 +86,7 @@ void set_wide_weights(Taps& taps, SampleFilter filter, float fraction) {
   for (int i = 0; i < taps.count; ++i) {
     const double distance = std::abs(i + 1 - radius - double{fraction});
     taps.weights[i] = filter == SampleFilter::cubic
-                          ? filter_weight(Interpolation::cubic, distance, kCubicCoefficient)
+                          ? filter_weight(Interpolation::cubic, distance, kGridCubicCoefficient)
                           : sinc(distance) * sinc(distance / radius);
     sum += taps.weights[i];
   }

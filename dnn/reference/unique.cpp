@@ -1,3 +1,5 @@
+#include "dnn/reference/unique.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -10,14 +12,7 @@ namespace {
 void find_unique(const Frame& frame, const AxisSplit& split, bool sorted) {
   const int64_t count = split.length;
   const auto compare = [&](int64_t a, int64_t b) {
-    for (int64_t outer = 0; outer < split.outer && split.inner > 0; ++outer) {
-      const int64_t* x = frame.in<int64_t>(0) + outer * count * split.inner;
-      for (int64_t i = 0; i < split.inner; ++i) {
-        const auto order = x[a * split.inner + i] <=> x[b * split.inner + i];
-        if (std::is_neq(order)) return order;
-      }
-    }
-    return std::strong_ordering::equal;
+    return compare_slices(frame.in<int64_t>(0), split, a, b);
   };
   const std::span order(reinterpret_cast<int64_t*>(frame.scratch), count);
   std::iota(order.begin(), order.end(), 0);

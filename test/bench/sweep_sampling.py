@@ -1,7 +1,15 @@
 """The sweep's sampling, indexing and selection, signals and generators."""
 
 import numpy as np
-from bench.sweep_case import f32, floats, i32, i64, in_both_layouts, index, node, u8, w, x
+from bench.sweep_case import Operand, f32, floats, i32, i64, in_both_layouts, index, node, u8, w, x
+
+
+class Ascending(Operand):
+    """Distinct indices, evenly spaced."""
+
+    def make(self, generator):
+        count = np.prod(self.shape)
+        return (np.arange(count) * (self.high // count)).reshape(self.shape)
 
 
 def resizing(n):
@@ -61,8 +69,9 @@ def warping(n):
     for channels, height in [(1, 512 * n), (32, 16 * n)]:
         image = x(1, channels, height, 64)
         yield from in_both_layouts("MaxPool", image, outputs=2, **halving)[: 1 + (channels > 1)]
-        places = np.arange(channels * height * 64).reshape(image.shape)[:, :, ::2, ::2]
-        yield node("MaxUnpool", x(*places.shape), places.copy(), **halving)
+        maxima = (1, channels, height // 2, 32)
+        places = Ascending(maxima, i64, 0, channels * height * 64)
+        yield node("MaxUnpool", x(*maxima), places, **halving)
     yield node("MaxPool", x(1, 8, 64 * n, 64), outputs=2, kernel_shape=[3, 3], pads=[1] * 4)
 
 
@@ -95,6 +104,7 @@ def indexing(n):
         yield node("ScatterElements", *operands, axis=axis, reduction="add")
         yield node("Compress", x(*cube), x(extent, dtype=bool), axis=axis)
     yield node("Gather", w(5000, 128), index(256 * n, below=5000))
+    yield node("Gather", x(64 * n, 729), np.flatnonzero(np.tri(27, k=-1)), axis=1)
     yield node("Gather", x(1000, 3), index(10000 * n, below=1000))
     yield node("Gather", x(10000 * n, 3), [2, 1, 0], axis=1)
     yield from (node("Gather", w(256, dtype=t), index(32000 * n, below=256)) for t in (f32, u8))

@@ -23,14 +23,15 @@ std::pair<Picks, Tensor> random_picks(Random& random, const TensorType& x) {
   Shape shape;
   Picks picks;
   if (random.one_in(3)) {
-    shape = {random.extent(30)};
+    shape = {random.extent(random.pick({30, 3000}))};
     picks = Picks::slices(x.dtype, split_axes(x.shape, axis, axis + 1), shape[0]);
   } else if (random.one_in(2)) {
     for (int i = 0; i < rank; ++i) shape.push_back(random.between(1, i == axis ? 12 : x.shape[i]));
     picks = Picks::elements(x, shape, axis);
+    if (random.one_in(3)) picks.tuple_strides[rank - 1] = 0;  // broadcast indices
   } else {
     shape = x.shape.slice(0, axis);
-    shape.append({random.between(1, 12), random.between(1, rank - axis)});
+    shape.append({random.between(1, random.pick({12, 1500})), random.between(1, rank - axis)});
     picks = Picks::tuples(x, shape, axis);
   }
   const Tensor indices({DType::i64, shape});

@@ -20,7 +20,8 @@ void NonMaxSuppression::infer(InferContext& context) const {
 
 dnn::Kernel NonMaxSuppression::bind(const BindContext& context) const {
   const Shape& scores = context.input(kScores).shape;
-  return context.kernels().image().scored_nms({scores[0], scores[1], scores[2], centred_boxes});
+  return context.kernels().image().scored_nms({scores[0], scores[1], scores[2], centred_boxes},
+                                              context.threads());
 }
 
 }  // namespace wrenlite::ops

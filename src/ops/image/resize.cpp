@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "dnn/core/budget.h"
+#include "ops/fused/resize_image.h"
 #include "ops/indexing/gather.h"
 #include "ops/operator_kit.h"
 
@@ -17,7 +18,7 @@ using enum Resize::Input;
 constexpr double kMaxTableEntries = 1 << 28;
 
 struct Axis {
-  int64_t index = 0;
+  int index = 0;
   int64_t input = 0;
   int64_t output = 0;
   double scale = 1;
@@ -50,7 +51,7 @@ std::vector<Axis> describe_axes(const Resize& op, const ExpandContext& context) 
   double least = HUGE_VAL;
   double most = 0;
   for (size_t i = 0; i < count; ++i) {
-    axes[i] = {.index = indices[i], .input = shape[indices[i]]};
+    axes[i] = {.index = static_cast<int>(indices[i]), .input = shape[indices[i]]};
     if (!region.empty()) {
       axes[i].region_start = region[i];
       axes[i].region_end = region[count + i];
@@ -114,7 +115,7 @@ int64_t clamped(double position, const Axis& axis) {
   return position > 0 ? static_cast<int64_t>(std::min<double>(position, axis.input - 1)) : 0;
 }
 
-Var resize_nearest(const Resize& op, Var x, const Axis& axis) {
+AxisTable nearest_table(const Resize& op, Builder& builder, const Axis& axis) {
   const auto rounded = [&](double position) {
     switch (op.rounding) {
       case Resize::Rounding::half_down: return std::ceil(position - 0.5);
@@ -130,11 +131,10 @@ Var resize_nearest(const Resize& op, Var x, const Axis& axis) {
     // A scale such as 0.6f is slightly off; in float, positions meant to be whole come out whole.
     sources[o] = clamped(rounded(static_cast<float>(source_position(op, axis, o))), axis);
   }
-  return gather(x, x.builder().constant(Tensor::of({axis.output}, sources)), axis.index);
+  return {axis.index, builder.constant(Tensor::of({axis.output, 1}, sources))};
 }
 
-/// `x` is float32 or float64.
-Var resize_filtered(const Resize& op, Var x, const Axis& axis) {
+AxisTable filter_table(const Resize& op, Builder& builder, const Axis& axis, DType dtype) {
   const double stretch = op.antialias && axis.output > 0 ? std::min(axis.scale, 1.0) : 1;
   const double reach = std::ceil((op.interpolation == Interpolation::cubic ? 2 : 1) / stretch);
   require(2 * reach * axis.output <= kMaxTableEntries, "the filter is too large");
@@ -158,17 +158,23 @@ Var resize_filtered(const Resize& op, Var x, const Axis& axis) {
     const double sum = std::accumulate(row.begin(), row.end(), 0.0);
     for (double& weight : row) weight /= sum != 0 ? sum : 1;
   }
+  const Shape shape = {axis.output, taps};
+  const Tensor factors = dtype == DType::f32
+                             ? Tensor::of(shape, std::vector<float>(weights.begin(), weights.end()))
+                             : Tensor::of(shape, weights);
+  return {axis.index, builder.constant(Tensor::of(shape, sources)), builder.constant(factors)};
+}
 
-  Builder& builder = x.builder();
-  const Var indices = builder.constant(Tensor::of({axis.output, taps}, sources));
-  const Var factors = builder.constant(Tensor::of({axis.output, taps}, weights));
-  if (x.dtype() == DType::f32) {
-    return builder.add(Resample{axis.index}, {x, indices, cast(factors, DType::f32)});
-  }
-  Shape spread = factors.shape();
-  spread.append(Dims::filled(x.rank() - 1 - axis.index, 1));
-  const Var terms = gather(x, indices, axis.index) * reshape(factors, spread);
-  return reduce(Reduction::sum, terms, {axis.index + 1}, false);
+/// With operators that have gradients and GPU kernels.
+Var resize_axis(Var x, const AxisTable& table) {
+  if (!table.weights) return gather(x, squeeze(table.indices, {1}), table.axis);
+  x = cast_like(x, table.weights);
+  if (x.dtype() == DType::f32)
+    return x.builder().add(Resample{table.axis}, {x, table.indices, table.weights});
+  Shape spread = table.weights.shape();
+  spread.append(Dims::filled(x.rank() - 1 - table.axis, 1));
+  const Var terms = gather(x, table.indices, table.axis) * reshape(table.weights, spread);
+  return reduce(Reduction::sum, terms, {table.axis + 1}, false);
 }
 
 Var extrapolated(const Resize& op, Var y, const Axis& axis) {
@@ -192,18 +198,26 @@ std::vector<Var> Resize::expand(const ExpandContext& context) const {
   const DType dtype = context.input(kX).dtype();
   std::vector<Axis> changed = describe_axes(*this, context);
   std::erase_if(changed, is_unchanged);
-  // Inner axes first: the outer ones, which move whole rows, then do the larger part of the work.
-  std::reverse(changed.begin(), changed.end());
+  const bool blends = interpolation != Interpolation::nearest && !changed.empty();
+  const DType wide = dtype == DType::f32 || element_bytes(dtype) <= 2 ? DType::f32 : DType::f64;
+  // Axes that shrink go first. Of the others, the outer ones move whole rows, so they go last.
+  std::vector<AxisTable> tables;
+  for (const Axis& axis : changed) {
+    const auto shrinks = [&](const AxisTable& t) {
+      return t.indices.shape()[0] < context.input(kX).shape()[t.axis];
+    };
+    tables.insert(std::ranges::find_if_not(tables, shrinks),
+                  blends ? filter_table(*this, context.builder(), axis, wide)
+                         : nearest_table(*this, context.builder(), axis));
+  }
 
   Var y = context.input(kX);
-  if (interpolation == Interpolation::nearest) {
-    for (const Axis& axis : changed) y = resize_nearest(*this, y, axis);
-  } else if (!changed.empty()) {
-    const bool fits_float = dtype == DType::f32 || element_bytes(dtype) <= 2;
-    y = cast(y, fits_float ? DType::f32 : DType::f64);
-    for (const Axis& axis : changed) y = resize_filtered(*this, y, axis);
-    y = cast(is_float(dtype) ? y : unary(UnaryFunction::round_even, y), dtype);
+  if (context.allows_fused_operators() && (!blends || wide == DType::f32)) {
+    y = resize_image(y, tables);
+  } else {
+    for (const AxisTable& table : tables) y = resize_axis(y, table);
   }
+  if (blends) y = cast(is_float(dtype) ? y : unary(UnaryFunction::round_even, y), dtype);
   for (const Axis& axis : changed) {
     if (coordinates == Coordinates::crop) y = extrapolated(*this, y, axis);
   }

@@ -38,7 +38,8 @@ dnn::Kernel RoiAlign::bind(const BindContext& context) const {
        .samples = {vertical_samples, horizontal_samples},
        .offset = offset,
        .least_size = least_size,
-       .extends_edge = extends_edge});
+       .extends_edge = extends_edge},
+      context.threads());
 }
 
 }  // namespace wrenlite::ops

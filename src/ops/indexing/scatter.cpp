@@ -18,8 +18,15 @@ Shape elements_shape(const Shape& x, const Shape& indices, int64_t axis) {
 dnn::Picks pick_elements(const BindContext& context, int64_t axis) {
   const Layout& x = context.input(kX);
   auto picks = dnn::Picks::elements(x, context.input(kIndices).shape, x.shape.resolve_axis(axis));
+  picks.tuple_strides = context.input(kIndices).strides;
   picks.constant_indices = context.constant(kIndices);
   return picks;
+}
+
+/// Indices that are broadcast along the last axis pick whole rows, and are read as they are.
+void accept_broadcast_indices(LayoutContext& context) {
+  if (!context.constant(kIndices) && context.input(kIndices).strides.back() == 0)
+    context.accept_any(kIndices);
 }
 
 Shape tuples_shape(const Shape& x, const Shape& indices, int64_t batch_axes) {
@@ -80,6 +87,8 @@ void GatherElements::infer(InferContext& context) const {
   context.set_output(0, {x.dtype, elements_shape(x.shape, context.input(kIndices).shape, axis)});
 }
 
+void GatherElements::layout(LayoutContext& context) const { accept_broadcast_indices(context); }
+
 dnn::Kernel GatherElements::bind(const BindContext& context) const {
   return context.kernels().gather(pick_elements(context, axis));
 }
@@ -107,7 +116,10 @@ void ScatterElements::infer(InferContext& context) const {
                 elements_shape(context.input(kX).shape, context.input(kIndices).shape, axis));
 }
 
-void ScatterElements::layout(LayoutContext& context) const { lay_out_scatter(context, combine); }
+void ScatterElements::layout(LayoutContext& context) const {
+  accept_broadcast_indices(context);
+  lay_out_scatter(context, combine);
+}
 
 dnn::Kernel ScatterElements::bind(const BindContext& context) const {
   return context.kernels().scatter(

@@ -16,6 +16,7 @@ struct GatherElements {
   static FloatRoles float_roles() { return {Flow::looks_up}; }
   std::vector<Var> expand(const ExpandContext& context) const;
   void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
   dnn::Kernel bind(const BindContext& context) const;
 };
 

@@ -8,8 +8,10 @@
 namespace wrenlite::ops {
 
 std::vector<Var> MaxPoolIndices::expand(const ExpandContext& context) const {
-  if (context.input(0).dtype() == DType::f64) return {};
-  return {context.builder().add(*this, {cast(context.input(0), DType::f64)})};
+  const DType dtype = context.input(0).dtype();
+  if (dtype == DType::f32 || dtype == DType::f64) return {};
+  const DType wide = element_bytes(dtype) <= 2 ? DType::f32 : DType::f64;
+  return {context.builder().add(*this, {cast(context.input(0), wide)})};
 }
 
 void MaxPoolIndices::infer(InferContext& context) const {
@@ -21,7 +23,8 @@ void MaxPoolIndices::infer(InferContext& context) const {
 dnn::Kernel MaxPoolIndices::bind(const BindContext& context) const {
   const Shape& x = context.input(0).shape;
   return context.kernels().image().max_pool_indices(
-      {x[0] * x[1], window.slide(x, kernel, ceil_mode), column_major});
+      {context.input(0).dtype, x[0] * x[1], window.slide(x, kernel, ceil_mode), column_major},
+      context.threads());
 }
 
 std::vector<Var> MaxUnpool::expand(const ExpandContext& context) const {
@@ -60,6 +63,12 @@ std::vector<Var> Col2Im::expand(const ExpandContext& context) const {
   padded[1] = is_matrix ? given[1] / axes.taps() : given[1];
   require(is_matrix || given.slice(0, padded.rank()) == window_output_shape(axes, padded, given[1]),
           "{} are not the patches of images of {}", given, extents);
+  require(!is_matrix || given[2] == axes.output_pixels(),
+          "the image has {} positions, but the patches are {}", axes.output_pixels(), given);
+  if (context.allows_fused_operators() && is_matrix && patches.dtype() == DType::f32) {
+    require(given[1] % axes.taps() == 0, "{} are not patches of {} taps", given, axes.taps());
+    return {};
+  }
 
   // Where each tap of each position lands in the padded image, as a matrix {taps, positions}.
   Var places = iota(builder, 1, 2);
@@ -72,8 +81,6 @@ std::vector<Var> Col2Im::expand(const ExpandContext& context) const {
                          iota(builder, axis.output) * axis.stride,
                      {before[0] * axis.kernel, checked_mul(before[1], axis.output)});
   }
-  require(!is_matrix || given[2] == places.shape()[1],
-          "the image has {} positions, but the patches are {}", places.shape()[1], given);
   // The patches are added in the order in which they lie, which decides how the sums round.
   if (!is_matrix) places = transpose(places, {1, 0});
   const Shape updates = {padded[0] * padded[1], places.shape().product()};
@@ -88,6 +95,18 @@ std::vector<Var> Col2Im::expand(const ExpandContext& context) const {
     y = slice(y, i + 2, axis.pad_begin, axis.pad_begin + axis.input);
   }
   return {y};
+}
+
+void Col2Im::infer(InferContext& context) const {
+  const Shape patches = context.input(0).shape;
+  Shape y = {patches[0], patches[1] / context.dims(2).product()};
+  y.append(context.dims(1));
+  context.set_output(0, {DType::f32, y});
+}
+
+dnn::Kernel Col2Im::bind(const BindContext& context) const {
+  const Shape& y = context.output(0).shape;
+  return context.kernels().image().sum_patches({y[0] * y[1], window.slide(y, context.dims(2))});
 }
 
 }  // namespace wrenlite::ops

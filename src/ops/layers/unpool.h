@@ -38,7 +38,11 @@ struct Col2Im {
   static constexpr std::string_view name = "Col2Im";
   WindowSpec window;
 
+  bool operator==(const Col2Im&) const = default;
+  /// It stays as it is only for a float32 matrix of patches in a CPU plan.
   std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  dnn::Kernel bind(const BindContext& context) const;
 };
 
 }  // namespace wrenlite::ops

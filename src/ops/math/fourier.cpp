@@ -63,7 +63,7 @@ void ComplexFft::infer(InferContext& context) const {
 dnn::Kernel ComplexFft::bind(const BindContext& context) const {
   const Shape& x = context.input(0).shape;
   const AxisSplit split = split_axes(x, x.rank() - 2, x.rank() - 1);
-  return context.kernels().math().fourier({split.outer, split.length, inverse});
+  return context.kernels().math().fourier({split.outer, split.length, inverse}, context.threads());
 }
 
 std::vector<Var> MelFilters::expand(const ExpandContext& context) const {

@@ -12,7 +12,7 @@ void Random::infer(InferContext& context) const {
 }
 
 dnn::Kernel Random::bind(const BindContext& context) const {
-  const auto engine = context.state<std::mt19937_64>(seed ? *seed : std::random_device()());
+  const auto engine = context.state<dnn::MersenneTwister>(seed ? *seed : std::random_device()());
   return context.kernels().math().random({context.output(0).shape.product(), normal, engine});
 }
 

@@ -1,6 +1,7 @@
 // Moves a Quantize ahead of operators that only move or pick elements, which then work on bytes.
 // It usually ends up beside a Dequantize, or a product that can do it.
 
+#include "ops/fused/resize_image.h"
 #include "ops/indexing/gather.h"
 #include "ops/layers/pool.h"
 #include "ops/shape/concat.h"
@@ -36,8 +37,10 @@ class Hoister {
   size_t inputs_to_quantize(const Node& node) const {
     if (node.op.as<ops::Concat>()) return node.inputs.size();
     if (node.op.as<ops::Reshape>() || node.op.as<ops::Transpose>()) return 1;
-    // These leave most elements out, so they are worth it only for bytes that are already there.
-    if (node.op.as<ops::Slice>() || node.op.as<ops::Gather>())
+    // These may leave most elements out, so they are worth it only for bytes that are already
+    // there.
+    const auto* resize = node.op.as<ops::ResizeImage>();
+    if (node.op.as<ops::Slice>() || node.op.as<ops::Gather>() || (resize && !resize->blends))
       return as_decoding(graph_, matcher_.producer(node.inputs[0])) ? 1 : 0;
     const auto* pool = node.op.as<ops::Pool>();
     return pool != nullptr && pool->mode == dnn::PoolMode::max ? 1 : 0;

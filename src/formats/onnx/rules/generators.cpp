@@ -3,7 +3,7 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
 #include "ops/math/random.h"
-#include "ops/reduction/ranking.h"
+#include "ops/reduction/cumsum.h"
 #include "ops/shape/range.h"
 
 namespace wrenlite::formats::onnx {
@@ -61,13 +61,15 @@ void bernoulli(NodeReader& n) {
   give_as_dtype(n, binary(B::less, draw(n, shape_of(n.input(0))), cast(n.input(0), DType::f32)));
 }
 
-/// The largest of the logits, each with Gumbel noise added, is a sample of their softmax.
+/// Inverse transform sampling: a draw's class is the number of running sums that it has passed.
 void multinomial(NodeReader& n) {
-  const Var logits = unsqueeze(cast(n.input(0), DType::f32), {1});
-  const Var shape = shape_of(logits) * ints(n.builder(), {1, n.integer("sample_size", 1), 1});
-  const Var noise = -unary(UnaryFunction::log, -unary(UnaryFunction::log, draw(n, shape)));
-  const Var classes =
-      n.builder().add(ops::ArgExtreme{.axis = 2, .keep_dims = false}, {logits + noise});
+  const Var chances = cast(softmax(cast(n.input(0), DType::f32), 1), DType::f64);
+  const Var sums = n.builder().add(ops::CumSum{}, {chances, scalar(n, int64_t{1})});
+  const Var bounds = unsqueeze(cast(sums, DType::f32), {1});
+  const Var total = slice(bounds, 2, -1, INT64_MAX);
+  const Var shape = shape_of(total) * ints(n.builder(), {1, n.integer("sample_size", 1), 1});
+  const Var has_passed = binary(B::less_equal, bounds, draw(n, shape) * total);
+  const Var classes = reduce(Reduction::sum, cast(has_passed, DType::i32), {2}, false);
   n.gives(cast(classes, n.dtype("dtype", DType::i32)));
 }
 
