@@ -1,6 +1,7 @@
 // Prints what a build must keep to run some models, in the words of dnn/core/selection.h.
 // Usage: model_needs MODEL...
 
+#include <algorithm>
 #include <cstdio>
 #include <set>
 
@@ -12,10 +13,21 @@
 #include "formats/onnx/rules.h"
 #include "formats/wren/archive.h"
 #include "formats/wren/import.h"
+#include "ops/layers/conv.h"
 #include "passes/passes.h"
 
 namespace wrenlite::formats {
 namespace {
+
+/// Whether the node may come to a dense 3x3 convolution of stride 1. A wrong "no" costs only speed.
+bool may_suit_winograd(const Graph& graph, const Node& node) {
+  const auto* conv = node.op.as<ops::Conv>();
+  if (conv == nullptr) return node.op.name().find("Conv") != std::string_view::npos;
+  const Tensor weights = graph.constant(node.input(ops::Conv::kWeights));
+  const auto is_one = [](int64_t step) { return step == 1; };
+  return conv->groups == 1 && std::ranges::all_of(conv->window.strides, is_one) &&
+         (!weights || (weights.shape().rank() > 3 && weights.shape().back() == 3));
+}
 
 /// It walks the attributes of operators as a writer would, to find subgraphs and types.
 class Needs final : public wren::Archive {
@@ -78,6 +90,7 @@ class Needs final : public wren::Archive {
     for (const Node& node : graph.nodes) {
       add("operator", node.op.name());
       if (node.op.has_integer_kernel()) add("feature", "integers");
+      if (may_suit_winograd(graph, node)) add("feature", "winograd");
       write_attributes(*this, node.op);
     }
   }
