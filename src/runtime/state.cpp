@@ -26,6 +26,11 @@ void State::assign(const TensorView& value) {
   borrow({value.type, memory_.data()});
 }
 
+void State::assign(const State& other) {
+  assign({other.type_, other.elements_});
+  order_ = other.order_;
+}
+
 void State::borrow(const TensorView& value) {
   type_ = value.type;
   order_ = row_major(type_.shape.rank());

@@ -14,6 +14,8 @@ class State {
  public:
   /// Copies the elements or, if there are none, fills it with zeros.
   void assign(const TensorView& value);
+  /// Copies the elements as they lie.
+  void assign(const State& other);
   /// The elements stay where they are, until a run changes them.
   void borrow(const TensorView& value);
 

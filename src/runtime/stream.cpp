@@ -70,11 +70,7 @@ std::shared_ptr<Stream> Stream::clone() {
   std::shared_ptr<Stream> copy(new Stream(model_->clone()));
   const Turn its_turn(*copy);
   copy->initial_ = initial_;
-  for (const State& state : states_) {
-    const Tensor elements(state.type());
-    state.copy_to(elements.data());
-    copy->states_.emplace_back().assign(elements.view());
-  }
+  for (const State& state : states_) copy->states_.emplace_back().assign(state);
   return copy;
 }
 
