@@ -35,3 +35,10 @@ def test_quantised_convolutions_run_on_integer_kernels(name, tmp_path):
     steps = steps_of(Network(dump.model), dump.runs[0][0], tmp_path)
     assert "QuantizedProduct" in steps
     assert not {"Conv", "ConvChain", "IntegerConv"} & set(steps)
+
+
+def test_attention_runs_on_the_fused_kernel(tmp_path):
+    [dump] = [Dump(name) for name in NAMES if name.startswith("attention_masked")]
+    steps = steps_of(Network(dump.model), dump.runs[0][0], tmp_path)
+    assert steps.count("FusedAttention") == 1
+    assert "Softmax" not in steps
