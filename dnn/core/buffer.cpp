@@ -5,9 +5,42 @@
 
 #include "dnn/core/budget.h"
 #include "dnn/core/error.h"
+#include "dnn/core/memory_pool.h"
 #include "dnn/core/platform.h"
 
 namespace wrenlite {
+namespace {
+
+/// Aligns blocks of the MemoryPool, and notes each block in the gap that this leaves.
+class AlignedPool final : public Allocator {
+ public:
+  /// It is never destroyed, so the pointer counts no references.
+  static std::shared_ptr<Allocator> instance() {
+    static auto* const pool = new AlignedPool;
+    return {std::shared_ptr<void>(), pool};
+  }
+
+  void* allocate(size_t bytes, size_t alignment) override {
+    auto* block = static_cast<std::byte*>(MemoryPool::allocate(bytes + alignment));
+    void* memory = block + alignment - reinterpret_cast<uintptr_t>(block) % alignment;
+    static_cast<Note*>(memory)[-1] = {block, bytes + alignment};
+    return memory;
+  }
+
+  void free(void* memory) override {
+    const auto [block, bytes] = static_cast<Note*>(memory)[-1];
+    MemoryPool::free(block, bytes);
+  }
+
+ private:
+  struct Note {
+    void* block;
+    size_t bytes;
+  };
+  static_assert(sizeof(Note) <= alignof(std::max_align_t));
+};
+
+}  // namespace
 
 Buffer::Buffer(int64_t bytes, std::shared_ptr<Allocator> allocator) {
   Budget* budget = Budget::current();
@@ -16,6 +49,8 @@ Buffer::Buffer(int64_t bytes, std::shared_ptr<Allocator> allocator) {
   // Never null, even when empty, so that it can be handed to memcpy.
   const size_t request = std::max<int64_t>(bytes, 1);
   try {
+    if (!allocator && MemoryPool::serves(request + kBufferAlignment))
+      allocator = AlignedPool::instance();
     void* memory = allocator ? allocator->allocate(request, kBufferAlignment)
                              : platform::allocate(request, kBufferAlignment);
     if (memory == nullptr) fail_to_allocate(bytes);

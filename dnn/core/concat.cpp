@@ -9,7 +9,8 @@ Kernel concat_by_copies(const Kernels& kernels, const ConcatProblem& problem) {
     Kernel copy;
   };
   const Layout& y = problem.y;
-  std::vector<Part> parts;
+  PooledVector<Part> parts;
+  parts.reserve(problem.parts.size());
   int64_t start = 0;
   for (size_t i = 0; i < problem.parts.size(); ++i) {
     const Layout& x = problem.parts[i];
@@ -18,7 +19,7 @@ Kernel concat_by_copies(const Kernels& kernels, const ConcatProblem& problem) {
                      kernels.copy({x, {x, y.strides}})});
     start += x.shape[problem.axis];
   }
-  const auto run = [parts = std::move(parts)](const Frame& frame) {
+  auto run = [parts = std::move(parts)](const Frame& frame) {
     for (const Part& part : parts) {
       void* place = frame.out<std::byte>(0) + part.byte_offset;
       // The planner has most parts written in place.
@@ -26,7 +27,7 @@ Kernel concat_by_copies(const Kernels& kernels, const ConcatProblem& problem) {
       part.copy.run({frame.inputs + part.input, &place, nullptr, frame.pool});
     }
   };
-  return {run, "concat"};
+  return {std::move(run), "concat"};
 }
 
 }  // namespace wrenlite::dnn

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <vector>
-
 #include "dnn/core/kernels.h"
 
 namespace wrenlite::dnn {
 
 /// Frame: the parts -> y. A part may already lie at its place in y.
 struct ConcatProblem {
-  std::vector<Layout> parts;
+  PooledVector<Layout> parts;
   int axis = 0;
   Layout y;
 };

@@ -56,17 +56,20 @@ Dims Dims::permuted(const Dims& order) const {
   return result;
 }
 
-bool Dims::contains(int64_t value) const { return std::find(begin(), end(), value) != end(); }
+bool Dims::contains(int64_t value) const { return std::count(begin(), end(), value) != 0; }
 
 int64_t Dims::product() const { return std::accumulate(begin(), end(), int64_t{1}, checked_mul); }
 
 int Dims::resolve_axis(int64_t axis) const { return wrenlite::resolve_axis(axis, rank_); }
 
 bool operator==(const Dims& a, const Dims& b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end());
+  // A loop, since calling memcmp takes longer than comparing a few extents.
+  bool are_equal = a.rank() == b.rank();
+  for (int axis = 0; are_equal && axis < a.rank(); ++axis) are_equal = a[axis] == b[axis];
+  return are_equal;
 }
 
-std::string describe(const Dims& dims) {
+[[gnu::cold]] std::string describe(const Dims& dims) {
   std::string text;
   for (const int64_t value : dims) text += (text.empty() ? "" : ",") + std::to_string(value);
   return '{' + text + '}';

@@ -2,17 +2,23 @@
 
 #include <cstring>
 
+#include "dnn/core/memory_pool.h"
 #include "dnn/core/tensor_storage.h"
 
 namespace wrenlite {
 namespace {
 
 template <class To>
-std::vector<To> converted(const Tensor& tensor) {
-  return visit_dtype(tensor.dtype(), [&]<class T>() {
-    const std::span<T> elements = tensor.elements<T>();
-    return std::vector<To>(elements.begin(), elements.end());
+void convert(const Tensor& tensor, To* to) {
+  visit_dtype(tensor.dtype(), [&]<class T>() {
+    const T* from = static_cast<const T*>(tensor.data());
+    for (int64_t i = 0, size = tensor.size(); i < size; ++i) to[i] = static_cast<To>(from[i]);
   });
+}
+
+void convert_to_ints(const Tensor& tensor, int64_t* to) {
+  require(!is_float(tensor.dtype()), "expected integers, got {}", tensor.dtype());
+  convert(tensor, to);
 }
 
 void require_single(const Tensor& tensor) {
@@ -22,7 +28,8 @@ void require_single(const Tensor& tensor) {
 }  // namespace
 
 Tensor::Tensor(const TensorType& type)
-    : Tensor(type, std::make_shared<TensorStorage>(Buffer(type.bytes()))) {}
+    : Tensor(type,
+             std::allocate_shared<TensorStorage>(PoolAllocator<char>(), Buffer(type.bytes()))) {}
 
 Tensor::Tensor(const TensorType& type, std::shared_ptr<TensorStorage> storage)
     : type_(type), storage_(std::move(storage)) {}
@@ -41,20 +48,33 @@ Tensor Tensor::borrow(const TensorView& view, std::shared_ptr<const void> owner)
 void* Tensor::data() const { return storage_->pin(); }
 
 std::vector<int64_t> Tensor::to_ints() const {
-  require(!is_float(dtype()), "expected integers, got {}", dtype());
-  return converted<int64_t>(*this);
+  std::vector<int64_t> values(size());
+  convert_to_ints(*this, values.data());
+  return values;
 }
 
-std::vector<double> Tensor::to_doubles() const { return converted<double>(*this); }
+Dims Tensor::to_dims() const {
+  Dims values = Dims::filled(size(), 0);
+  convert_to_ints(*this, values.begin());
+  return values;
+}
+
+std::vector<double> Tensor::to_doubles() const {
+  std::vector<double> values(size());
+  convert(*this, values.data());
+  return values;
+}
 
 int64_t Tensor::to_int() const {
   require_single(*this);
-  return to_ints().front();
+  return to_dims()[0];
 }
 
 double Tensor::to_double() const {
   require_single(*this);
-  return to_doubles().front();
+  double value = 0;
+  convert(*this, &value);
+  return value;
 }
 
 Tensor Tensor::reshaped(const Shape& shape) const {

@@ -64,6 +64,7 @@ class Tensor {
 
   /// The elements of an integer or bool tensor; an Error for floats.
   std::vector<int64_t> to_ints() const;
+  Dims to_dims() const;
   std::vector<double> to_doubles() const;
   /// The only element; an Error if there are more or none.
   int64_t to_int() const;

@@ -8,6 +8,8 @@ namespace wrenlite::dnn {
 /// The `run` of a device's kernel: its frame holds device memory, and it only queues work. A kernel
 /// with any other `run`, even one that wraps this, may touch its operands and so needs the CPU.
 struct DeviceWork {
+  static constexpr bool is_target = true;
+
   std::function<void(const Frame&)> queue;
   /// False if each call waits for the device, or queues different work from the call before.
   bool can_record = true;

@@ -21,7 +21,7 @@ class NodeOperands {
   /// Null for a dynamic output.
   using Output = const Layout*;
 
-  NodeOperands(std::vector<Input> inputs, std::vector<Output> outputs)
+  NodeOperands(PooledVector<Input> inputs, PooledVector<Output> outputs)
       : inputs_(std::move(inputs)), outputs_(std::move(outputs)) {}
 
   size_t input_count() const { return inputs_.size(); }
@@ -39,7 +39,7 @@ class NodeOperands {
                                                                   : Tensor();
   }
   std::vector<int64_t> ints(size_t index) const { return constant(index).to_ints(); }
-  Dims dims(size_t index) const { return Dims(ints(index)); }
+  Dims dims(size_t index) const { return constant(index).to_dims(); }
 
   void replace_output(size_t index, const Layout& layout) { outputs_[index] = &layout; }
 
@@ -50,8 +50,8 @@ class NodeOperands {
   bool needs_direct_sums = true;
 
  protected:
-  std::vector<Input> inputs_;
-  std::vector<Output> outputs_;
+  PooledVector<Input> inputs_;
+  PooledVector<Output> outputs_;
 };
 
 /// What an operator prepares its kernel from. The frame will hold the node's operands, in order.

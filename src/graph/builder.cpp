@@ -35,6 +35,7 @@ void Builder::output(std::string name, Var value, const Declaration& declared) {
 std::vector<Var> Builder::add(const Operator& op, const std::vector<Var>& inputs,
                               size_t output_count) {
   Node node{.op = op, .name = node_name_};
+  node.inputs.reserve(inputs.size());
   for (const Var input : inputs) {
     require(!input || &input.builder() == this, "{} reads a value of another graph", node);
     node.inputs.push_back(input.id());
@@ -60,7 +61,8 @@ std::vector<Var> Builder::inline_graph(const Graph& graph, const std::vector<Var
   const auto copy_of = [&](ValueId value) -> Var {
     if (value == kNoValue) return {};
     if (!copies[value] && graph.constant(value)) {
-      copies[value] = {*this, graph_.add_value(graph.values[value])};
+      copies[value] = constant(graph.constant(value));
+      name_value(copies[value], graph.values[value].name);
     }
     return copies[value];
   };

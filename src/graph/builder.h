@@ -16,11 +16,12 @@ class Builder {
   Builder& operator=(const Builder&) = delete;
 
   Var input(std::string name, const Declaration& declared = {});
-  Var constant(const Tensor& tensor);
+  virtual Var constant(const Tensor& tensor);
   void output(std::string name, Var value, const Declaration& declared = {});
 
   Var add(const Operator& op, const std::vector<Var>& inputs) { return add(op, inputs, 1)[0]; }
-  std::vector<Var> add(const Operator& op, const std::vector<Var>& inputs, size_t output_count);
+  virtual std::vector<Var> add(const Operator& op, const std::vector<Var>& inputs,
+                               size_t output_count);
 
   /// Adds a copy of `graph` that reads `inputs`, and returns its outputs.
   std::vector<Var> inline_graph(const Graph& graph, const std::vector<Var>& inputs);

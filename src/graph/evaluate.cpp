@@ -26,7 +26,7 @@ Tensor gathered(const Tensor& memory, const Layout& layout, int64_t offset) {
 }  // namespace
 
 bool is_worth_folding(const Graph& graph, const Node& node,
-                      const std::vector<InferContext::Output>& outputs) {
+                      std::span<const InferContext::Output> outputs) {
   // Only a plan can run a loop, and it may take any time.
   if (node.op.has_subgraphs() || node.op.is_random()) return false;
   int64_t budget = kFoldingAllowance;
@@ -41,13 +41,13 @@ bool is_worth_folding(const Graph& graph, const Node& node,
   return budget >= 0;
 }
 
-std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inputs,
-                             const std::vector<InferContext::Output>& outputs,
-                             const dnn::Kernels& kernels) {
-  std::vector<Layout> all_layouts(inputs.size() + outputs.size());
+PooledVector<Tensor> evaluate(const Operator& op, std::span<const Tensor> inputs,
+                              std::span<const InferContext::Output> outputs,
+                              const dnn::Kernels& kernels) {
+  PooledVector<Layout> all_layouts(inputs.size() + outputs.size());
   const std::span output_layouts = std::span(all_layouts).subspan(inputs.size());
-  std::vector<NodeOperands::Input> arguments(inputs.size());
-  std::vector<NodeOperands::Output> layouts(outputs.size());
+  PooledVector<NodeOperands::Input> arguments(inputs.size());
+  PooledVector<NodeOperands::Output> layouts(outputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i]) arguments[i] = {&(all_layouts[i] = Layout::dense(inputs[i].type())), &inputs[i]};
   }
@@ -57,7 +57,7 @@ std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inpu
   LayoutContext choices({arguments, layouts});
   op.layout(choices);
 
-  std::vector<Tensor> memory = inputs;
+  PooledVector<Tensor> memory(inputs.begin(), inputs.end());
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i]) continue;
     const LayoutRule& rule = choices.input_choice(i).rule;
@@ -73,10 +73,10 @@ std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inpu
     return {gathered(memory[0], {*outputs[0].type, view->strides}, view->offset)};
   }
 
-  std::vector<const void*> sources(std::max(inputs.size(), kMinFrameInputs));
+  PooledVector<const void*> sources(std::max(inputs.size(), kMinFrameInputs));
   for (size_t i = 0; i < inputs.size(); ++i) sources[i] = memory[i] ? memory[i].data() : nullptr;
-  std::vector<Tensor> results(outputs.size());
-  std::vector<void*> targets(std::max(outputs.size(), kMinFrameOutputs));
+  PooledVector<Tensor> results(outputs.size());
+  PooledVector<void*> targets(std::max(outputs.size(), kMinFrameOutputs));
   for (size_t i = 0; i < outputs.size(); ++i) {
     targets[i] = &results[i];
     if (layouts[i] == nullptr) continue;
@@ -91,7 +91,8 @@ std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inpu
     kernel.run({sources.data(), targets.data(), scratch.data(), &this_thread});
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (layouts[i] != nullptr) results[i] = gathered(results[i], *layouts[i], 0);
+    if (layouts[i] != nullptr && !layouts[i]->is_dense())
+      results[i] = gathered(results[i], *layouts[i], 0);
   }
   return results;
 }

@@ -10,12 +10,12 @@ inline constexpr int64_t kFoldingGrowth = 8;
 
 /// Whether the node can be computed while planning, and its results are small enough to keep.
 bool is_worth_folding(const Graph& graph, const Node& node,
-                      const std::vector<InferContext::Output>& outputs);
+                      std::span<const InferContext::Output> outputs);
 
 /// Runs one core operator at once, outside any plan. `outputs` is what its infer() gave for these
 /// inputs, of which the absent ones are null.
-std::vector<Tensor> evaluate(const Operator& op, const std::vector<Tensor>& inputs,
-                             const std::vector<InferContext::Output>& outputs,
-                             const dnn::Kernels& kernels);
+PooledVector<Tensor> evaluate(const Operator& op, std::span<const Tensor> inputs,
+                              std::span<const InferContext::Output> outputs,
+                              const dnn::Kernels& kernels);
 
 }  // namespace wrenlite

@@ -20,7 +20,7 @@ void Node::set_input(size_t index, ValueId value) {
   inputs[index] = value;
 }
 
-bool Node::touches(const std::vector<char>& marks) const {
+bool Node::touches(std::span<const char> marks) const {
   int found = 0;
   for (const ValueId id : inputs) found |= id != kNoValue ? marks[id] : 0;
   for (const ValueId id : outputs) found |= marks[id];

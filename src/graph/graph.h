@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -55,7 +56,7 @@ struct Node {
   ValueId input(size_t index) const { return index < inputs.size() ? inputs[index] : kNoValue; }
   void set_input(size_t index, ValueId value);
   /// Whether it reads or writes a value whose mark is not 0.
-  bool touches(const std::vector<char>& marks) const;
+  bool touches(std::span<const char> marks) const;
 };
 
 std::string describe(const Node& node);

@@ -24,18 +24,20 @@ class InferringBuilder : public Builder {
 /// A node's inputs during static inference. Errors thrown from here gain the node's name.
 class NodeInputs {
  public:
-  NodeInputs(InferringBuilder& builder, const Node& node, size_t output_count)
-      : builder_(builder), node_(node), output_count_(output_count) {}
+  NodeInputs(InferringBuilder& builder, std::span<const ValueId> inputs, size_t output_count)
+      : builder_(builder), inputs_(inputs), output_count_(output_count) {}
 
-  size_t input_count() const { return node_.inputs.size(); }
+  size_t input_count() const { return inputs_.size(); }
   size_t output_count() const { return output_count_; }
-  bool has_input(size_t index) const { return node_.input(index) != kNoValue; }
+  bool has_input(size_t index) const {
+    return index < inputs_.size() && inputs_[index] != kNoValue;
+  }
 
   /// The elements of an input that a shape depends on. If they come from data, this call does not
   /// return: the node and all that follows from it are planned later, when they have been computed.
   Tensor value(size_t index) const { return builder_.value_of(var(index).id()); }
   std::vector<int64_t> ints(size_t index) const { return value(index).to_ints(); }
-  Dims dims(size_t index) const { return Dims(ints(index)); }
+  Dims dims(size_t index) const { return value(index).to_dims(); }
 
   /// A subgraph after static inference. Its inputs whose values were used have become constants.
   /// Nodes whose shapes depend on data are left as they were, and their outputs have no types.
@@ -45,14 +47,14 @@ class NodeInputs {
 
   Var var(size_t index) const {
     require(has_input(index), "input {} is missing", index);
-    return {builder_, node_.inputs[index]};
+    return {builder_, inputs_[index]};
   }
 
  protected:
   InferringBuilder& builder_;
 
  private:
-  const Node& node_;
+  std::span<const ValueId> inputs_;
   size_t output_count_;
 };
 
@@ -104,10 +106,10 @@ class InferContext : public NodeInputs {
     if (index < outputs_.size()) outputs_[index] = {true, std::nullopt};
   }
 
-  const std::vector<Output>& outputs() const { return outputs_; }
+  std::span<const Output> outputs() const { return outputs_; }
 
  private:
-  std::vector<Output> outputs_{output_count()};
+  PooledVector<Output> outputs_{output_count()};
 };
 
 }  // namespace wrenlite

@@ -18,6 +18,7 @@ bool LayoutRule::allows(const Layout& layout) const {
 
 LayoutContext::LayoutContext(NodeOperands operands) : NodeOperands(std::move(operands)) {
   input_choices_.reserve(inputs_.size());
+  output_rules_.reserve(outputs_.size());
   for (const Input& input : inputs_) input_choices_.push_back({default_rule(input.layout)});
   for (const Output& output : outputs_) output_rules_.push_back(default_rule(output));
 }

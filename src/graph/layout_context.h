@@ -72,8 +72,8 @@ class LayoutContext : public NodeOperands {
   const std::optional<StateUpdate>& state_update() const { return state_update_; }
 
  private:
-  std::vector<InputChoice> input_choices_;
-  std::vector<LayoutRule> output_rules_;
+  PooledVector<InputChoice> input_choices_;
+  PooledVector<LayoutRule> output_rules_;
   std::optional<View> view_;
   std::optional<StateUpdate> state_update_;
 };

@@ -52,7 +52,7 @@ class Operator {
  public:
   template <class Op>
   requires CoreOperator<Op> || CompositeOperator<Op> Operator(Op op)
-      : model_(std::make_shared<Model<Op>>(std::move(op))) {}
+      : model_(std::allocate_shared<Model<Op>>(PoolAllocator<char>(), std::move(op))) {}
 
   /// The attributes, or null if this is another operator.
   template <class Op>
@@ -159,7 +159,7 @@ class Operator {
     std::shared_ptr<const Interface> with_subgraphs(
         FunctionRef<void(Subgraph&)> rewrite) const override {
       if constexpr (requires(Op copy) { copy.for_each_subgraph(rewrite); }) {
-        auto copy = std::make_shared<Model>(op);
+        auto copy = std::allocate_shared<Model>(PoolAllocator<char>(), op);
         copy->op.for_each_subgraph(rewrite);
         return copy;
       }

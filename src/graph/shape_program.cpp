@@ -26,88 +26,127 @@ bool have_same_elements(const Tensor& a, const Tensor& b) {
   return a.storage() == b.storage() || (a && b && holds_elements(a, b.data()));
 }
 
-bool are_same(const Value& a, const Value& b) {
-  return a.type == b.type && have_same_elements(a.constant, b.constant);
-}
-
 }  // namespace
 
-/// Has an operator expand and infer itself again, and follows it through the recorded leaves.
+/// Has an operator expand and infer itself again, and follows it through the recorded leaves. It
+/// updates the call's values in place, and skips the leaves whose inputs have not changed.
 class ShapeProgram::Replay final : public InferringBuilder {
  public:
   Replay(const dnn::Kernels& kernels, int64_t foldable_bytes)
       : kernels_(kernels), foldable_bytes_(foldable_bytes) {}
+  ~Replay() override { return_values(); }
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
 
-  /// The call's inputs, and after run() all its values.
-  std::vector<Value>& values() { return graph_.values; }
-
-  void run(const Call& call) {
+  /// Brings the inputs up to date, and then whatever follows from them.
+  void run(Call& call, std::span<const GuardedFact> facts) {
     call_ = &call;
+    graph_.values.swap(call.values);
+    for (next_value_ = 0; next_value_ < call.input_count(); ++next_value_) {
+      Link& link = call.links[next_value_];
+      const Fact& fact = facts[link.origin];
+      if (link.version == fact.version) continue;
+      set(next_value_, fact.type, graph_.values[next_value_].constant ? fact.constant : Tensor());
+    }
     next_leaf_ = 0;
-    const std::vector<Var> outputs = infer(call.node, call.node.outputs.size());
-    guard(next_leaf_ == call.leaves.size() && values().size() == call.values.size());
+    const std::vector<Var> outputs =
+        infer(call.node.op, call.node.inputs, call.node.outputs.size());
+    guard(next_leaf_ == call.leaves.size() && next_value_ == call.links.size());
     for (size_t i = 0; i < outputs.size(); ++i) guard(outputs[i].id() == call.node.outputs[i]);
+    for (size_t i = 0; i < call.input_count(); ++i)
+      call.links[i].version = facts[call.links[i].origin].version;
+    for (Link& link : call.links) link.has_changed = false;
+    return_values();
+  }
+
+  Var constant(const Tensor& tensor) override {
+    guard(next_value_ < call_->links.size());
+    set(next_value_, tensor.type(), tensor);
+    return {*this, next_value_++};
+  }
+
+  std::vector<Var> add(const Operator& op, const std::vector<Var>& inputs,
+                       size_t output_count) override {
+    PooledVector<ValueId> ids(inputs.size());
+    std::ranges::transform(inputs, ids.begin(), &Var::id);
+    return infer(op, ids, output_count);
   }
 
  private:
-  std::vector<Var> append(Node node, size_t output_count) override {
-    return infer(node, output_count);
+  void return_values() {
+    if (call_ != nullptr) graph_.values.swap(std::exchange(call_, nullptr)->values);
   }
 
-  std::vector<Var> infer(const Node& node, size_t output_count) {
-    const Leaf* leaf = recorded_as(node, output_count);
-    const auto is_unchanged = [&](ValueId id) {
-      return id == kNoValue || are_same(values()[id], call_->values[id]);
+  void set(ValueId id, const TensorType& type, const Tensor& constant) {
+    Value& value = graph_.values[id];
+    if (value.type == type && have_same_elements(value.constant, constant)) return;
+    guard(value.origin != kFixed && !value.constant == !constant);
+    value.type = type;
+    value.constant = constant;
+    call_->links[id].has_changed = true;
+    call_->links[id].version = Link::kUnpublished;
+  }
+
+  std::vector<Var> infer(const Operator& op, std::span<const ValueId> inputs, size_t output_count) {
+    const Leaf* leaf = recorded_as(op, inputs, output_count);
+    const auto has_changed = [&](ValueId id) {
+      return id != kNoValue && call_->links[id].has_changed;
     };
-    std::vector<Var> outputs;
-    if (leaf != nullptr && (leaf->fate == Leaf::Fate::postponed ||
-                            std::all_of(node.inputs.begin(), node.inputs.end(), is_unchanged))) {
-      for (const ValueId id : leaf->node.outputs) values().push_back(call_->values[id]);
-    } else if (outputs = node.op.expand(ExpandContext(*this, node, output_count));
-               outputs.empty()) {
-      guard(leaf != nullptr && recorded_as(node, output_count) == leaf);
+    if (leaf == nullptr ||
+        (leaf->fate != Leaf::Fate::postponed && std::ranges::any_of(inputs, has_changed))) {
+      const ValueId first = next_value_;
+      std::vector<Var> outputs = op.expand(ExpandContext(*this, inputs, output_count));
+      if (!outputs.empty()) {
+        guard(outputs.size() >= output_count);
+        outputs.resize(output_count);
+        return outputs;
+      }
+      // It may have made some values before it chose to stay as it is.
+      if (next_value_ != first) leaf = recorded_as(op, inputs, output_count);
+      guard(leaf != nullptr);
       infer_leaf(*leaf);
-    } else {
-      guard(outputs.size() >= output_count);
-      outputs.resize(output_count);
-      return outputs;
     }
     ++next_leaf_;
-    for (const ValueId id : leaf->node.outputs) outputs.emplace_back(*this, id);
+    std::vector<Var> outputs(output_count);
+    for (Var& output : outputs) output = {*this, next_value_++};
     return outputs;
   }
 
-  const Leaf* recorded_as(const Node& node, size_t output_count) {
+  const Leaf* recorded_as(const Operator& op, std::span<const ValueId> inputs,
+                          size_t output_count) const {
     if (next_leaf_ == call_->leaves.size()) return nullptr;
     const Leaf& leaf = call_->leaves[next_leaf_];
     const std::vector<ValueId>& outputs = leaf.node.outputs;
-    return outputs.size() == output_count && output_count > 0 && outputs[0] == values().size() &&
-                   leaf.node.inputs == node.inputs && leaf.node.op.is_same_as(node.op)
+    return outputs.size() == output_count && output_count > 0 && outputs[0] == next_value_ &&
+                   std::ranges::equal(leaf.node.inputs, inputs) && leaf.node.op.is_same_as(op)
                ? &leaf
                : nullptr;
   }
 
   void infer_leaf(const Leaf& leaf) {
     const Node& node = leaf.node;
-    InferContext context(*this, node, node.outputs.size());
+    InferContext context(*this, node.inputs, node.outputs.size());
     node.op.infer(context);
     if (leaf.fate == Leaf::Fate::kept) {
-      for (const InferContext::Output& output : context.outputs())
-        values().push_back({.type = output.type});
+      for (ValueId id = next_value_; const InferContext::Output& output : context.outputs()) {
+        output.type ? set(id, *output.type, {}) : guard(!graph_.values[id].type);
+        ++id;
+      }
       return;
     }
     guard(foldable_bytes_ >= 0 && is_worth_folding(graph_, node, context.outputs()));
-    std::vector<Tensor> inputs(node.inputs.size());
+    PooledVector<Tensor> inputs(node.inputs.size());
     for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = graph_.constant(node.inputs[i]);
+    ValueId id = next_value_;
     for (const Tensor& result : evaluate(node.op, inputs, context.outputs(), kernels_)) {
       foldable_bytes_ -= result.type().bytes();
-      constant(result);
+      set(id++, result.type(), result);
     }
   }
 
   Tensor value_of(ValueId id) override {
-    guard(static_cast<bool>(values()[id].constant));
-    return values()[id].constant;
+    guard(static_cast<bool>(graph_.values[id].constant));
+    return graph_.values[id].constant;
   }
 
   bool allows_fused_operators() const override { return true; }
@@ -118,7 +157,9 @@ class ShapeProgram::Replay final : public InferringBuilder {
 
   const dnn::Kernels& kernels_;
   int64_t foldable_bytes_;
-  const Call* call_ = nullptr;
+  /// Its values are in `graph_` meanwhile.
+  Call* call_ = nullptr;
+  ValueId next_value_ = 0;
   size_t next_leaf_ = 0;
 };
 
@@ -141,47 +182,30 @@ bool ShapeProgram::run(std::span<const TensorView> inputs, const dnn::Kernels& k
 void ShapeProgram::set_input(Origin origin, const TensorView& view) {
   const Fact& fact = facts_[origin];
   const bool is_empty = view.type.bytes() == 0;
-  Value value{.constant = fact.constant, .type = view.type, .origin = origin};
-  if (fact.constant) {
-    guard(view.data != nullptr || is_empty);
-    if (view.type != fact.type || !holds_elements(fact.constant, view.data))
-      value.constant = Tensor::copy_of(view);
-  }
-  publish(value);
+  guard(!fact.constant || view.data != nullptr || is_empty);
+  const bool is_known =
+      !fact.constant || (view.type == fact.type && holds_elements(fact.constant, view.data));
+  publish(origin, view.type, is_known ? fact.constant : Tensor::copy_of(view));
 }
 
 void ShapeProgram::update(Call& call, Replay& replay) {
-  const size_t inputs = call.versions.size();
-  bool is_current = true;
-  for (size_t i = 0; i < inputs; ++i)
-    is_current = is_current && call.versions[i] == facts_[call.values[i].origin].version;
-  if (!is_current) {
-    std::vector<Value>& values = replay.values();
-    values.assign(call.values.begin(), call.values.begin() + std::ssize(call.versions));
-    for (Value& value : values) {
-      if (value.origin == kFixed) continue;
-      value.type = facts_[value.origin].type;
-      if (value.constant) value.constant = facts_[value.origin].constant;
-    }
-    replay.run(call);
-    for (size_t i = inputs; i < values.size(); ++i) {
-      const Value& before = call.values[i];
-      values[i].origin = before.origin;
-      guard(before.origin == kFixed ? are_same(values[i], before)
-                                    : values[i].type && !values[i].constant == !before.constant);
-    }
-    std::move(values.begin(), values.end(), call.values.begin());
-    for (size_t i = 0; i < inputs; ++i) call.versions[i] = facts_[call.values[i].origin].version;
-  }
-  for (size_t i = inputs; i < call.values.size(); ++i) {
-    if (call.values[i].origin != kFixed) publish(call.values[i]);
+  const auto is_current = [&](const Link& link) {
+    return link.version == facts_[link.origin].version;
+  };
+  if (!std::ranges::all_of(std::span(call.links).first(call.input_count()), is_current))
+    replay.run(call, facts_);
+  for (size_t i = call.input_count(); i < call.links.size(); ++i) {
+    Link& link = call.links[i];
+    if (link.origin == kFixed) continue;
+    if (!is_current(link)) publish(link.origin, *call.values[i].type, call.values[i].constant);
+    facts_[link.origin].last_run = runs_;
+    link.version = facts_[link.origin].version;
   }
 }
 
-void ShapeProgram::publish(const Value& value) {
-  GuardedFact& fact = facts_[value.origin];
-  const TensorType& type = *value.type;
-  if (type != fact.type || !have_same_elements(value.constant, fact.constant)) {
+void ShapeProgram::publish(Origin origin, const TensorType& type, const Tensor& constant) {
+  GuardedFact& fact = facts_[origin];
+  if (type != fact.type || !have_same_elements(constant, fact.constant)) {
     // Values that share a fact must agree with the first of them.
     guard(fact.last_run != runs_ && !fact.is_pinned);
     guard(type.dtype == fact.type.dtype && type.shape.rank() == fact.type.shape.rank());
@@ -190,7 +214,7 @@ void ShapeProgram::publish(const Value& value) {
       guard(size >= bound.least && size <= bound.most);
     }
     fact.type = type;
-    fact.constant = value.constant;
+    fact.constant = constant;
     ++fact.version;
   }
   fact.last_run = runs_;
@@ -224,7 +248,8 @@ void ShapeProgram::tie(const EqualExtents& extents) {
 int64_t ShapeProgram::held_bytes() const {
   size_t bytes = facts_.size() * sizeof(GuardedFact);
   for (const Call& call : calls_)
-    bytes += sizeof(Call) + call.values.size() * sizeof(Value) + call.leaves.size() * sizeof(Leaf);
+    bytes += sizeof(Call) + call.values.size() * (sizeof(Value) + sizeof(Link)) +
+             call.leaves.size() * sizeof(Leaf);
   return static_cast<int64_t>(bytes);
 }
 

@@ -40,9 +40,9 @@ class ShapeProgram {
   class Replay;
 
   struct GuardedFact : Fact {
+    uint64_t last_run = 0;
     bool is_pinned = false;
     std::vector<Bound> bounds;
-    uint64_t last_run = 0;
   };
 
   /// A node that is left when an operator has been expanded.
@@ -52,6 +52,17 @@ class ShapeProgram {
     Fate fate = Fate::kept;
   };
 
+  /// Ties a value of a call to its fact. It is small, because a run looks at all of them.
+  struct Link {
+    static constexpr uint64_t kUnpublished = UINT64_MAX;
+
+    Origin origin = kFixed;
+    /// Whether the value has changed since the call was last replayed to its end.
+    bool has_changed = false;
+    /// The version of the fact that the value agrees with.
+    uint64_t version = 0;
+  };
+
   /// The inference of one node of the source.
   struct Call {
     Node node;
@@ -59,13 +70,15 @@ class ShapeProgram {
     /// Weights that inference did not read have only their types.
     std::vector<Value> values;
     std::vector<Leaf> leaves;
-    /// The versions of the inputs' facts that `values` follow from.
-    std::vector<uint64_t> versions;
+    /// One per value.
+    std::vector<Link> links;
+
+    size_t input_count() const { return node.inputs.size(); }
   };
 
   void set_input(Origin origin, const TensorView& view);
   void update(Call& call, Replay& replay);
-  void publish(const Value& value);
+  void publish(Origin origin, const TensorType& type, const Tensor& constant);
 
   /// The first stands for kFixed.
   std::vector<GuardedFact> facts_{1};

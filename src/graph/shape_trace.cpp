@@ -69,8 +69,7 @@ ShapeProgram ShapeTrace::finish(Graph& graph, std::span<const int> input_classes
     const Call* like = merge(call);
     const Call& known = like != nullptr ? *like : add(std::move(call));
     for (ValueId id = record.first_value; id < record.end_value; ++id)
-      graph.values[id].origin =
-          known.values[known.versions.size() + id - record.first_value].origin;
+      graph.values[id].origin = known.values[known.input_count() + id - record.first_value].origin;
   }
   for (const ValueId id : conditions_) program_.pin(graph.values[id].origin);
   program_.foldable_bytes_ = foldable_bytes;
@@ -95,7 +94,7 @@ Origin ShapeTrace::shared_fact(const Value& value, uint64_t sources, int64_t inp
 
 ShapeTrace::Call ShapeTrace::to_call(const Graph& graph, Record& record) {
   const std::vector<ValueId>& inputs = record.node.inputs;
-  Call call{record.node, {}, std::move(record.leaves), std::vector<uint64_t>(inputs.size())};
+  Call call{record.node, {}, std::move(record.leaves)};
   std::sort(record.reads.begin(), record.reads.end());
   for (size_t i = 0; i < inputs.size(); ++i) {
     Value& copy = call.values.emplace_back(Value{.origin = kFixed});
@@ -126,7 +125,7 @@ ShapeTrace::Call ShapeTrace::to_call(const Graph& graph, Record& record) {
 
 /// An earlier call that will always have the same results, or null.
 const ShapeTrace::Call* ShapeTrace::merge(const Call& call) {
-  const std::span inputs = std::span(call.values).first(call.versions.size());
+  const std::span inputs = std::span(call.values).first(call.input_count());
   const auto same_value = [](const Value& a, const Value& b) {
     return a.type == b.type && are_same_constant(a.constant, b.constant);
   };
@@ -151,7 +150,7 @@ const ShapeTrace::Call* ShapeTrace::merge(const Call& call) {
 }
 
 const ShapeTrace::Call& ShapeTrace::add(Call call) {
-  const std::span inputs = std::span(call.values).first(call.versions.size());
+  const std::span inputs = std::span(call.values).first(call.input_count());
   uint64_t sources = 0;
   bool reads_varying_constant = false;
   for (const Value& input : inputs) {
@@ -166,6 +165,7 @@ const ShapeTrace::Call& ShapeTrace::add(Call call) {
     if (!is_literal)
       value.origin = value.constant ? add_fact(value, sources) : shared_fact(value, sources);
   }
+  for (const Value& value : call.values) call.links.push_back({value.origin});
   calls_by_hash_.emplace(hash_of(call.node.op, inputs), program_.calls_.size());
   return program_.calls_.emplace_back(std::move(call));
 }

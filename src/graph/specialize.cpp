@@ -4,6 +4,7 @@
 
 #include "dnn/core/selection.h"
 #include "dnn/core/tensor_storage.h"
+#include "graph/can_refit.h"
 #include "graph/evaluate.h"
 #include "graph/fold_cache.h"
 #include "graph/limits.h"
@@ -13,8 +14,6 @@ namespace wrenlite {
 namespace {
 
 using Fate = ShapeTrace::Fate;
-
-constexpr bool kCanTrace = is_selected("feature", "changing_shapes");
 
 bool could_be_weights(const Tensor& tensor) {
   return tensor && tensor.type().bytes() >= TensorStorage::kLeastSharedBytes / kFoldingGrowth;
@@ -39,7 +38,7 @@ class Specializer final : public InferringBuilder {
   Specializer(const dnn::Kernels& kernels, const SpecializeOptions& options,
               Specializer* outer = nullptr)
       : kernels_(kernels), options_(options), outer_(outer) {
-    if (kCanTrace && options.input_classes != nullptr) trace_.emplace();
+    if (kCanRefit && options.input_classes != nullptr) trace_.emplace();
   }
 
   /// Inputs come before all other values, so their ids are their indices.
@@ -114,7 +113,7 @@ class Specializer final : public InferringBuilder {
     return outputs;
   }
 
-  bool is_tracing() const { return kCanTrace && trace_; }
+  bool is_tracing() const { return kCanRefit && trace_; }
 
   /// For a node of the source or of a branch, with all that it expands to.
   std::vector<Var> infer_source(const Node& node, size_t output_count) {
@@ -133,7 +132,7 @@ class Specializer final : public InferringBuilder {
   }
 
   std::vector<Var> infer(const Node& node, size_t output_count) {
-    std::vector<Var> outputs = node.op.expand(ExpandContext(*this, node, output_count));
+    std::vector<Var> outputs = node.op.expand(ExpandContext(*this, node.inputs, output_count));
     if (!outputs.empty()) {
       require(outputs.size() >= output_count, "it has {} outputs, not {}", outputs.size(),
               output_count);
@@ -141,7 +140,7 @@ class Specializer final : public InferringBuilder {
       return outputs;
     }
 
-    InferContext context(*this, node, output_count);
+    InferContext context(*this, node.inputs, output_count);
     node.op.infer(context);
     for (size_t i = 0; i < output_count; ++i) {
       require(context.outputs()[i].is_set, "it has no output {}", i);
@@ -150,14 +149,14 @@ class Specializer final : public InferringBuilder {
       std::vector<Tensor> inputs;
       for (const ValueId id : node.inputs) inputs.push_back(graph_.constant(id));
       const auto compute = [&] {
-        std::vector<Tensor> results = evaluate(node.op, inputs, context.outputs(), kernels_);
+        PooledVector<Tensor> results = evaluate(node.op, inputs, context.outputs(), kernels_);
         if (is_planning_ && std::any_of(inputs.begin(), inputs.end(), could_be_weights)) {
           for (Tensor& result : results) result = TensorStorage::share(std::move(result));
         }
-        return results;
+        return std::vector<Tensor>(results.begin(), results.end());
       };
       for (const Tensor& result :
-           kCanTrace&& options_.folds
+           kCanRefit&& options_.folds
                ? options_.folds->fold(*source_, node.op, inputs, output_count, compute)
                : compute()) {
         foldable_bytes_ -= result.type().bytes();
@@ -267,7 +266,7 @@ Specialization specialize(const Graph& graph, std::span<const TensorView> inputs
   Specializer specializer(kernels, options);
   for (size_t i = 0; i < inputs.size(); ++i) specializer.add_input(graph.inputs.at(i), inputs[i]);
   specializer.add_nodes(graph);
-  if (kCanTrace && options.folds != nullptr) options.folds->forget_unused();
+  if (kCanRefit && options.folds != nullptr) options.folds->forget_unused();
   return specializer.split();
 }
 

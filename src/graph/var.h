@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "dnn/core/memory_pool.h"
 #include "dnn/core/tensor.h"
 
 namespace wrenlite {
@@ -38,3 +39,9 @@ class Var {
 };
 
 }  // namespace wrenlite
+
+/// Operators take and return std::vector<Var> each time that a plan is refitted.
+template <>
+struct std::allocator<wrenlite::Var> : wrenlite::PoolAllocator<wrenlite::Var> {
+  using PoolAllocator::PoolAllocator;
+};

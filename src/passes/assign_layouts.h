@@ -13,6 +13,6 @@ LayoutPlan assign_layouts(Graph& graph);
 /// Brings the layouts up to date after the values marked in `changed` have got other extents or
 /// elements, and also marks those whose strides follow. It returns false, and leaves the plan
 /// unusable, if they need other copies or views than before.
-bool refit_layouts(const Graph& graph, LayoutPlan& plan, std::vector<char>& changed);
+bool refit_layouts(const Graph& graph, LayoutPlan& plan, std::span<char> changed);
 
 }  // namespace wrenlite::passes

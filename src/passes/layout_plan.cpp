@@ -7,8 +7,8 @@ NodeOperands operands_of(const Graph& graph, const Node& node,
   const auto layout_of = [&](ValueId id) {
     return places[id].layout ? &*places[id].layout : nullptr;
   };
-  std::vector<NodeOperands::Input> inputs(node.inputs.size());
-  std::vector<NodeOperands::Output> outputs(node.outputs.size());
+  PooledVector<NodeOperands::Input> inputs(node.inputs.size());
+  PooledVector<NodeOperands::Output> outputs(node.outputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ValueId id = node.inputs[i];
     if (id != kNoValue) inputs[i] = {layout_of(id), &graph.values[id].constant};
@@ -27,7 +27,7 @@ ValuePlace embedded_place(const Graph& graph, const EmbeddedPart& part,
 }
 
 void resolve_owners(std::vector<ValuePlace>& places) {
-  std::vector<ValueId> chain;
+  PooledVector<ValueId> chain;
   for (ValueId value = 0; value < places.size(); ++value) {
     ValueId last = value;
     for (chain.clear(); places[last].owner != last; last = places[last].owner)

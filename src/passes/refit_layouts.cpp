@@ -15,7 +15,7 @@ bool have_same_strides(const std::optional<Layout>& a, const std::optional<Layou
 
 class LayoutRefitter {
  public:
-  LayoutRefitter(const Graph& graph, LayoutPlan& plan, std::vector<char>& changed)
+  LayoutRefitter(const Graph& graph, LayoutPlan& plan, std::span<char> changed)
       : graph_(graph), plan_(plan), own_(plan.own_places), changed_(changed) {}
 
   bool run() {
@@ -117,14 +117,14 @@ class LayoutRefitter {
 
   bool embed_parts() {
     std::vector<ValuePlace>& places = plan_.placements;
-    std::vector<char> is_part(own_.size());
+    PooledVector<char> is_part(own_.size());
     for (const EmbeddedPart& part : plan_.parts) is_part[part.value] = 1;
     for (ValueId id = 0; id < own_.size(); ++id) {
       places[id].owner = own_[id].owner;
       places[id].offset = own_[id].offset;
       if (changed_[id] != 0 && is_part[id] == 0) places[id].layout = own_[id].layout;
     }
-    std::vector<char> is_strided;
+    PooledVector<char> is_strided;
     for (const EmbeddedPart& part : plan_.parts) {
       const ValuePlace embedded = embedded_place(graph_, part, places);
       if (!have_same_strides(embedded.layout, places[part.value].layout)) changed_[part.value] = 1;
@@ -140,7 +140,7 @@ class LayoutRefitter {
   }
 
   /// Whether the writers and readers of these parts take the strides that they now have.
-  bool are_accepted(const std::vector<char>& is_strided) {
+  bool are_accepted(std::span<const char> is_strided) {
     const auto is_marked = [&](ValueId id) { return id != kNoValue && is_strided[id] != 0; };
     for (size_t index = 0; index < graph_.nodes.size(); ++index) {
       const Node& node = graph_.nodes[index];
@@ -173,13 +173,13 @@ class LayoutRefitter {
   const Graph& graph_;
   LayoutPlan& plan_;
   std::vector<ValuePlace>& own_;
-  std::vector<char>& changed_;
-  std::vector<Layout> dense_outputs_;
+  std::span<char> changed_;
+  PooledVector<Layout> dense_outputs_;
 };
 
 }  // namespace
 
-bool refit_layouts(const Graph& graph, LayoutPlan& plan, std::vector<char>& changed) {
+bool refit_layouts(const Graph& graph, LayoutPlan& plan, std::span<char> changed) {
   return LayoutRefitter(graph, plan, changed).run();
 }
 

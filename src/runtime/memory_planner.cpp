@@ -78,7 +78,7 @@ int64_t padded_bytes(const Lifetime& life) { return round_up(life.bytes, kBuffer
 
 /// No plan can be smaller.
 int64_t most_bytes_alive(std::span<const Lifetime> lifetimes, int steps) {
-  std::vector<int64_t> changes(steps + 1);
+  PooledVector<int64_t> changes(steps + 1);
   int64_t total = 0;
   for (const Lifetime& life : lifetimes) {
     total = checked_add(total, padded_bytes(life));
@@ -91,7 +91,7 @@ int64_t most_bytes_alive(std::span<const Lifetime> lifetimes, int steps) {
 
 /// Gives each block in turn the lowest offset that is free throughout its life.
 MemoryPlan place(std::span<const Lifetime> lifetimes, const std::vector<size_t>& order, int steps) {
-  MemoryPlan plan{std::vector<int64_t>(lifetimes.size())};
+  MemoryPlan plan{PooledVector<int64_t>(lifetimes.size())};
   Timeline timeline(steps);
   for (const size_t index : order) {
     const int64_t bytes = padded_bytes(lifetimes[index]);
@@ -156,8 +156,8 @@ std::optional<MemoryPlan> restack_memory(std::span<const Lifetime> lifetimes,
   if (work > kMostRestackingWork * std::ssize(lifetimes)) return {};
   const int64_t least = most_bytes_alive(lifetimes, steps);
 
-  MemoryPlan plan{std::vector<int64_t>(lifetimes.size())};
-  std::vector<int64_t> heights(steps);
+  MemoryPlan plan{PooledVector<int64_t>(lifetimes.size())};
+  PooledVector<int64_t> heights(steps);
   for (const size_t index : order) {
     const Lifetime& life = lifetimes[index];
     if (life.bytes == 0) continue;

@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "dnn/core/memory_pool.h"
+
 namespace wrenlite {
 
 /// Memory that is needed from step `first` to step `last`, both included.
@@ -16,7 +18,7 @@ struct Lifetime {
 
 struct MemoryPlan {
   /// One per lifetime, aligned to kBufferAlignment.
-  std::vector<int64_t> offsets;
+  PooledVector<int64_t> offsets;
   int64_t bytes = 0;
 };
 

@@ -6,14 +6,13 @@
 #include "dnn/core/budget.h"
 #include "dnn/core/selection.h"
 #include "dnn/core/tensor_storage.h"
+#include "graph/can_refit.h"
 #include "ops/shape/view.h"
 #include "runtime/arena_poison.h"
 #include "runtime/memory_planner.h"
 
 namespace wrenlite {
 namespace {
-
-constexpr bool kKeepsTraces = is_selected("feature", "changing_shapes");
 
 /// Whether output 0 of the node can take over the memory of one input, which dies there.
 bool can_overwrite(const Node& node, size_t input, const std::vector<size_t>& overwritable,
@@ -58,7 +57,8 @@ Plan::Plan(Graph graph, Binder bind, const ShapeProgram* program) : graph_(std::
   const passes::Exactness exactness(graph_);
   layouts_ = passes::assign_layouts(graph_);
   choose_arithmetic(exactness);
-  if (kKeepsTraces && program != nullptr) {
+  choose_streamed_weights();
+  if (kCanRefit && program != nullptr) {
     find_followers(*program);
   } else {
     layouts_.views = {};
@@ -81,6 +81,23 @@ void Plan::choose_arithmetic(const passes::Exactness& exactness) {
   }
 }
 
+/// Weights that exceed the cache would push out all else, and then each other. Only the first few
+/// are left to stay there from run to run.
+void Plan::choose_streamed_weights() {
+  const int64_t cache_bytes = platform::cache_sizes().last_level;
+  int64_t bytes = 0;
+  size_t cached_steps = 0;
+  for (const Node& node : graph_.nodes) {
+    for (const ValueId id : node.inputs) {
+      if (node.op.has_flow(Flow::multiplies) && graph_.constant(id))
+        bytes += graph_.type(id).bytes();
+    }
+    if (bytes <= cache_bytes / 4) ++cached_steps;
+  }
+  for (Step& step : std::span(steps_).subspan(cached_steps))
+    step.frame.streams_weights = bytes > cache_bytes;
+}
+
 void Plan::find_followers(const ShapeProgram& program) {
   can_refit_ = true;
   for (ValueId id = 0; id < graph_.values.size(); ++id) {
@@ -95,8 +112,8 @@ void Plan::find_followers(const ShapeProgram& program) {
   }
 }
 
-std::vector<char> Plan::follow(const ShapeProgram& program) {
-  std::vector<char> changed(graph_.values.size());
+PooledVector<char> Plan::follow(const ShapeProgram& program) {
+  PooledVector<char> changed(graph_.values.size());
   for (Follower& follower : followers_) {
     const ShapeProgram::Fact& fact = program.fact(follower.origin);
     if (std::exchange(follower.version, fact.version) == fact.version) continue;
@@ -114,14 +131,14 @@ std::vector<char> Plan::follow(const ShapeProgram& program) {
 }
 
 bool Plan::refit(const ShapeProgram& program, Binder bind) {
-  std::vector<char> changed = follow(program);
+  PooledVector<char> changed = follow(program);
   if (!passes::refit_layouts(graph_, layouts_, changed)) return false;
   bind_kernels(bind, &changed);
   link_operands(find_homes());
   return true;
 }
 
-void Plan::bind_kernels(Binder bind, const std::vector<char>* changed) {
+void Plan::bind_kernels(Binder bind, const PooledVector<char>* changed) {
   const TensorStorage::Recycling recycling;
   DenormalSwitch mode;
   for (size_t index = 0; index < steps_.size(); ++index) {
@@ -152,8 +169,8 @@ void Plan::bind_kernels(Binder bind, const std::vector<char>* changed) {
   }
 }
 
-std::vector<Plan::Home> Plan::find_homes() {
-  std::vector<Home> homes(graph_.values.size(), {Home::Kind::arena});
+PooledVector<Plan::Home> Plan::find_homes() {
+  PooledVector<Home> homes(graph_.values.size(), {Home::Kind::arena});
   for (int64_t i = 0; const Port& port : graph_.inputs)
     homes[port.value] = {Home::Kind::input, i++};
   for (int64_t i = 0; const Port& port : graph_.outputs) {
@@ -167,7 +184,7 @@ std::vector<Plan::Home> Plan::find_homes() {
 
   // One lifetime per value, though only owners in the arena get a size, then one per step's
   // scratch.
-  std::vector<Lifetime> lifetimes(homes.size() + steps_.size());
+  PooledVector<Lifetime> lifetimes(homes.size() + steps_.size());
   for (int time = 0; time < std::ssize(steps_); ++time) {
     if (!steps_[time].kernel.run) continue;
     const Node& node = graph_.nodes[time];
@@ -183,7 +200,7 @@ std::vector<Plan::Home> Plan::find_homes() {
   }
 
   // A result that overwrites its input keeps the cache warm, and extends that input's lifetime.
-  std::vector<ValueId> block(homes.size());
+  PooledVector<ValueId> block(homes.size());
   for (ValueId id = 0; id < block.size(); ++id) block[id] = id;
   for (int time = 0; time < std::ssize(steps_); ++time) {
     const Node& node = graph_.nodes[time];
@@ -204,10 +221,10 @@ std::vector<Plan::Home> Plan::find_homes() {
 
   for (Lifetime& life : lifetimes) life.bytes += life.bytes > 0 ? ArenaPoison::kGapBytes : 0;
   std::optional<MemoryPlan> memory;
-  if (kKeepsTraces && !stacking_order_.empty()) memory = restack_memory(lifetimes, stacking_order_);
+  if (kCanRefit && !stacking_order_.empty()) memory = restack_memory(lifetimes, stacking_order_);
   if (!memory) {
     memory = plan_memory(lifetimes);
-    if (kKeepsTraces && can_refit_) stacking_order_ = stacking_order(*memory);
+    if (kCanRefit && can_refit_) stacking_order_ = stacking_order(*memory);
   }
   arena_bytes_ = memory->bytes;
   scratch_offsets_.assign(memory->offsets.begin() + std::ssize(homes), memory->offsets.end());
@@ -215,7 +232,7 @@ std::vector<Plan::Home> Plan::find_homes() {
   return homes;
 }
 
-void Plan::link_operands(const std::vector<Home>& homes) {
+void Plan::link_operands(std::span<const Home> homes) {
   pointers_.clear();
   arena_slots_.clear();
   external_slots_.clear();
@@ -243,14 +260,15 @@ void Plan::link_operands(const std::vector<Home>& homes) {
     return first;
   };
 
-  std::vector<std::pair<size_t, size_t>> starts(steps_.size());
+  PooledVector<std::pair<size_t, size_t>> starts(steps_.size());
   for (size_t i = 0; i < steps_.size(); ++i) {
     if (!steps_[i].kernel.run) continue;
     starts[i].first = link(graph_.nodes[i].inputs, kMinFrameInputs, steps_[i].kernel.packed_inputs);
     starts[i].second = link(graph_.nodes[i].outputs, kMinFrameOutputs, 0);
   }
   for (size_t i = 0; i < steps_.size(); ++i) {
-    steps_[i].frame = {pointers_.data() + starts[i].first, pointers_.data() + starts[i].second};
+    steps_[i].frame.inputs = pointers_.data() + starts[i].first;
+    steps_[i].frame.outputs = pointers_.data() + starts[i].second;
   }
 }
 

@@ -81,12 +81,13 @@ class Plan {
   };
 
   void choose_arithmetic(const passes::Exactness& exactness);
+  void choose_streamed_weights();
   void find_followers(const ShapeProgram& program);
-  std::vector<char> follow(const ShapeProgram& program);
+  PooledVector<char> follow(const ShapeProgram& program);
   /// Without `changed`, it binds all steps.
-  void bind_kernels(Binder bind, const std::vector<char>* changed);
-  std::vector<Home> find_homes();
-  void link_operands(const std::vector<Home>& homes);
+  void bind_kernels(Binder bind, const PooledVector<char>* changed);
+  PooledVector<Home> find_homes();
+  void link_operands(std::span<const Home> homes);
   void run_step(size_t index, dnn::ThreadPool& pool);
   std::vector<StepInfo::Operand> describe_operands(const std::vector<ValueId>& ids,
                                                    const void* const* pointers,

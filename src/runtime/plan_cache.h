@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "dnn/core/memory_pool.h"
 #include "dnn/core/reclaimer.h"
 #include "graph/graph.h"
 #include "runtime/arena.h"
@@ -90,7 +91,13 @@ class PlanCache final : public Reclaimer {
   void rewind_run(int64_t bytes) { run_bytes_ = bytes; }
 
   /// Lets the bound shrink, once all plans have been freed.
-  void forget_runs() { largest_run_ = 0; }
+  void forget_runs() {
+    largest_run_ = 0;
+    memory_pool_.clear();
+  }
+
+  /// For refitting.
+  MemoryPool& memory_pool() { return memory_pool_; }
 
   /// Whether a plan for the largest run could be added without evicting another.
   bool has_room() const { return bytes_ + largest_run_ <= bound(); }
@@ -105,6 +112,7 @@ class PlanCache final : public Reclaimer {
   bool evict_oldest();
 
   Arena& arena_;
+  MemoryPool memory_pool_;
   std::set<const TensorStorage*> model_constants_;
   /// The least recently used comes first.
   std::list<Item*> items_;

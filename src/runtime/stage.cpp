@@ -4,6 +4,7 @@
 #include <array>
 
 #include "dnn/core/selection.h"
+#include "graph/can_refit.h"
 #include "graph/fold_cache.h"
 #include "ops/control/loop.h"
 #include "passes/guard_rewrites.h"
@@ -15,7 +16,6 @@
 namespace wrenlite {
 namespace {
 
-constexpr bool kCanRefit = is_selected("feature", "changing_shapes");
 // Each stage nests in the one before it.
 constexpr int kMaxStages = 1000;
 // Past the recent plans, a stage keeps those whose shapes have come back, and the last of each
@@ -42,9 +42,8 @@ uint64_t hash_of_inputs(const ShapeProgram& program, size_t count) {
 }
 
 dnn::Kernel bind_node(const Operator& op, NodeOperands operands, const Stage::Run& run, int depth) {
-  if (const auto* loop = op.as<ops::Loop>()) {
+  if (const auto* loop = op.has_subgraphs() ? op.as<ops::Loop>() : nullptr)
     return bind_loop(*loop, operands, run, depth + 1);
-  }
   return op.bind({std::move(operands), *run.options.kernels, run.options.pool->threads(),
                   op.is_random() ? &run.random_states.of(op) : nullptr});
 }
@@ -138,6 +137,7 @@ bool Stage::refit_entry(std::span<const TensorView> inputs, const Run& run) {
   }
   if (end == lineages.begin() || inputs.size() != graph_->inputs.size()) return false;
   for (size_t i = 0; i < inputs.size(); ++i) check_elements(graph_->inputs[i], inputs[i]);
+  const MemoryPool::Scope pooling(run.cache.memory_pool());
   return std::any_of(lineages.begin(), end, [&](const std::shared_ptr<Lineage>& lineage) {
     return lineage->program->run(inputs, *run.options.kernels) && refit_entry(lineage, inputs, run);
   });
@@ -166,6 +166,7 @@ bool Stage::refit_entry(const std::shared_ptr<Lineage>& lineage, std::span<const
   if (newest == entries_.end()) return false;
   const uint64_t hash = hash_of_inputs(*lineage->program, inputs.size());
   const bool has_come_back = std::ranges::find(recent_misses_, hash) != recent_misses_.end();
+  recent_misses_.reserve(kMostEntries);
   if (recent_misses_.size() == kMostEntries) recent_misses_.erase(recent_misses_.begin());
   recent_misses_.push_back(hash);
 

@@ -41,8 +41,8 @@ void Concat::layout(LayoutContext& context) const {
 
 dnn::Kernel Concat::bind(const BindContext& context) const {
   const Layout& y = context.output(0);
-  dnn::ConcatProblem problem{std::vector<Layout>(context.input_count()), y.shape.resolve_axis(axis),
-                             y};
+  dnn::ConcatProblem problem{PooledVector<Layout>(context.input_count()),
+                             y.shape.resolve_axis(axis), y};
   for (size_t i = 0; i < context.input_count(); ++i) problem.parts[i] = context.input(i);
   return context.kernels().concat(problem);
 }

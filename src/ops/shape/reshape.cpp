@@ -15,8 +15,9 @@ struct AxisGroup {
 };
 
 /// Leaves out axes of extent 1. The shapes have the same, non-zero size.
-std::vector<AxisGroup> group_axes(const Shape& from, const Shape& to) {
-  std::vector<AxisGroup> groups;
+PooledVector<AxisGroup> group_axes(const Shape& from, const Shape& to) {
+  PooledVector<AxisGroup> groups;
+  groups.reserve(from.rank());
   int64_t from_size = 1;
   int64_t to_size = 1;
   for (int i = 0, o = 0; i < from.rank(); ++i) {
@@ -40,7 +41,7 @@ bool can_merge(const Layout& x, const Dims& axes) {
 
 /// The order nearest to that of x in which every group can be merged. Through it, a channel shuffle
 /// stays channels-last.
-AxisOrder mergeable_order(const Layout& x, std::vector<AxisGroup> groups) {
+AxisOrder mergeable_order(const Layout& x, PooledVector<AxisGroup> groups) {
   const auto finest_stride = [&](const AxisGroup& group) {
     int64_t finest = INT64_MAX;
     for (const int64_t axis : group.from) finest = std::min(finest, std::abs(x.strides[axis]));
@@ -81,7 +82,7 @@ void Reshape::layout(LayoutContext& context) const {
   Layout x = context.accept_any(0);
   if (y.shape.contains(0)) return context.make_view(0, y.strides);
 
-  const std::vector<AxisGroup> groups = group_axes(x.shape, y.shape);
+  const PooledVector<AxisGroup> groups = group_axes(x.shape, y.shape);
   if (!std::all_of(groups.begin(), groups.end(), [&](auto& g) { return can_merge(x, g.from); })) {
     x = context.accept(0, LayoutRule::dense(mergeable_order(x, groups)));
   }
