@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dnn/cpu/streaming.h"
 #include "dnn/cpu/weight_only_loops.h"
 #include "dnn/cpu/work.h"
 
@@ -16,7 +17,8 @@ inline CodedOperand coded_operand(const WeightOnlyProblem& p, const Frame& frame
           p.b.strips(),
           p.b.words(),
           p.b.blocks(),
-          p.b.block_size / p.b.codes_per_word()};
+          p.b.block_size / p.b.codes_per_word(),
+          p.rows == 1 && bypasses_cache(frame)};
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -13,6 +13,8 @@ struct CodedOperand : CodedData {
   int64_t words = 0;
   int64_t blocks = 0;
   int64_t block_words = 0;
+  /// Only for one row: see bypasses_cache().
+  bool bypasses_cache = false;
 };
 
 /// y = epilogue(a * b), for some columns. y and the epilogue start at column 0.

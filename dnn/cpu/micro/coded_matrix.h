@@ -19,9 +19,10 @@ HWY_INLINE int64_t start_of(const CodedOperand& b, int64_t lines, int64_t column
 template <int Vectors>
 class Upcoming {
  public:
-  HWY_INLINE Upcoming(const CodedOperand& b, int64_t column)
+  HWY_INLINE Upcoming(const CodedOperand& b, int64_t column, bool bypasses_cache)
       : codes_(b.codes + (column / kStrip + kStrips) * b.words * kStrip),
-        scales_(b.scales + (column / kStrip + kStrips) * b.blocks * kStrip) {}
+        scales_(b.scales + (column / kStrip + kStrips) * b.blocks * kStrip),
+        bypasses_cache_(bypasses_cache) {}
 
   /// Once for each word, and for each block.
   HWY_INLINE void fetch_codes() { fetch(codes_); }
@@ -31,13 +32,15 @@ class Upcoming {
   static constexpr int kStrips = (Vectors * kLanes + kStrip - 1) / kStrip;
 
   template <class T>
-  static HWY_INLINE void fetch(const T*& next) {
-    WRENLITE_UNROLL for (int i = 0; i < kStrips; ++i, next += kStrip)
-        __builtin_prefetch(next, 0, 2);
+  HWY_INLINE void fetch(const T*& next) const {
+    WRENLITE_UNROLL for (int i = 0; i < kStrips; ++i, next += kStrip) bypasses_cache_
+        ? __builtin_prefetch(next, 0, 0)
+        : __builtin_prefetch(next, 0, 2);
   }
 
   const uint32_t* codes_;
   const float* scales_;
+  bool bypasses_cache_;
 };
 
 template <int Bits>

@@ -25,7 +25,7 @@ HWY_NOINLINE void block_tile(const CodedOperand& b, cpu::Rows<const InputBlock> 
   });
   unrolled<Rows * Vectors>(
       [&](auto s) WRENLITE_INLINE_LAMBDA { hn::Store(zero(), kTag, totals + s.value * kLanes); });
-  Upcoming<Vectors> upcoming(b, column);
+  Upcoming<Vectors> upcoming(b, column, Rows == 1 && b.bypasses_cache);
   upcoming.fetch_scales();
   int64_t entry = 0;
   int64_t next_entry_word = b.block_words;
