@@ -29,11 +29,12 @@ TensorView view_or_zeros(const WrenliteArray& array) {
   return {{from_lite(array.data_type), Shape(std::span(array.shape, array.rank))}, array.data};
 }
 
-std::vector<TensorView> views_of(const WrenliteArray* inputs, size_t count, const Graph& graph) {
+std::pmr::vector<TensorView> views_of(const WrenliteArray* inputs, size_t count, const Graph& graph,
+                                      std::pmr::memory_resource* memory) {
   require(count == count_untied(graph.inputs), "the model has {} inputs, not {}",
           count_untied(graph.inputs), count);
   const std::span arrays = array_of(inputs, count, "the array of inputs");
-  std::vector<TensorView> views;
+  std::pmr::vector<TensorView> views(memory);
   views.reserve(count);
   for (const Port& input : graph.inputs) {
     if (input.state) continue;

@@ -1,6 +1,7 @@
 // From the structs of wrenlite_c.h to the engine's.
 #pragma once
 
+#include <memory_resource>
 #include <vector>
 
 #include "dnn/core/budget.h"
@@ -16,7 +17,9 @@ size_t count_untied(const std::vector<Port>& ports);
 /// Its memory may be null.
 TensorView view_or_zeros(const WrenliteArray& array);
 /// An Error unless there is a valid array for each of the graph's inputs that is not tied.
-std::vector<TensorView> views_of(const WrenliteArray* inputs, size_t count, const Graph& graph);
+std::pmr::vector<TensorView> views_of(
+    const WrenliteArray* inputs, size_t count, const Graph& graph,
+    std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
 
 RunLimits limits_of(const WrenliteRunOptions* options);
 

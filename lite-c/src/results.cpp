@@ -7,9 +7,9 @@
 namespace wrenlite::c {
 
 Results::Results(std::span<WrenliteOutput> outputs, bool may_allocate, Budget& budget,
-                 SpareResults* spare)
+                 SpareResults* spare, std::pmr::memory_resource* memory)
     : outputs_(outputs),
-      arrays_(outputs.size()),
+      arrays_(outputs.size(), memory),
       may_allocate_(may_allocate),
       budget_(budget),
       spare_(spare) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory_resource>
 #include <span>
 #include <vector>
 
@@ -14,7 +15,8 @@ namespace wrenlite::c {
 class Results {
  public:
   Results(std::span<WrenliteOutput> outputs, bool may_allocate, Budget& budget,
-          SpareResults* spare = nullptr);
+          SpareResults* spare = nullptr,
+          std::pmr::memory_resource* memory = std::pmr::new_delete_resource());
   Results(const Results&) = delete;
   Results& operator=(const Results&) = delete;
   ~Results();
@@ -24,7 +26,7 @@ class Results {
 
  private:
   std::span<WrenliteOutput> outputs_;
-  std::vector<WrenliteArray> arrays_;
+  std::pmr::vector<WrenliteArray> arrays_;
   bool may_allocate_;
   Budget& budget_;
   SpareResults* spare_;

@@ -1,5 +1,8 @@
 // A run in one call: from the caller's arrays to arrays that the caller owns.
 
+#include <array>
+#include <memory_resource>
+
 #include "dnn/core/selection.h"
 #include "lite-c/src/arguments.h"
 #include "lite-c/src/guard.h"
@@ -13,6 +16,9 @@ using namespace wrenlite::c;
 
 namespace {
 
+// Enough to list some twenty ports without the heap.
+constexpr size_t kStackBytes = 2048;
+
 size_t untied_index(const std::vector<Port>& outputs, size_t position) {
   for (size_t index = 0, left = position; index < outputs.size(); ++index) {
     if (!outputs[index].state && left-- == 0) return index;
@@ -23,13 +29,16 @@ size_t untied_index(const std::vector<Port>& outputs, size_t position) {
 void run(const ModelEntry& entry, const WrenliteArray* inputs, size_t input_count,
          std::span<WrenliteOutput> outputs, const WrenliteRunOptions* options) {
   Model& model = entry.model();
-  const std::vector<TensorView> views = views_of(inputs, input_count, *model.graph());
-  std::vector<size_t> choice(outputs.size());
+  std::array<std::byte, kStackBytes> stack;
+  std::pmr::monotonic_buffer_resource lists(stack.data(), stack.size(),
+                                            std::pmr::new_delete_resource());
+  const auto views = views_of(inputs, input_count, *model.graph(), &lists);
+  std::pmr::vector<size_t> choice(outputs.size(), &lists);
   for (size_t i = 0; i < outputs.size(); ++i)
     choice[i] =
         entry.stream ? untied_index(model.graph()->outputs, outputs[i].index) : outputs[i].index;
   Results results(outputs, options != nullptr && options->may_allocate != 0, *model.budget(),
-                  entry.loans->spare_results());
+                  entry.loans->spare_results(), &lists);
   const auto memory = [&](size_t i, const TensorType& type) {
     return results.memory_for(i, type, model.graph()->outputs[choice[i]].name);
   };
