@@ -85,6 +85,7 @@ struct ConvProblem {
   /// Rules out algorithms such as Winograd's, which round sums that would be exact.
   bool needs_direct_sums = false;
 
+  bool sums_nothing() const { return in_channels == 0 || window.input_pixels() == 0; }
   int64_t group_inputs() const { return in_channels / groups; }
   int64_t group_outputs() const { return out_channels / groups; }
 };

@@ -1,37 +1,51 @@
 // Chooses the algorithm for a convolution, by a cost model or by the clock.
 
 #include <chrono>
+#include <cmath>
 #include <cstring>
 
+#include "dnn/core/selection.h"
 #include "dnn/core/tensor_storage.h"
 #include "dnn/cpu/conv.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
 
-/// The side of a Winograd tile, where 1 stands for the plain product.
-constexpr std::array<int64_t, 3> kTiles = {1, 2, 4};
+struct ConvAlgorithm {
+  /// As the algorithm cache has it.
+  std::string_view name;
+  double (*cost)(const MicroKernels&, const ConvJob&) = nullptr;
+  Kernel (*make)(const MicroKernels&, const ConvJob&, int threads) = nullptr;
+};
 
-Kernel conv_with_tile(const MicroKernels& micro, const ConvJob& job, int64_t tile, int threads) {
-  return tile == 1 ? gemm_conv(micro, job, threads) : winograd_conv(micro, job, tile, threads);
+template <int64_t Height, int64_t Width>
+constexpr ConvAlgorithm winograd(std::string_view name) {
+  if constexpr (!is_selected("feature", "winograd")) return {};
+  return {name,
+          [](const MicroKernels& micro, const ConvJob& job) {
+            return winograd_cost(micro, job, {Height, Width});
+          },
+          [](const MicroKernels& micro, const ConvJob& job, int threads) {
+            return winograd_conv(micro, job, {Height, Width}, threads);
+          }};
 }
 
-/// In vector multiply-adds, of which a core does two in a cycle.
-double estimate_cost(const MicroKernels& micro, const ConvJob& job, int64_t tile) {
-  constexpr double kWeightByteCost = 0.2;     // memory sends a core some 10 bytes a cycle
-  constexpr double kTransformPointCost = 12;  // to move one vector of one point in or out
-  const auto input_vectors = double(ceil_div(job.in_channels, micro.lanes));
-  const auto output_vectors = double(ceil_div(job.out_channels, micro.lanes));
-  const auto tiles = double(job.batch * ceil_div(job.window.height.output, tile) *
-                            ceil_div(job.window.width.output, tile));
-  const auto points = double((tile + 2) * (tile + 2));
+constexpr bool kHasNarrowConvs = is_selected("feature", "narrow_convolutions");
 
-  const double weight_vectors = points * double(job.in_channels) * output_vectors;
-  const double products =
-      weight_vectors * std::max(tiles, kWeightByteCost * double(micro.lanes * sizeof(float)));
-  return products +
-         (tile == 1 ? 0 : kTransformPointCost * tiles * points * (input_vectors + output_vectors));
-}
+/// Those that a build leaves out are empty.
+constexpr ConvAlgorithm kConvAlgorithms[] = {
+    {"tile 1", gemm_cost, gemm_conv},
+    {"depthwise", depthwise_cost, depthwise_conv},
+    kHasNarrowConvs ? ConvAlgorithm{"narrow", narrow_cost, narrow_conv} : ConvAlgorithm(),
+    kHasNarrowConvs ? ConvAlgorithm{"planar", planar_cost, planar_conv} : ConvAlgorithm(),
+    winograd<4, 4>("tile 2"),
+    winograd<6, 6>("tile 4"),
+    winograd<1, 6>("row 6"),
+    winograd<1, 8>("row 8"),
+    winograd<6, 1>("column 6"),
+    winograd<8, 1>("column 8"),
+};
+using ConvCosts = std::array<double, std::size(kConvAlgorithms)>;
 
 Buffer zeros(int64_t floats) {
   Buffer buffer(checked_mul(floats, sizeof(float)));
@@ -40,7 +54,7 @@ Buffer zeros(int64_t floats) {
 }
 
 /// In seconds.
-double measure_cost(const MicroKernels& micro, ConvJob job, int64_t tile, int threads) {
+double measure_cost(const MicroKernels& micro, ConvJob job, const ConvAlgorithm& algorithm, int threads) {
   constexpr int kRuns = 5;
   constexpr int64_t kOtherLayersFloats = 2 << 20;
   // A copy, so that the weights packed for a loser are freed.
@@ -48,9 +62,9 @@ double measure_cost(const MicroKernels& micro, ConvJob job, int64_t tile, int th
   original.storage()->read([&](const void* elements) {
     job.constant_weights = Tensor::copy_of({original.type(), elements});
   });
-  const Kernel kernel = conv_with_tile(micro, job, tile, threads);
+  const Kernel kernel = algorithm.make(micro, job, threads);
   const Buffer x = zeros(job.batch * job.window.input_pixels() * job.x_pitch);
-  const Buffer y = zeros(job.batch * job.window.output_pixels() * job.y_pitch);
+  const Buffer y = zeros(job.batch * job.steps.image * job.y_pitch);
   const Buffer other_layers = zeros(kOtherLayersFloats);
   const Buffer scratch(kernel.scratch_bytes);
   const std::array<const void*, 4> inputs = {x.data(), job.constant_weights.data()};
@@ -71,42 +85,56 @@ double measure_cost(const MicroKernels& micro, ConvJob job, int64_t tile, int th
   return best.count();
 }
 
-template <class Cost>
-int64_t cheapest_tile(const Cost& cost) {
-  std::array<double, kTiles.size()> costs{};
-  std::transform(kTiles.begin(), kTiles.end(), costs.begin(), cost);
-  return kTiles[std::min_element(costs.begin(), costs.end()) - costs.begin()];
+ConvCosts estimate_costs(const MicroKernels& micro, const ConvJob& job) {
+  ConvCosts costs{};
+  std::ranges::transform(kConvAlgorithms, costs.begin(), [&](const ConvAlgorithm& algorithm) {
+    return algorithm.cost != nullptr ? algorithm.cost(micro, job) : HUGE_VAL;
+  });
+  return costs;
 }
 
-std::string tile_name(int64_t tile) { return fmt::format("tile {}", tile); }
+const ConvAlgorithm& cheapest(const ConvCosts& costs) {
+  return kConvAlgorithms[std::min_element(costs.begin(), costs.end()) - costs.begin()];
+}
 
-int64_t choose_tile(const MicroKernels& micro, const ConvJob& job, AlgorithmPolicy policy,
-                    int threads) {
-  const int64_t estimated =
-      cheapest_tile([&](int64_t tile) { return estimate_cost(micro, job, tile); });
-  if (policy == AlgorithmPolicy::estimate) return estimated;
+const ConvAlgorithm& choose_algorithm(const MicroKernels& micro, const ConvJob& job,
+                                      AlgorithmPolicy policy, int threads) {
+  // The estimates are never so wrong that timing a dearer algorithm would pay.
+  constexpr double kMaxError = 4;
+  ConvCosts costs = estimate_costs(micro, job);
+  if (policy == AlgorithmPolicy::estimate || !job.constant_weights || job.window.is_pointwise())
+    return cheapest(costs);
 
-  const Shape y = {job.batch, job.out_channels, job.window.height.output, job.window.width.output};
-  const std::string problem = fmt::format("3x3 convolution from {} channels to {}, {}, {} threads",
-                                          job.in_channels, y, micro.name, threads);
+  const Shape y = {job.batch, job.out_channels, job.window.depth.output * job.window.height.output,
+                   job.window.width.output};
+  const std::string problem =
+      fmt::format("{} convolution from {} channels to {}, {}, {} threads",
+                  describe_filter(job.window), job.group_inputs(), y, micro.name, threads);
   const std::optional<std::string> recalled = AlgorithmCache::instance().find(problem);
-  for (const int64_t tile : kTiles) {
-    if (recalled == tile_name(tile)) return tile;
+  for (size_t i = 0; i < costs.size(); ++i) {
+    if (costs[i] < HUGE_VAL && recalled == kConvAlgorithms[i].name) return kConvAlgorithms[i];
   }
-  if (policy == AlgorithmPolicy::recall_or_estimate) return estimated;
-  const int64_t measured =
-      cheapest_tile([&](int64_t tile) { return measure_cost(micro, job, tile, threads); });
-  AlgorithmCache::instance().insert(problem, tile_name(measured));
-  return measured;
+  const double limit = kMaxError * std::ranges::min(costs);
+  const auto is_candidate = [&](double cost) { return cost < limit; };
+  if (policy == AlgorithmPolicy::recall_or_estimate || std::ranges::count_if(costs, is_candidate) < 2)
+    return cheapest(costs);
+  for (size_t i = 0; i < costs.size(); ++i) {
+    costs[i] =
+        is_candidate(costs[i]) ? measure_cost(micro, job, kConvAlgorithms[i], threads) : HUGE_VAL;
+  }
+  AlgorithmCache::instance().insert(problem, std::string(cheapest(costs).name));
+  return cheapest(costs);
 }
 
 }  // namespace
 
+double conv_cost(const MicroKernels& micro, const ConvJob& job) {
+  return std::ranges::min(estimate_costs(micro, job));
+}
+
 Kernel best_conv(const MicroKernels& micro, const ConvJob& job, AlgorithmPolicy policy,
                  int threads) {
-  if (suits_depthwise(micro, job)) return depthwise_conv(micro, job, threads);
-  return conv_with_tile(
-      micro, job, suits_winograd(job) ? choose_tile(micro, job, policy, threads) : 1, threads);
+  return choose_algorithm(micro, job, policy, threads).make(micro, job, threads);
 }
 
 }  // namespace wrenlite::dnn::cpu

@@ -5,6 +5,7 @@
 #include "dnn/cpu/algorithm_cache.h"
 #include "dnn/cpu/gemm.h"
 #include "dnn/cpu/packed_weights.h"
+#include "dnn/cpu/winograd/tiling.h"
 
 namespace wrenlite::dnn::cpu {
 
@@ -37,6 +38,10 @@ struct ConvJob : ConvProblem {
   /// The results and the epilogue from the start of an output line, counted over the whole batch.
   Target line_target(const Frame& frame, int64_t line) const;
   Epilogue line_epilogue(const Frame& frame, int64_t line) const;
+  /// Finishes some pixels of a line from sums that have their bias, and a row for each channel.
+  /// `spare` holds as many floats.
+  void write_planes(const MicroKernels& micro, const Frame& frame, int64_t line, IndexRange pixels,
+                    Source sums, float* spare) const;
 
   PackedWeights pack_weights(const MicroKernels& micro, std::string_view algorithm, int64_t count,
                              PackedWeights::Pack pack, ScratchPlan& scratch,
@@ -52,18 +57,45 @@ struct ConvJob : ConvProblem {
 Kernel best_conv(const MicroKernels& micro, const ConvJob& job, AlgorithmPolicy policy,
                  int threads);
 
+/// Like "3x3" or "1x7", with any strides.
+std::string describe_filter(const Window& window);
+
+// Each algorithm has an estimate of its cost on one thread, in vector multiply-adds, of which a
+// core does two in a cycle. It is infinite for a job that the algorithm cannot do.
+
+/// That of the cheapest.
+double conv_cost(const MicroKernels& micro, const ConvJob& job);
+
+/// That of so many rows times weights that must first come from memory.
+inline double product_cost(const MicroKernels& micro, double rows, double weight_vectors) {
+  constexpr double kWeightByteCost = 0.2;  // memory sends a core some 10 bytes a cycle
+  return weight_vectors * std::max(rows, kWeightByteCost * double(micro.lanes * sizeof(float)));
+}
+
 /// Any convolution, as a product that sums over the taps.
+double gemm_cost(const MicroKernels& micro, const ConvJob& job);
 Kernel gemm_conv(const MicroKernels& micro, const ConvJob& job, int threads);
 /// Its weights: for each group, `panels` whose rows are the taps, each with all input channels.
 PackedWeights gemm_weights(const MicroKernels& micro, const ConvJob& job, const Panels& panels,
                            ScratchPlan& scratch);
 
+/// The same product with vectors of input channels, for few output channels.
+double narrow_cost(const MicroKernels& micro, const ConvJob& job);
+Kernel narrow_conv(const MicroKernels& micro, const ConvJob& job, int threads);
+
+double planar_cost(const MicroKernels& micro, const ConvJob& job);
+Kernel planar_conv(const MicroKernels& micro, const ConvJob& job, int threads);
+
 /// Also for groups of a few channels, of which several fit in a vector.
-bool suits_depthwise(const MicroKernels& micro, const ConvJob& job);
+double depthwise_cost(const MicroKernels& micro, const ConvJob& job);
 Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads);
 
-bool suits_winograd(const ConvJob& job);
-/// `tile` is the side of an output tile: 2 or 4.
-Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, int64_t tile, int threads);
+double winograd_cost(const MicroKernels& micro, const ConvJob& job, WinogradSides sides);
+Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, WinogradSides sides,
+                     int threads);
+
+/// A transposed convolution, as a pointwise one to all taps' products, which are then added up.
+double overlap_add_cost(const MicroKernels& micro, const ConvProblem& problem);
+Kernel overlap_add_conv(const MicroKernels& micro, const ConvProblem& problem, int threads);
 
 }  // namespace wrenlite::dnn::cpu

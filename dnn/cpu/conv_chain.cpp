@@ -5,14 +5,13 @@
 #include <map>
 #include <numeric>
 
+#include "dnn/cpu/cache_shares.h"
 #include "dnn/cpu/kernels.h"
 #include "dnn/cpu/work.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
 
-// The bands of all layers together take a part of the second-level cache.
-constexpr int64_t kBandFloats = 96 << 10;
 // Enough rows for a product to use its weights well.
 constexpr int64_t kMinPixelsPerBand = 96;
 
@@ -85,7 +84,7 @@ class ConvChain {
       lines = std::min(lines * layers_[i].window.height.stride, layers_[i].window.height.input);
       floats += lines * line_floats(layers_[i - 1]);
     }
-    return std::max(kBandFloats / floats,
+    return std::max(block_floats() / floats,
                     ceil_div(kMinPixelsPerBand, layers_.back().window.width.output));
   }
 

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "dnn/cpu/conv.h"
 #include "dnn/cpu/lines.h"
 
@@ -11,12 +13,16 @@ double work_per_line(const ConvJob& job) {
 
 }  // namespace
 
-bool suits_depthwise(const MicroKernels& micro, const ConvJob& job) {
+double depthwise_cost(const MicroKernels& micro, const ConvJob& job) {
   // A line cannot be interrupted.
   constexpr double kMaxWorkPerLine = 0x1p30;
   const int64_t group = job.group_inputs();
-  return job.in_channels == job.out_channels && work_per_line(job) <= kMaxWorkPerLine &&
-         (group == 1 || (job.groups > 1 && group < micro.lanes && micro.lanes % group == 0));
+  if (job.in_channels != job.out_channels || work_per_line(job) > kMaxWorkPerLine ||
+      (group > 1 && (job.groups == 1 || group >= micro.lanes || micro.lanes % group != 0)))
+    return HUGE_VAL;
+  constexpr double kStoreCost = 3;
+  return double(job.batch * job.window.output_pixels() * ceil_div(job.in_channels, micro.lanes)) *
+         (double(job.window.taps() * group) + kStoreCost);
 }
 
 Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads) {

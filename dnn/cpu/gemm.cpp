@@ -3,20 +3,16 @@
 #include <cstring>
 #include <numeric>
 
+#include "dnn/cpu/cache_shares.h"
+
 namespace wrenlite::dnn::cpu {
 namespace {
 
 // The rows of a panel that all the tiles of a task pass over before the next ones. Each block is
 // summed from zero, so long products round far less than one running sum would.
 constexpr int64_t kBlockDepth = 256;
-// A task's rows stay in that cache while it goes through the panels.
-constexpr int64_t kRowBlockFloats = 1 << 16;
 // With fewer rows than this, the weights would have to arrive faster than memory can send them.
 constexpr int64_t kMinRowsPerTask = 48;
-// Weights up to this size stay in the cache from task to task, so tasks can be short enough to keep
-// their rows and results there too.
-constexpr int64_t kResidentWeightFloats = 1 << 16;
-constexpr int64_t kShortBlockFloats = 1 << 15;
 constexpr int64_t kTasksPerThread = 4;
 // Reading what another core wrote costs about this many times as much as reading weights.
 constexpr int64_t kDominantWeights = 4;
@@ -103,9 +99,11 @@ GemmTasks::GemmTasks(const MicroKernels& micro, int64_t batches, int64_t rows, i
       tiles_(ceil_div(rows, tile_rows_)),
       panel_count_(panels.count()) {
   const int64_t columns = panels.columns(panel_count_ - 1).end;
-  const int64_t cached_rows = panels.size() <= kResidentWeightFloats
-                                  ? kShortBlockFloats / (row_floats + columns)
-                                  : kRowBlockFloats / row_floats;
+  // A task's rows stay in the second-level cache while it goes through the panels. Small weights
+  // stay there from task to task, so tasks can be short enough to keep their results there too.
+  const int64_t share = level2_floats() / 4;
+  const int64_t cached_rows =
+      panels.size() <= share ? share / 2 / (row_floats + columns) : share / row_floats;
   row_blocks_ = std::min(tiles_, ceil_div(rows, std::max(cached_rows, kMinRowsPerTask)));
 
   // A product of one row is bound by reading the weights, which costs as much as a whole tile.

@@ -93,23 +93,50 @@ struct DepthwiseArgs : LineArgs {
   Epilogue epilogue;
 };
 
-/// The two transforms of one Winograd tile, for `channels` channels.
-struct WinogradArgs {
-  /// The side of the output tile: 2 or 4. The input tile is 2 larger.
-  int64_t tile = 0;
-  int64_t channels = 0;
-  /// The tile's rows and columns that lie inside the image.
-  IndexRange rows;
-  IndexRange columns;
-  /// The image's width, in pixels.
-  int64_t width = 0;
+/// How a line is pooled.
+enum class PoolMethod : uint8_t {
+  across_channels,
+  /// The same, in two passes. A window spans at most kSeparableReach pixels of the line.
+  separable,
+  /// For pixels without gaps in x or y. A window spans at most kAlongLineFloats of the line.
+  along_line,
+};
+inline constexpr int64_t kSeparableReach = 64;
+inline constexpr int64_t kAlongLineFloats = 2048;
+
+/// The most output channels in one call of the loops for narrow convolutions.
+inline constexpr int64_t kNarrowColumns = 4;
+inline constexpr int64_t kPlanarVectors = 4;
+
+/// y[f][i] = bias[f] + the sum over t of weights[f][t] * x[offsets[t] + i]
+struct PlanarArgs {
+  const float* x = nullptr;
+  const int64_t* offsets = nullptr;
+  int64_t terms = 0;
+  const float* weights = nullptr;
+  /// May be null.
+  const float* bias = nullptr;
+  int64_t filters = 0;
+  /// A multiple of kPlanarVectors vectors.
+  int64_t pixels = 0;
+  Target y;
 };
 
-/// Weighted sums of the squares of a tile's input.
-struct WinogradEnergy {
-  float total = 0;
-  /// The least among the four middle pixels. The window of every output holds one of those.
-  float least_middle_pixel = 0;
+/// One axis of a Winograd tile.
+struct WinogradAxis {
+  /// Its inputs, and its outputs.
+  int64_t side = 0;
+  int64_t tile = 0;
+  /// Those of them that lie inside the image, and the pixels from one to the next.
+  IndexRange inside;
+  int64_t step = 0;
+};
+
+/// Either transform of one Winograd tile. See WinogradSides.
+struct WinogradArgs {
+  WinogradAxis rows;
+  WinogradAxis columns;
+  int64_t channels = 0;
 };
 
 /// An operand of a binary function: rows whose elements are contiguous, or all the same.
@@ -134,14 +161,22 @@ struct MicroKernels {
 
   void (*gemm)(const GemmArgs& args);
   void (*depthwise)(const DepthwiseArgs& args);
-  void (*max_pool)(const LineArgs& args);
-  /// Output pixel i is its window's sum divided by lines * widths[i].
-  void (*average_pool)(const LineArgs& args, float lines, const float* widths);
+  void (*max_pool)(const LineArgs& args, PoolMethod method);
+  /// Output pixel i is its window's sum divided by lines * widths[i]. Along the line, `widths` has
+  /// an entry for each channel of each pixel.
+  void (*average_pool)(const LineArgs& args, PoolMethod method, float lines, const float* widths);
+
+  /// As gemm, without the activation. The panel is {segments, depth in vectors, columns, lanes}.
+  void (*narrow_product)(const GemmArgs& args);
+  void (*correlate_planes)(const PlanarArgs& args);
 
   /// `x` is the tile's first pixel inside the image. Each of its points becomes a row of `points`,
-  /// padded to whole vectors. `importance` weighs the channels, and is aligned and padded too.
-  WinogradEnergy (*winograd_input)(const WinogradArgs& args, Source x, const float* importance,
-                                   Target points);
+  /// padded to whole vectors. Returns its energy: the sum of its squares, weighted by the channels'
+  /// `importance`, which is aligned and padded too.
+  float (*winograd_input)(const WinogradArgs& args, Source x, const float* importance,
+                          Target points);
+  float (*least_energy)(const float* const* pixels, int64_t count, const float* importance,
+                        int64_t channels);
   void (*winograd_output)(const WinogradArgs& args, Source points, const Epilogue& epilogue,
                           Target y);
 

@@ -15,6 +15,20 @@ constexpr int64_t kMaxInputLines = 256;
 // So are lines that would take too long to interrupt.
 constexpr double kMaxWorkPerLine = 1 << 28;
 
+PoolMethod choose_pool_method(const MicroKernels& micro, const PoolProblem& p) {
+  const WindowAxis& width = p.window.width;
+  const int64_t reach = (width.kernel - 1) * width.dilation + 1;
+  if (p.x_pitch == p.channels && p.y_pitch == p.channels && reach * p.channels <= kAlongLineFloats &&
+      (p.channels == 1 || p.channels * width.stride < micro.lanes))
+    return PoolMethod::along_line;
+  // In loads and stores for one output.
+  const int64_t lines = p.window.depth.kernel * p.window.height.kernel;
+  const int64_t two_passes = (lines + 2) * width.stride + width.kernel;
+  return reach <= kSeparableReach / 2 && two_passes < lines * width.kernel
+             ? PoolMethod::separable
+             : PoolMethod::across_channels;
+}
+
 }  // namespace
 
 Kernel TunedKernels::pool(const PoolProblem& p) const {
@@ -27,11 +41,14 @@ Kernel TunedKernels::pool(const PoolProblem& p) const {
   if (p.dtype != DType::f32 || w.depth.kernel * w.height.kernel > kMaxInputLines ||
       work_per_line > kMaxWorkPerLine)
     return ReferenceKernels::pool(p);
-  std::vector<float> widths(p.mode == PoolMode::max ? 0 : w.width.output);
-  for (int64_t x = 0; x < std::ssize(widths); ++x)
-    widths[x] = static_cast<float>(p.divisor(w.width, x));
+  const PoolMethod method = choose_pool_method(micro_, p);
+  std::vector<float> widths;
+  for (int64_t x = 0; p.mode != PoolMode::max && x < w.width.output; ++x) {
+    widths.insert(widths.end(), method == PoolMethod::along_line ? p.channels : 1,
+                  static_cast<float>(p.divisor(w.width, x)));
+  }
 
-  const auto run = [p, widths, work_per_line, &micro = micro_](const Frame& frame) {
+  const auto run = [p, method, widths, work_per_line, &micro = micro_](const Frame& frame) {
     const Window& w = p.window;
     const auto locate = [&](int64_t line) {
       return frame.in<float>(0) + line * w.width.input * p.x_pitch;
@@ -49,12 +66,12 @@ Kernel TunedKernels::pool(const PoolProblem& p) const {
             args.input_count = find_input_lines(w, line, locate, inputs.data());
             args.y = advanced(Target{frame.out<float>(0), p.y_pitch}, line * w.width.output);
             if (p.mode == PoolMode::max) {
-              micro.max_pool(args);
+              micro.max_pool(args, method);
               continue;
             }
             const int64_t divisor = p.divisor(w.depth, line / w.height.output % w.depth.output) *
                                     p.divisor(w.height, line % w.height.output);
-            micro.average_pool(args, static_cast<float>(divisor), widths.data());
+            micro.average_pool(args, method, static_cast<float>(divisor), widths.data());
           }
         });
   };

@@ -38,6 +38,11 @@ class PrepackingKernels final : public TunedKernels {
     return TunedKernels::matmul(problem, threads);
   }
 
+  Kernel recurrent(const RecurrentProblem& problem, int threads) const override {
+    foreign_.recurrent(problem, threads);
+    return TunedKernels::recurrent(problem, threads);
+  }
+
  private:
   MicroKernels foreign_loops_;
   TunedKernels foreign_;

@@ -47,6 +47,15 @@ std::string_view check_conv(Random& random, ConvProblem p) {
                                  [&](const Kernels& k, int threads) { return k.conv(p, threads); });
 }
 
+/// Runs one algorithm of the tuned tables, whatever they would choose.
+template <class Make>
+void check_algorithm(Random& random, const KernelCase& test_case, const ConvProblem& p, const Make& make) {
+  check_against_reference(random, test_case, [&](const Kernels& kernels, int threads) {
+    const auto* tuned = dynamic_cast<const dnn::cpu::TunedKernels*>(&kernels);
+    return tuned ? make(tuned->micro(), dnn::cpu::ConvJob(p), threads) : kernels.conv(p, threads);
+  });
+}
+
 TEST_CASE("dense and grouped convolutions match the reference") {
   for_random_cases(300, [](Random& random) {
     const int64_t groups = random.pick({1, 1, 1, 2, 3});
@@ -71,11 +80,13 @@ TEST_CASE("convolutions with more weights than one cache block match the referen
 TEST_CASE("depthwise convolutions match the reference") {
   for_random_cases(400, [](Random& random) {
     const int64_t channels = 1 + random.extent(random.pick({40, 40, 300}));
-    CHECK(check_conv(random, {.batch = random.between(1, 2),
-                              .in_channels = channels,
-                              .out_channels = channels,
-                              .groups = channels,
-                              .window = random_window(random)}) == "depthwise");
+    ConvProblem p{.batch = random.between(1, 2),
+                  .in_channels = channels,
+                  .out_channels = channels,
+                  .groups = channels,
+                  .window = random_window(random)};
+    const KernelCase test_case = complete(random, p);
+    check_algorithm(random, test_case, p, dnn::cpu::depthwise_conv);
   });
 }
 
@@ -91,13 +102,32 @@ TEST_CASE("convolutions with groups narrower than a vector match the reference")
   });
 }
 
-TEST_CASE("both Winograd tiles match the reference, also beside NaNs and infinities") {
-  for_random_cases(120, [](Random& random) {
+TEST_CASE("the algorithms for few channels match the reference") {
+  for_random_cases(300, [](Random& random) {
+    const int64_t groups = random.pick({1, 1, 1, 2, 3});
+    const bool is_planar = random.one_in(2);
+    ConvProblem p{.batch = random.between(1, 2),
+                  .in_channels = groups * random.extent(is_planar ? 5 : 50),
+                  .out_channels = groups * random.between(1, random.pick({4, 11})),
+                  .groups = groups,
+                  .window = random_window(random)};
+    // Several patches.
+    if (is_planar && random.one_in(15))
+      p.window = {.height = random_axis(random, 90), .width = random_axis(random, 300)};
+    const KernelCase test_case = complete(random, p);
+    check_algorithm(random, test_case, p,
+                    is_planar ? dnn::cpu::planar_conv : dnn::cpu::narrow_conv);
+  });
+}
+
+TEST_CASE("all Winograd tiles match the reference, also beside NaNs and infinities") {
+  for_random_cases(300, [](Random& random) {
     const auto axis = [&] { return axis_for(random, random.between(1, 26), 3, 1, 1); };
     ConvProblem p{.batch = random.between(1, 2),
                   .in_channels = random.extent(40),
                   .out_channels = random.extent(random.pick({20, 20, 140})),
-                  .window = {.height = axis(), .width = axis()}};
+                  .window = random.one_in(3) ? dnn::Window{.height = axis(), .width = axis()}
+                                             : random_window(random)};
     KernelCase test_case = complete(random, p);
     p.constant_weights = test_case.inputs[1];
     if (random.one_in(2)) {
@@ -106,13 +136,11 @@ TEST_CASE("both Winograd tiles match the reference, also beside NaNs and infinit
         x[random.between(0, std::ssize(x) - 1)] = random.pick({NAN, INFINITY});
       p.activation = {};
     }
-    const int64_t tile = random.pick({2, 4});
+    const auto sides = random.pick<dnn::cpu::WinogradSides>({{4, 4}, {6, 6}, {1, 6}, {1, 8}, {6, 1}, {8, 1}});
     // The transforms scale rounding errors up by about the tile's area.
-    test_case.absolute_error *= static_cast<float>(tile * tile) / 2;
-    check_against_reference(random, test_case, [&](const Kernels& kernels, int threads) {
-      const auto* tuned = dynamic_cast<const dnn::cpu::TunedKernels*>(&kernels);
-      return tuned ? winograd_conv(tuned->micro(), dnn::cpu::ConvJob(p), tile, threads)
-                   : kernels.conv(p, threads);
+    test_case.absolute_error *= sides.width == 4 ? 2 : 8;
+    check_algorithm(random, test_case, p, [&](const auto& micro, const auto& job, int threads) {
+      return winograd_conv(micro, job, sides, threads);
     });
   });
 }
@@ -147,25 +175,36 @@ TEST_CASE("transposed convolutions match the reference") {
                   .out_channels = groups * random.extent(most),
                   .groups = groups,
                   .window = random_window(random)};
+    // Several bands, and runs of taps that fill a vector.
+    if (groups == 1 && random.one_in(6)) {
+      p.out_channels = random.between(1, 3);
+      const WindowAxis width = axis_for(random, random.between(1, 200), random.between(1, 40),
+                                        random.pick({2, 4, 9, 20}), 1);
+      p.window = {.height = random.one_in(2) ? WindowAxis() : random_axis(random, 30), .width = width};
+    }
     for (WindowAxis* axis : {&p.window.depth, &p.window.height, &p.window.width})
       std::swap(axis->input, axis->output);
-    KernelCase test_case = complete(random, p);
-    // An output phase that has no taps sends the problem to the reference.
-    test_case.may_fall_back = true;
+    const KernelCase test_case = complete(random, p);
     ++algorithms[check_against_reference(random, test_case, [&](const Kernels& k, int threads) {
       return k.conv_transpose(p, threads);
     })];
   });
-  CHECK(algorithms["phases"] > 100);
+  CHECK(algorithms["phases"] > 50);
+  CHECK(algorithms["overlap-add"] > 50);
 }
 
 TEST_CASE("pooling matches the reference") {
-  for_random_cases(400, [](Random& random) {
+  for_random_cases(500, [](Random& random) {
     using enum dnn::PoolMode;
     dnn::PoolProblem p{.mode = random.pick({max, average, average_with_padding, average_of_window}),
                        .batch = random.between(1, 2),
-                       .channels = random.extent(random.pick({20, 150})),
+                       .channels = random.extent(random.pick({1, 4, 20, 150})),
                        .window = random_window(random)};
+    // Long windows, and lines of several pieces.
+    if (random.one_in(5)) {
+      p.window.width = axis_for(random, random.between(1, p.channels < 5 ? 1500 : 100),
+                                random.between(2, 20), random.pick({1, 2, 9}), 1);
+    }
     p.x_pitch = random_pitch(random, p.channels);
     p.y_pitch = random_pitch(random, p.channels);
     const Tensor x =

@@ -14,10 +14,13 @@ inline constexpr bool kConvertsHalves = HWY_ARCH_ARM_A64 || (HWY_ARCH_X86 && kLa
 
 void gemm(const GemmArgs& args);
 void depthwise(const DepthwiseArgs& args);
-void max_pool(const LineArgs& args);
-void average_pool(const LineArgs& args, float lines, const float* widths);
-WinogradEnergy winograd_input(const WinogradArgs& args, Source x, const float* importance,
-                              Target points);
+void max_pool(const LineArgs& args, PoolMethod method);
+void average_pool(const LineArgs& args, PoolMethod method, float lines, const float* widths);
+void narrow_product(const GemmArgs& args);
+void correlate_planes(const PlanarArgs& args);
+float winograd_input(const WinogradArgs& args, Source x, const float* importance, Target points);
+float least_energy(const float* const* pixels, int64_t count, const float* importance,
+                   int64_t channels);
 void winograd_output(const WinogradArgs& args, Source points, const Epilogue& epilogue, Target y);
 void unary(const Activation& activation, Source x, Target y, int64_t rows, int64_t columns);
 void binary(BinaryFunction function, BinarySource a, BinarySource b, Target y, int64_t rows,

@@ -17,6 +17,8 @@ static_assert(register_tile(WRENLITE_NAME_OF(WRENLITE_ISA))->lanes == kLanes &&
 
 constexpr bool kHasQuantizedLoops =
     is_selected("feature", "integers") || is_selected("feature", "bfloat16");
+constexpr bool kHasWinograd = is_selected("feature", "winograd");
+constexpr bool kHasNarrowConvs = is_selected("feature", "narrow_convolutions");
 
 constinit const MicroKernels kMicroKernels = {
     .name = WRENLITE_NAME_OF(WRENLITE_ISA),
@@ -28,15 +30,18 @@ constinit const MicroKernels kMicroKernels = {
     .depthwise = depthwise,
     .max_pool = max_pool,
     .average_pool = average_pool,
-    .winograd_input = winograd_input,
-    .winograd_output = winograd_output,
+    .narrow_product = kHasNarrowConvs ? narrow_product : nullptr,
+    .correlate_planes = kHasNarrowConvs ? correlate_planes : nullptr,
+    .winograd_input = kHasWinograd ? winograd_input : nullptr,
+    .least_energy = kHasWinograd ? least_energy : nullptr,
+    .winograd_output = kHasWinograd ? winograd_output : nullptr,
     .unary = unary,
     .binary = binary,
     .transpose = transpose,
     .reduce_rows = reduce_rows,
     .reduce_columns = reduce_columns,
-    .exponentiate_rows = exponentiate_rows,
-    .softmax_columns = softmax_columns,
+    .exponentiate_rows = kFusesAttention ? exponentiate_rows : nullptr,
+    .softmax_columns = kFusesAttention ? softmax_columns : nullptr,
     .normalize = normalize,
     .blend_rows = blend_rows,
     .thin_product = kFusesAttention ? thin_product : nullptr,

@@ -1,161 +1,239 @@
-// The input and output transforms of Winograd's F(2x2, 3x3) and F(4x4, 3x3), across channels.
+// The input and output transforms of Winograd's algorithm, across channels.
 
 #include "dnn/cpu/micro/loops.h"
-#include "dnn/cpu/winograd_points.h"
+#include "dnn/cpu/winograd/points.h"
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 namespace {
 
-constexpr float kNear2 = kNear * kNear;
-constexpr float kFar2 = kFar * kFar;
+template <int Side>
+constexpr int kPairs = Side / 2 - 1;
 
-/// sum + factor * x
-HWY_INLINE Vec plus(Vec sum, float factor, Vec x) { return hn::MulAdd(splat(factor), x, sum); }
-HWY_INLINE Vec minus(Vec sum, float factor, Vec x) { return hn::NegMulAdd(splat(factor), x, sum); }
-
-HWY_INLINE void to_points(const Vec (&d)[4], Vec (&p)[4]) {
-  p[0] = d[2] - d[0];
-  p[1] = d[2] + d[1];
-  p[2] = d[2] - d[1];
-  p[3] = d[3] - d[1];
+template <int Side>
+consteval float power_of_point(int pair, int exponent) {
+  float power = 1;
+  for (int i = 0; i < exponent; ++i) power *= kWinogradPoints[kPairs<Side> - 1][pair];
+  return power;
 }
 
-HWY_INLINE void to_points(const Vec (&d)[6], Vec (&p)[6]) {
-  const Vec near_even = minus(d[4], kFar2, d[2]);
-  const Vec near_odd = minus(d[3], kFar2, d[1]);
-  const Vec far_even = minus(d[4], kNear2, d[2]);
-  const Vec far_odd = minus(d[3], kNear2, d[1]);
-  p[0] = plus(minus(d[4], kNear2 + kFar2, d[2]), kNear2 * kFar2, d[0]);
-  p[1] = plus(near_even, kNear, near_odd);
-  p[2] = minus(near_even, kNear, near_odd);
-  p[3] = plus(far_even, kFar, far_odd);
-  p[4] = minus(far_even, kFar, far_odd);
-  p[5] = plus(minus(d[5], kNear2 + kFar2, d[3]), kNear2 * kFar2, d[1]);
-}
-
-HWY_INLINE void from_points(const Vec (&p)[4], Vec (&y)[2]) {
-  y[0] = p[0] + p[1] + p[2];
-  y[1] = p[1] - p[2] + p[3];
-}
-
-HWY_INLINE void from_points(const Vec (&p)[6], Vec (&y)[4]) {
-  const Vec near_even = p[1] + p[2];
-  const Vec near_odd = p[1] - p[2];
-  const Vec far_even = p[3] + p[4];
-  const Vec far_odd = p[3] - p[4];
-  y[0] = p[0] + near_even + far_even;
-  y[1] = plus(near_odd * splat(kNear), kFar, far_odd);
-  y[2] = plus(near_even * splat(kNear2), kFar2, far_even);
-  y[3] = plus(plus(p[5], kNear2 * kNear, near_odd), kFar2 * kFar, far_odd);
-}
-
-/// Where the middle row or column `index` of a tile lies in its part inside the image.
-HWY_INLINE int64_t nearest_inside(int64_t index, IndexRange inside) {
-  return least(greatest(index, inside.begin), inside.end - 1) - inside.begin;
-}
-
-template <int Side, bool IsClipped>
-HWY_NOINLINE WinogradEnergy transform_input(const WinogradArgs args, const Source x,
-                                            const float* importance, const Target points) {
-  const float* middle[4];
-  Vec middle_energy[4];
-  WRENLITE_UNROLL for (int m = 0; m < 4; ++m) {
-    const int64_t row = nearest_inside(Side / 2 - m / 2, args.rows);
-    const int64_t column = nearest_inside(Side / 2 - m % 2, args.columns);
-    middle[m] = x.data + (row * args.width + column) * x.pitch;
-    middle_energy[m] = zero();
+/// The coefficient of x^(2 * index) in the product of x^2 - p^2 over all pairs but `skipped`.
+template <int Side>
+consteval float coefficient(int skipped, int index) {
+  float terms[kMaxWinogradSide] = {1};
+  for (int pair = 0; pair < kPairs<Side>; ++pair) {
+    for (int i = kPairs<Side>; pair != skipped && i >= 0; --i)
+      terms[i] = (i > 0 ? terms[i - 1] : 0) - power_of_point<Side>(pair, 2) * terms[i];
   }
+  return terms[index];
+}
+
+/// sum + factor * x, for a constant factor. Some processors add on units of their own.
+HWY_INLINE Vec plus(Vec sum, float factor, Vec x) {
+  return factor == 1 ? sum + x : factor == -1 ? sum - x : hn::MulAdd(splat(factor), x, sum);
+}
+
+/// Every other input from d[0] on, weighted by the coefficients that leave out pair `Skipped`.
+template <int Side, int Skipped>
+HWY_INLINE Vec weigh_alternate(const Vec* d) {
+  constexpr int kDegree = kPairs<Side> - (Skipped >= 0);
+  Vec sum = d[2 * kDegree];
+  unrolled<kDegree>([&](auto i) WRENLITE_INLINE_LAMBDA {
+    constexpr int kIndex = kDegree - 1 - i.value;
+    sum = plus(sum, coefficient<Side>(Skipped, kIndex), d[2 * kIndex]);
+  });
+  return sum;
+}
+
+template <int Side>
+HWY_INLINE void to_points(const Vec (&d)[Side], Vec (&p)[Side]) {
+  if constexpr (Side == 1) {
+    p[0] = d[0];
+  } else {
+    p[0] = weigh_alternate<Side, -1>(d);
+    unrolled<kPairs<Side>>([&](auto pair) WRENLITE_INLINE_LAMBDA {
+      constexpr float kPoint = power_of_point<Side>(pair.value, 1);
+      const Vec odd = weigh_alternate<Side, pair.value>(d + 1);
+      const Vec even = weigh_alternate<Side, pair.value>(d + 2);
+      p[2 * pair.value + 1] = plus(even, kPoint, odd);
+      p[2 * pair.value + 2] = plus(even, -kPoint, odd);
+    });
+    p[Side - 1] = weigh_alternate<Side, -1>(d + 1);
+  }
+}
+
+/// Calls take(i, output i) for the first `count` outputs of a tile that has `tile` of them.
+template <int Side, class Take>
+HWY_INLINE void from_points(const Vec (&p)[Side], int64_t tile, int64_t count, const Take& take) {
+  if constexpr (Side == 1) {
+    take(0, p[0]);
+  } else {
+    Vec by_parity[2][kPairs<Side>];
+    unrolled<kPairs<Side>>([&](auto pair) WRENLITE_INLINE_LAMBDA {
+      by_parity[0][pair.value] = p[2 * pair.value + 1] + p[2 * pair.value + 2];
+      by_parity[1][pair.value] = p[2 * pair.value + 1] - p[2 * pair.value + 2];
+    });
+    unrolled<Side - 1>([&](auto i) WRENLITE_INLINE_LAMBDA {
+      if (i.value >= count) return;
+      const Vec* terms = by_parity[i.value % 2];
+      constexpr float kFirst = power_of_point<Side>(0, i.value);
+      Vec sum = i.value == 0          ? p[0] + terms[0]
+                : i.value == tile - 1 ? plus(p[Side - 1], kFirst, terms[0])
+                                      : terms[0] * splat(kFirst);
+      unrolled<kPairs<Side> - 1>([&](auto j) WRENLITE_INLINE_LAMBDA {
+        constexpr float kFactor = power_of_point<Side>(j.value + 1, i.value);
+        sum = plus(sum, kFactor, terms[j.value + 1]);
+      });
+      take(i.value, sum);
+    });
+  }
+}
+
+template <int Height, int Width, bool IsClipped>
+HWY_NOINLINE float transform_input(const WinogradAxis& row_axis, const WinogradAxis& column_axis,
+                                   int64_t channels, const Source x, const float* importance,
+                                   const Target points) {
+  const IndexRange rows = row_axis.inside;
+  const IndexRange columns = column_axis.inside;
+  const int64_t row_step = row_axis.step * x.pitch;
+  const int64_t column_step = column_axis.step * x.pitch;
   Vec energy = zero();
-  for_each_vector(args.channels, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
+  for_each_vector(channels, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
     const Vec weight = hn::Load(kTag, importance + c);
-    Vec across[Side][Side];
-    WRENLITE_UNROLL for (int i = 0; i < Side; ++i) {
-      Vec line[Side];
-      int64_t at = ((i - args.rows.begin) * args.width - args.columns.begin) * x.pitch + c;
-      const bool has_row = i >= args.rows.begin && i < args.rows.end;
-      WRENLITE_UNROLL for (int j = 0; j < Side; ++j, at += x.pitch) {
-        const bool is_inside =
-            !IsClipped || (has_row && j >= args.columns.begin && j < args.columns.end);
+    Vec across[Height][Width];
+    WRENLITE_UNROLL for (int i = 0; i < Height; ++i) {
+      Vec line[Width];
+      int64_t at = c + i * row_step;
+      if constexpr (IsClipped) at -= rows.begin * row_step + columns.begin * column_step;
+      const bool has_row = i >= rows.begin && i < rows.end;
+      WRENLITE_UNROLL for (int j = 0; j < Width; ++j, at += column_step) {
+        const bool is_inside = !IsClipped || (has_row && j >= columns.begin && j < columns.end);
         line[j] = is_inside ? lanes.load(x.data + at) : zero();
       }
       Vec squares = line[0] * line[0];
-      WRENLITE_UNROLL for (int j = 1; j < Side; ++j) squares =
+      WRENLITE_UNROLL for (int j = 1; j < Width; ++j) squares =
           hn::MulAdd(line[j], line[j], squares);
       energy = hn::MulAdd(squares, weight, energy);
       to_points(line, across[i]);
     }
-    WRENLITE_UNROLL for (int m = 0; m < 4; ++m) {
-      const Vec pixel = lanes.load(middle[m] + c);
-      middle_energy[m] = hn::MulAdd(pixel * pixel, weight, middle_energy[m]);
-    }
-    WRENLITE_UNROLL for (int j = 0; j < Side; ++j) {
-      Vec column[Side];
-      Vec result[Side];
-      WRENLITE_UNROLL for (int i = 0; i < Side; ++i) column[i] = across[i][j];
+    float* point = points.data + c;
+    WRENLITE_UNROLL for (int j = 0; j < Width; ++j) {
+      Vec column[Height];
+      Vec result[Height];
+      WRENLITE_UNROLL for (int i = 0; i < Height; ++i) column[i] = across[i][j];
       to_points(column, result);
-      WRENLITE_UNROLL for (int i = 0; i < Side; ++i)
-          hn::Store(result[i], kTag, points.data + (j * Side + i) * points.pitch + c);
+      WRENLITE_UNROLL for (int i = 0; i < Height; ++i, point += points.pitch)
+          hn::StoreU(result[i], kTag, point);
     }
   });
-  WinogradEnergy result{sum_of_lanes(energy), kInfinity};
-  WRENLITE_UNROLL for (const Vec& lanes : middle_energy) {
-    const float sum = sum_of_lanes(lanes);
-    if (sum < result.least_middle_pixel) result.least_middle_pixel = sum;
-  }
-  return result;
+  return sum_of_lanes(energy);
 }
 
-template <int Tile>
-HWY_NOINLINE void transform_output(const WinogradArgs args, const Source points,
-                                   const Epilogue& epilogue, const Target y) {
-  constexpr int kSide = Tile + 2;
+template <int Height, int Width>
+float transform_any_input(const WinogradAxis& rows, const WinogradAxis& columns,
+                                     int64_t channels, Source x, const float* importance,
+                                     Target points) {
+  const bool is_whole = rows.inside.end - rows.inside.begin == Height &&
+                        columns.inside.end - columns.inside.begin == Width;
+  // Small tiles are for small images, in which few are whole.
+  if constexpr (Width > 4) {
+    if (is_whole)
+      return transform_input<Height, Width, false>(rows, columns, channels, x, importance, points);
+  }
+  return transform_input<Height, Width, true>(rows, columns, channels, x, importance, points);
+}
+
+/// A `Tile` other than 0 is that of both axes, known to the compiler.
+template <int Height, int Width, int Tile = 0>
+HWY_NOINLINE void transform_output(const WinogradAxis& row_axis, const WinogradAxis& column_axis,
+                                   int64_t channels, const Source points, const Epilogue& epilogue,
+                                   const Target y) {
+  const WinogradAxis rows = row_axis;
+  const WinogradAxis columns = column_axis;
+  const int64_t row_tile = Tile != 0 ? Tile : rows.tile;
+  const int64_t column_tile = Tile != 0 ? Tile : columns.tile;
   const SplitActivation activation(epilogue.activation);
+  const Vec low = splat(activation.low);
+  const Vec high = splat(activation.high);
   const Source addend = epilogue.addend;
-  for_each_vector(args.channels, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
-    Vec down[kSide][Tile];
-    WRENLITE_UNROLL for (int j = 0; j < kSide; ++j) {
-      Vec column[kSide];
-      WRENLITE_UNROLL for (int i = 0; i < kSide; ++i) column[i] =
-          hn::Load(kTag, points.data + (j * kSide + i) * points.pitch + c);
-      from_points(column, down[j]);
+  for_each_vector(channels, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
+    Vec down[Height][Width];
+    const float* point = points.data + c;
+    WRENLITE_UNROLL for (int j = 0; j < Width; ++j) {
+      Vec column[Height];
+      WRENLITE_UNROLL for (int i = 0; i < Height; ++i, point += points.pitch) column[i] =
+          hn::Load(kTag, point);
+      from_points(column, row_tile, row_tile,
+                  [&](int i, Vec sum) WRENLITE_INLINE_LAMBDA { down[i][j] = sum; });
     }
     const Vec bias = epilogue.bias ? lanes.load(epilogue.bias + c) : zero();
-    WRENLITE_UNROLL for (int i = 0; i < Tile; ++i) {
-      if (i >= args.rows.end) break;
-      Vec line[kSide];
-      Vec result[Tile];
-      WRENLITE_UNROLL for (int j = 0; j < kSide; ++j) line[j] = down[j][i];
-      from_points(line, result);
-      WRENLITE_UNROLL for (int j = 0; j < Tile; ++j) {
-        if (j >= args.columns.end) break;
-        const int64_t pixel = i * args.width + j;
-        Vec sum = result[j] + bias;
-        if (addend.data != nullptr) sum += lanes.load(addend.data + pixel * addend.pitch + c);
-        lanes.store(clamp(sum, splat(activation.low), splat(activation.high)),
-                    y.data + pixel * y.pitch + c);
-      }
+    const auto finish_row = [&](int64_t i) WRENLITE_INLINE_LAMBDA {
+      from_points(down[i], column_tile, least(column_tile, columns.inside.end),
+                  [&](int j, Vec sum) WRENLITE_INLINE_LAMBDA {
+                    const int64_t pixel = i * rows.step + j * columns.step;
+                    sum += bias;
+                    if (addend.data != nullptr)
+                      sum += lanes.load(addend.data + pixel * addend.pitch + c);
+                    lanes.store(clamp(sum, low, high), y.data + pixel * y.pitch + c);
+                  });
+    };
+    if constexpr (Tile != 0 || Height == 1) {
+      unrolled<Height == 1 ? 1 : Tile>([&](auto i) WRENLITE_INLINE_LAMBDA {
+        if (i.value < rows.inside.end) finish_row(i.value);
+      });
+    } else {
+      for (int64_t i = 0; i < rows.inside.end; ++i) finish_row(i);
     }
   });
-  for (int64_t i = 0; i < args.rows.end; ++i) {
-    activation.finish({y.data + i * args.width * y.pitch, y.pitch}, args.columns.end,
-                      args.channels);
+  for (int64_t i = 0; i < rows.inside.end; ++i) {
+    activation.finish({y.data + i * rows.step * y.pitch, columns.step * y.pitch},
+                      columns.inside.end, channels);
   }
+}
+
+/// A tile of one column is transformed as one of one row.
+HWY_INLINE const WinogradAxis& major_axis(const WinogradArgs& args) {
+  return args.columns.side == 1 ? args.columns : args.rows;
+}
+HWY_INLINE const WinogradAxis& minor_axis(const WinogradArgs& args) {
+  return args.columns.side == 1 ? args.rows : args.columns;
 }
 
 }  // namespace
 
-WinogradEnergy winograd_input(const WinogradArgs& args, Source x, const float* importance,
-                              Target points) {
-  const bool is_whole =
-      args.rows.end - args.rows.begin == 6 && args.columns.end - args.columns.begin == 6;
-  if (args.tile == 2) return transform_input<4, true>(args, x, importance, points);
-  return is_whole ? transform_input<6, false>(args, x, importance, points)
-                  : transform_input<6, true>(args, x, importance, points);
+float winograd_input(const WinogradArgs& args, Source x, const float* importance, Target points) {
+  const WinogradAxis& rows = major_axis(args);
+  const WinogradAxis& columns = minor_axis(args);
+  const auto transform = rows.side == 6      ? transform_any_input<6, 6>
+                         : rows.side == 4    ? transform_any_input<4, 4>
+                         : columns.side == 6 ? transform_any_input<1, 6>
+                                             : transform_any_input<1, 8>;
+  return transform(rows, columns, args.channels, x, importance, points);
 }
 
 void winograd_output(const WinogradArgs& args, Source points, const Epilogue& epilogue, Target y) {
-  args.tile == 2 ? transform_output<2>(args, points, epilogue, y)
-                 : transform_output<4>(args, points, epilogue, y);
+  const WinogradAxis& rows = major_axis(args);
+  const WinogradAxis& columns = minor_axis(args);
+  const auto transform = rows.side == 1 && columns.side == 6 ? transform_output<1, 6>
+ : rows.side == 1 ? transform_output<1, 8>
+                         : rows.side == 4                      ? transform_output<4, 4>
+                         : rows.tile == 4 && columns.tile == 4 ? transform_output<6, 6, 4>
+                                                               : transform_output<6, 6>;
+  transform(rows, columns, args.channels, points, epilogue, y);
+}
+
+float least_energy(const float* const* pixels, int64_t count, const float* importance,
+                   int64_t channels) {
+  float result = kInfinity;
+  for (int64_t i = 0; i < count; ++i) {
+    Vec energy = zero();
+    for_each_vector(channels, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
+      const Vec x = lanes.load(pixels[i] + c);
+      energy = hn::MulAdd(x * x, hn::Load(kTag, importance + c), energy);
+    });
+    const float sum = sum_of_lanes(energy);
+    result = sum < result ? sum : result;
+  }
+  return result;
 }
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
