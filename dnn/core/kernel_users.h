@@ -79,10 +79,10 @@ static constexpr bool kSamplesGrids = is_selected("operator", "GridSample") ||
 [[gnu::always_inline]] static inline void require_gather_user() {
   require_any_operator<"Gather", "GatherElements", "GatherND", "Attention", "GroupQueryAttention",
                        "MultiHeadAttention", "Backward", "CenterCropPad", "CondTake", "Correlation",
-                       "CrossProduct", "Dequantize", "Dft", "Diagonal", "DynamicQuantize",
-                       "LabelledConv", "Local", "LocalBackwardData", "LocalBackwardFilter", "Pad",
-                       "Patches", "Quantize", "Resize", "RotaryEmbedding", "Scan", "Subscript",
-                       "SubscriptUpdate">();
+                       "CrossProduct", "DeformConv", "StackedDeformConv", "Dequantize", "Dft",
+                       "Diagonal", "DynamicQuantize", "LabelledConv", "Local", "LocalBackwardData",
+                       "LocalBackwardFilter", "Pad", "Patches", "Quantize", "Resize",
+                       "RotaryEmbedding", "Scan", "Subscript", "SubscriptUpdate">();
 }
 
 /// For picks other than slices.

@@ -31,30 +31,31 @@ constexpr int64_t kPickedPerTask = 1 << 14;
 /// Offsets are found in blocks that stay in the first-level cache.
 using OffsetBlock = std::array<int64_t, 1024>;
 
-/// Evenly spaced indices along one axis of x.
+/// Evenly spaced indices. Number i picks the offset start + i * step + index * stride in x.
 struct IndexLine {
-  const int64_t* indices;
-  int64_t step;
-  int64_t extent;
-  int64_t stride;
+  const int64_t* indices = nullptr;
+  int64_t index_step = 1;
+  int64_t count = 0;
+  int64_t extent = 0;
+  int64_t stride = 0;
+  int64_t start = 0;
+  int64_t step = 0;
 };
 
-[[gnu::noinline]] int64_t counted_from_end(int64_t index, int64_t extent) {
-  return checked_index(index, extent);
-}
-
-/// Checks the indices, and adds their steps to the offsets or, if not `Adds`, to start + i * step.
-template <bool Adds>
-void resolve(IndexLine line, int64_t start, int64_t step, std::span<int64_t> offsets) {
-#pragma GCC unroll 4
-  for (int64_t& offset : offsets) {
+/// Checks each index, and calls visit(i, offset).
+template <class Visit>
+void for_each_offset(IndexLine line, const Visit visit) {
+  for (int64_t i = 0; i < line.count;
+       ++i, line.indices += line.index_step, line.start += line.step) {
     int64_t index = *line.indices;
     if (static_cast<uint64_t>(index) >= static_cast<uint64_t>(line.extent)) [[unlikely]]
-      index = counted_from_end(index, line.extent);
-    offset = (Adds ? offset : start) + index * line.stride;
-    line.indices += line.step;
-    start += step;
+      index = checked_index(index, line.extent);
+    visit(i, line.start + index * line.stride);
   }
+}
+
+[[gnu::noinline]] void store_offsets(const IndexLine& line, int64_t* offsets) {
+  for_each_offset(line, [offsets](int64_t i, int64_t offset) { offsets[i] = offset; });
 }
 
 /// A call of memcpy() takes several times as long as a short run does.
@@ -92,7 +93,9 @@ void gather_slices(const AxisSplit& split, int64_t count, const Frame& frame) {
     OffsetBlock block;
     for (int64_t first = slices.begin; first < slices.end; first += std::ssize(block)) {
       const std::span offsets(block.data(), std::min(std::ssize(block), slices.end - first));
-      resolve<false>({frame.in<int64_t>(1) + first, 1, split.length, split.inner}, 0, 0, offsets);
+      store_offsets(
+          {frame.in<int64_t>(1) + first, 1, std::ssize(offsets), split.length, split.inner},
+          block.data());
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         read_runs(frame.in<T>(0) + row * split.length * split.inner, offsets, split.inner,
                   frame.out<T>(0) + (row * count + first) * split.inner);
@@ -129,18 +132,38 @@ class Runs {
   /// The runs, if there are none to locate.
   std::span<const IndexRange> known() const { return known_; }
 
+  /// Whether each run is one element, and each tuple one index.
+  bool picks_elements() const { return length_ == 1 && extents_.rank() == 1; }
+
+  /// Calls visit(the first run's number, the tuples' first entries) for each line of these runs.
+  void for_each_line(const int64_t* indices, IndexRange runs,
+                     FunctionRef<void(int64_t, const IndexLine&)> visit) const {
+    const StridedLoop::Axis axis = starts_.axis(0);
+    const int64_t end = ceil_div(runs.end, axis.extent);
+    starts_.for_each(1, runs.begin / axis.extent, end, [&](const StridedLoop::Offsets& at) {
+      const int64_t skipped = std::max<int64_t>(runs.begin - at[0], 0);
+      visit(at[0] + skipped, {.indices = indices + at[2] + skipped * axis.strides[2],
+                              .index_step = axis.strides[2],
+                              .count = std::min(axis.extent, runs.end - at[0]) - skipped,
+                              .extent = extents_[0],
+                              .stride = strides_[0],
+                              .start = at[1] + skipped * axis.strides[1],
+                              .step = axis.strides[1]});
+    });
+  }
+
   /// Checks the indices of the runs from `first` on, and gives their offsets in x.
   void locate(const int64_t* indices, int64_t first, std::span<int64_t> offsets) const {
-    const StridedLoop::Axis line = starts_.axis(0);
-    const int64_t end = first + std::ssize(offsets);
-    starts_.for_each(1, first / line.extent, ceil_div(end, line.extent), [&](const auto& at) {
-      const int64_t skipped = std::max<int64_t>(first - at[0], 0);
-      const std::span part =
-          offsets.subspan(at[0] + skipped - first, std::min(line.extent, end - at[0]) - skipped);
-      const int64_t* tuples = indices + at[2] + skipped * line.strides[2];
-      locate_line(tuples, line.strides[2], at[1] + skipped * line.strides[1], line.strides[1],
-                  part);
-    });
+    for_each_line(indices, {first, first + std::ssize(offsets)},
+                  [&](int64_t run, const IndexLine& line) {
+                    int64_t* sums = &offsets[run - first];
+                    store_offsets(line, sums);
+                    for (int j = 1; j < extents_.rank(); ++j) {
+                      for_each_offset(
+                          {line.indices + j, line.index_step, line.count, extents_[j], strides_[j]},
+                          [sums](int64_t i, int64_t offset) { sums[i] += offset; });
+                    }
+                  });
   }
 
  private:
@@ -153,17 +176,6 @@ class Runs {
     if (has_contiguous_rows(picks)) starts.shape[starts.shape.rank() - 1] = 1;
     return {Layout::dense(starts), Layout{starts, picks.x_strides},
             Layout{starts, picks.tuple_strides}};
-  }
-
-  void locate_line(const int64_t* tuples, int64_t tuple_step, int64_t start, int64_t step,
-                   std::span<int64_t> offsets) const {
-    if (extents_.rank() == 0) {
-      for (int64_t& offset : offsets) offset = std::exchange(start, start + step);
-      return;
-    }
-    resolve<false>({tuples, tuple_step, extents_[0], strides_[0]}, start, step, offsets);
-    for (int j = 1; j < extents_.rank(); ++j)
-      resolve<true>({tuples + j, tuple_step, extents_[j], strides_[j]}, 0, 0, offsets);
   }
 
   int64_t length_;
@@ -180,8 +192,17 @@ void gather_runs(const Runs& runs, const Frame& frame) {
   T* y = frame.out<T>(0);
   for (const IndexRange& run : runs.known())
     copy_run(frame.in<T>(0) + run.begin, run.size(), std::exchange(y, y + run.size()));
+  if (runs.count() == 0) return;
   const int64_t grain = ceil_div(kPickedPerTask, runs.length());
   frame.pool->parallel_ranges(runs.count(), grain, [&](int64_t begin, int64_t end) {
+    if (runs.picks_elements()) {
+      return runs.for_each_line(
+          frame.in<int64_t>(1), {begin, end}, [&](int64_t run, const IndexLine& line) {
+            for_each_offset(line, [x = frame.in<T>(0), to = y + run](int64_t i, int64_t offset) {
+              to[i] = x[offset];
+            });
+          });
+    }
     OffsetBlock block;
     for (; begin < end; begin += std::ssize(block)) {
       const std::span offsets(block.data(), std::min(std::ssize(block), end - begin));
@@ -212,15 +233,23 @@ const T* write_run(const MicroKernels& micro, Combine combine, const T* updates,
   return updates + length;
 }
 
-/// All indices are checked before any element moves, since y may be a state.
 template <class T>
 void scatter_runs(const MicroKernels& micro, const Runs& runs, Combine combine, int64_t size,
                   const Frame& frame) {
-  const std::span offsets(reinterpret_cast<int64_t*>(frame.scratch), runs.count());
-  if (!offsets.empty()) runs.locate(frame.in<int64_t>(1), 0, offsets);
   const T* update = frame.in<T>(2);
   T* y = frame.out<T>(0);
-  if (y != frame.inputs[0]) std::copy_n(frame.in<T>(0), size, y);
+  const bool is_in_place = y == frame.inputs[0];
+  if (!is_in_place) std::copy_n(frame.in<T>(0), size, y);
+  if (!is_in_place && runs.count() > 0 && runs.picks_elements() && combine == Combine::replace) {
+    return runs.for_each_line(
+        frame.in<int64_t>(1), {0, runs.count()}, [&](int64_t run, const IndexLine& line) {
+          for_each_offset(
+              line, [y, from = update + run](int64_t i, int64_t offset) { y[offset] = from[i]; });
+        });
+  }
+  // All indices are checked before any element moves, since y may be a state.
+  const std::span offsets(reinterpret_cast<int64_t*>(frame.scratch), runs.count());
+  if (!offsets.empty()) runs.locate(frame.in<int64_t>(1), 0, offsets);
   if (runs.length() == 1 && combine == Combine::replace) {
     for (const int64_t offset : offsets) y[offset] = *update++;
   } else if (runs.length() == 1 && combine == Combine::add) {
@@ -246,6 +275,7 @@ Kernel TunedKernels::gather(const Picks& picks) const {
             "gather"};
   }
   require_element_gather_user();
+  if (picks.indexed_extents.rank() == 0) return ReferenceKernels::gather(picks);
   const auto run = visit_element_size(picks.type.dtype, []<class T>() { return &gather_runs<T>; });
   const auto runs = std::make_shared<const Runs>(picks);
   return {[=](const Frame& frame) { run(*runs, frame); }, "gather"};
@@ -253,6 +283,7 @@ Kernel TunedKernels::gather(const Picks& picks) const {
 
 Kernel TunedKernels::scatter(const ScatterProblem& p) const {
   require_scatter_user();
+  if (p.picks.indexed_extents.rank() == 0) return ReferenceKernels::scatter(p);
   const auto write =
       visit_scatter_type(p.picks.type.dtype, []<class T>() { return &scatter_runs<T>; });
   const auto runs = std::make_shared<const Runs>(p.picks);
