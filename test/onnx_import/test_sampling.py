@@ -67,6 +67,23 @@ def test_halved_bytes_are_means_rounded_to_even(axes):
     check_node("Resize", [x, None, scales], mode="linear", expected=[means.round().astype("u1")])
 
 
+@pytest.mark.parametrize("mode", ["nearest", "linear", "cubic"])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "a = Cast<to = 1>(x)  b = Transpose<perm = [0, 3, 1, 2]>(a)",
+        "a = Transpose<perm = [0, 3, 1, 2]>(x)  b = Cast<to = 1>(a)",
+    ],
+)
+def test_a_picture_of_bytes_that_is_cast_and_then_resized(steps, mode):
+    r = Random()
+    resize = f'y = Resize<mode = "{mode}">(b, , , sizes)'
+    text = f"g (uint8[1, H, W, 3] x) => (float[] y) {{ {steps}  {resize} }}"
+    sides = [(32, 64), (24, 40), (48, 24), (16, 72), (4, 4), (8, 20), (20, 8), (8, 8), (40, 40)]
+    pictures = ({"x": r.full_range(np.uint8, 1, *side, 3)} for side in sides)
+    check_model(with_weights(text, sizes=[1, 3, 8, 8]), *pictures, atol=1e-4)
+
+
 @pytest.mark.parametrize("time_axis", [0, 1])
 @pytest.mark.parametrize("rest", [(), (5,), (2, 9)])
 def test_reversed_sequences(time_axis, rest):
