@@ -77,7 +77,6 @@ class ThreadPool::Team {
   ~Team() {
     stopping_ = true;
     helpers_ = kMaxThreads;
-    end_rests();
     open_job();
     for (Worker& worker : workers_) {
       if (worker.thread.joinable()) worker.thread.join();
@@ -123,14 +122,11 @@ class ThreadPool::Team {
     denormals_ = platform::denormals();
     caller_core_.store(steal ? platform::current_core() : -1, std::memory_order_relaxed);
     open_job();
-    if (!steal) end_rests();
     const Clock::time_point start = Clock::now();
     const int64_t done = work(caller());
     while (!steal && !std::all_of(shares_.begin(), shares_.end(), is_taken))
       std::this_thread::yield();
-    const Clock::time_point end = Clock::now();
-    closed_at_.store(end, std::memory_order_relaxed);
-    task_time_.store((end - start) / std::max<int64_t>(done, 1), std::memory_order_relaxed);
+    note_finish(start, Clock::now(), done);
     // A worker that has not joined by now is not waited for: it may be asleep, or have no core.
     if ((state_.fetch_and(~kOpen) & kJoinedMask) != 0) wait_for_workers();
     if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
@@ -174,11 +170,6 @@ class ThreadPool::Team {
       const std::lock_guard lock(mutex_);
       wake_.notify_all();
     }
-  }
-
-  void end_rests() {
-    const std::lock_guard lock(mutex_);
-    rested_.notify_all();
   }
 
   /// A worker that loses its core in the middle of a task would keep everyone waiting for another
@@ -228,16 +219,24 @@ class ThreadPool::Team {
     return 0;
   }
 
-  /// Works in the job that the worker has joined, and leaves it. Returns the time that this saved.
+  void note_finish(Clock::time_point start, Clock::time_point end, int64_t tasks) {
+    last_finish_.store(end, std::memory_order_relaxed);
+    task_time_.store((end - start) / std::max<int64_t>(tasks, 1), std::memory_order_relaxed);
+  }
+
+  /// Works in the job that the worker has joined, and leaves it. Returns the time that this saved:
+  /// for the last to finish, what another would have taken over its tasks, less the wait for it.
   Clock::duration help(int thread) {
     platform::set_denormals(denormals_);
     const Clock::time_point start = Clock::now();
     const int64_t done = work(thread);
     const Clock::time_point end = Clock::now();
     Clock::duration saved = end - start;
-    if (steal_ && (state_.load() & kOpen) == 0) {
-      const Clock::duration late = std::max(end - closed_at_.load(), {});
-      saved = done * task_time_.load() - late;
+    const bool is_last = (state_.load() & (kOpen | kJoinedMask)) == 1;
+    if (steal_ && is_last) {
+      saved = done * task_time_.load() - std::max(end - last_finish_.load(), {});
+    } else if (done > 0) {
+      note_finish(start, end, done);
     }
     workers_[thread].is_in_job = false;
     state_.fetch_sub(1);
@@ -248,10 +247,11 @@ class ThreadPool::Team {
     return saved;
   }
 
-  /// on_each_thread() needs every worker, and so does the destructor.
-  void rest(Clock::duration time) {
-    std::unique_lock lock(mutex_);
-    rested_.wait_for(lock, time, [&] { return helpers_ >= std::ssize(shares_); });
+  /// In naps, because on_each_thread() and the destructor need every worker.
+  void rest(Clock::duration time) const {
+    constexpr Clock::duration kNap = 2ms;
+    for (; time > 0ms && helpers_ < std::ssize(shares_); time -= kNap)
+      std::this_thread::sleep_for(std::min(time, kNap));
   }
 
   /// On the caller's core a worker only takes its time. False if it is there, and must stay.
@@ -283,8 +283,7 @@ class ThreadPool::Team {
       // The job that the destructor opens has no task.
       if (stopping_) return;
       workers_[thread].is_in_job = true;
-      const Clock::duration pause = usefulness.add(help(thread));
-      if (pause > Clock::duration::zero()) rest(pause);
+      rest(usefulness.add(help(thread)));
       if (!step_aside(thread)) rest(kSpinTime);
     }
   }
@@ -293,8 +292,8 @@ class ThreadPool::Team {
   alignas(64) std::atomic<uint64_t> state_ = 0;
   Task task_ = kNoTask;
   Budget* budget_ = nullptr;
-  /// When the caller ran out of tasks, and how long each of its own took.
-  std::atomic<Clock::time_point> closed_at_;
+  /// When a thread last ran out of tasks, and how long each of its own had taken.
+  std::atomic<Clock::time_point> last_finish_;
   std::atomic<Clock::duration> task_time_;
   std::atomic<int> helpers_ = 0;
   std::atomic<int> caller_core_ = -1;
@@ -308,7 +307,6 @@ class ThreadPool::Team {
   alignas(64) std::exception_ptr error_;
   std::mutex mutex_;
   std::condition_variable wake_;
-  std::condition_variable rested_;
   std::condition_variable left_;
   int fork_count_ = platform::fork_count();
 };
