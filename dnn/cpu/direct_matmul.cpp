@@ -61,9 +61,10 @@ bool prefers_dots(const MatMulProblem& p, int64_t rows, int64_t lanes, bool tile
 /// b.
 bool is_better_unpacked(const MatMulProblem& p, int64_t rows) {
   constexpr int64_t kShallow = 8;
+  const bool has_many_short_panels = p.k() <= kShallow && p.n() * 4 >= kLongRowBytes;
   const bool is_batch = p.constant_b.size() > p.k() * p.n();
   return (p.n() == 1 || p.b.strides.back() == 1) &&
-         (p.k() <= kShallow || (is_batch && rows <= 2 * kMostStreamedRows));
+         (has_many_short_panels || (is_batch && rows <= 2 * kMostStreamedRows));
 }
 
 template <class Word>

@@ -19,7 +19,7 @@ std::string_view algorithm_for(AlgorithmPolicy policy, const char* variable) {
 TEST_CASE("OpenBLAS is used when it is asked for or has won a timing, and refused if absent") {
   using enum AlgorithmPolicy;
   if (cpu_kernels().name() == "reference") return;
-  CHECK(algorithm_for(estimate, "") == "gemm");
+  CHECK(algorithm_for(estimate, "") == "direct");
   CHECK_THROWS_WITH(algorithm_for(estimate, "other"), Catch::Contains("has only: wrenlite"));
   if (!cpu::has_openblas()) {
     CHECK_THROWS_WITH(algorithm_for(estimate, "openblas"), Catch::EndsWith("has only: wrenlite"));
@@ -34,8 +34,8 @@ TEST_CASE("OpenBLAS is used when it is asked for or has won a timing, and refuse
   CHECK(cache.find(problem) == (has_won ? "openblas" : "wrenlite"));
   cache.insert(problem, "openblas");
   CHECK(algorithm_for(recall_or_estimate, "") == "openblas");
-  CHECK(algorithm_for(recall_or_estimate, "wrenlite") == "gemm");
-  CHECK(algorithm_for(estimate, "") == "gemm");
+  CHECK(algorithm_for(recall_or_estimate, "wrenlite") == "direct");
+  CHECK(algorithm_for(estimate, "") == "direct");
 }
 
 }  // namespace
