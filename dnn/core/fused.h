@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "dnn/core/matmul.h"
+#include "dnn/core/memory_pool.h"
 #include "dnn/core/window.h"
 
 /// Problems that do the work of several, so that what passes between those stays in the cache.
@@ -36,8 +37,8 @@ struct ChainStep {
 struct ElementwiseChainProblem {
   static constexpr size_t kMaxInputs = 3;
 
-  std::vector<ChainStep> steps;
-  std::vector<Layout> inputs;
+  PooledVector<ChainStep> steps;
+  PooledVector<Layout> inputs;
   Layout y;
 };
 

@@ -9,6 +9,8 @@ namespace {
 
 /// Rows shorter than this are faster when joined, at the price of a copy.
 constexpr int64_t kLeastRowLength = 32;
+/// The operands that are copied share this.
+constexpr int64_t kBufferBytes = 2 * kBlockBytes;
 
 /// Whether an operand's elements lie one after the other along the axes up to `last`, or, with a
 /// `step` of 0, are all the same.
@@ -38,7 +40,11 @@ BlockWalk::BlockWalk(const MicroKernels& micro, const Layout& y, std::span<const
       operand_count_(inputs.size() + 1) {
   const StridedLoop loop = blocks_;
   if (loop.count(0) == 0) return;
-  const int64_t capacity = kBlockBytes / widest_bytes;
+  int scattered = 0;
+  for (size_t i = 0; i < operand_count_; ++i)
+    scattered += !has_even_steps(loop, i, loop.rank() - 1, 1);
+  const int64_t buffer_bytes = kBufferBytes / (scattered > 2 ? StridedLoop::kMaxOperands : 2);
+  const int64_t capacity = buffer_bytes / widest_bytes;
   const bool may_keep_rows = form == Form::rows && loop.axis(0).extent >= kLeastRowLength;
 
   // A block takes in another axis if that is free, or if it would otherwise be short.
@@ -60,7 +66,7 @@ BlockWalk::BlockWalk(const MicroKernels& micro, const Layout& y, std::span<const
   last_count_ = last_positions * inner;
   if (may_keep_rows && cut == 1) row_length_ = inner;
 
-  for (size_t i = 0; i < operand_count_; ++i) {
+  for (size_t i = 0, buffers = 0; i < operand_count_; ++i) {
     const DType dtype = i == 0 ? y.dtype : inputs[i - 1].dtype;
     const int row_axes = row_length_ > 0 ? 0 : cut;
     Operand& operand = operands_[i];
@@ -68,6 +74,7 @@ BlockWalk::BlockWalk(const MicroKernels& micro, const Layout& y, std::span<const
                form == Form::rows && i > 0 && has_even_steps(loop, i, row_axes, 0)};
     if (operand.is_repeated || has_even_steps(loop, i, row_axes, 1)) continue;
     operand.pitch = row_length_;
+    operand.buffer_offset = static_cast<int>(buffers++ * buffer_bytes);
     operand.copy = static_cast<int>(copies_.size());
     for (const int64_t count : {positions, last_positions}) {
       const Layout strided = block_layout(loop, i, dtype, cut, count);
@@ -93,7 +100,7 @@ void BlockWalk::run(const Frame& frame, FunctionRef<void(const Block&)> compute)
 
 void BlockWalk::run_blocks(const Frame& frame, FunctionRef<void(const Block&)> compute,
                            int64_t begin, int64_t end) const {
-  std::array<BlockBuffer, StridedLoop::kMaxOperands> buffers;
+  alignas(kBufferAlignment) std::byte buffers[kBufferBytes];
   // A broadcast operand is often the same from block to block.
   std::array<const std::byte*, StridedLoop::kMaxOperands> buffered{};
   const int64_t per_line = blocks_.axis(0).extent;
@@ -110,7 +117,7 @@ void BlockWalk::run_blocks(const Frame& frame, FunctionRef<void(const Block&)> c
     };
     const auto view = [&](size_t i, std::byte* memory) -> Block::Operand {
       const Operand& operand = operands_[i];
-      return {operand.copy == kNoCopy ? memory : buffers[i].bytes, operand.pitch,
+      return {operand.copy == kNoCopy ? memory : buffers + operand.buffer_offset, operand.pitch,
               operand.is_repeated};
     };
 
@@ -122,11 +129,11 @@ void BlockWalk::run_blocks(const Frame& frame, FunctionRef<void(const Block&)> c
       std::byte* const x = place(i, frame.inputs[i - 1]);
       block.inputs[i - 1] = view(i, x);
       if (operands_[i].copy == kNoCopy || buffered[i] == x) continue;
-      copies_[operands_[i].copy + is_short](x, buffers[i].bytes);
+      copies_[operands_[i].copy + is_short](x, block.inputs[i - 1].data);
       buffered[i] = is_short ? nullptr : x;
     }
     compute(block);
-    if (operands_[0].copy != kNoCopy) copies_[operands_[0].copy + is_short](buffers[0].bytes, y);
+    if (operands_[0].copy != kNoCopy) copies_[operands_[0].copy + is_short](block.y.data, y);
   });
 }
 

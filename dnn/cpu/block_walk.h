@@ -1,19 +1,14 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "dnn/core/kernel.h"
 #include "dnn/cpu/strided_copy.h"
 
 namespace wrenlite::dnn::cpu {
 
-/// A few blocks stay in the first-level cache.
+/// A few blocks stay in the first-level cache, and fit on a small stack.
 inline constexpr int64_t kBlockBytes = 8 << 10;
-
-struct alignas(kBufferAlignment) BlockBuffer {
-  std::byte bytes[kBlockBytes];
-};
 
 /// Cuts element-wise work into blocks, and hands them to the inner loops as arrays, whatever the
 /// layouts are. An operand that is strided or broadcast is copied through a buffer, so that short
@@ -38,9 +33,13 @@ class BlockWalk {
     int64_t columns = 0;
   };
 
-  /// The inputs broadcast to y. A BlockBuffer holds a block of elements of `widest_bytes`.
-  BlockWalk(const MicroKernels& micro, const Layout& y, std::span<const Layout> inputs,
-            int64_t widest_bytes, Form form);
+  /// The inputs broadcast to y. A block has at most kBlockBytes / `widest_bytes` elements.
+  [[gnu::cold]] BlockWalk(const MicroKernels& micro, const Layout& y,
+                          std::span<const Layout> inputs, int64_t widest_bytes, Form form);
+
+  /// The sizes of the elements.
+  int64_t result_bytes() const { return operands_[0].element_bytes; }
+  int64_t input_bytes(size_t index) const { return operands_[index + 1].element_bytes; }
 
   /// Calls compute(block) for each block, on the frame's threads.
   void run(const Frame& frame, FunctionRef<void(const Block&)> compute) const;
@@ -55,6 +54,7 @@ class BlockWalk {
     bool is_repeated = false;
     /// An index into copies_ for a whole block. The next is for a last block that is shorter.
     int copy = kNoCopy;
+    int buffer_offset = 0;
   };
 
   void run_blocks(const Frame& frame, FunctionRef<void(const Block&)> compute, int64_t begin,
@@ -64,7 +64,7 @@ class BlockWalk {
   StridedLoop blocks_;
   size_t operand_count_;
   std::array<Operand, StridedLoop::kMaxOperands> operands_;
-  std::vector<StridedCopy> copies_;
+  PooledVector<StridedCopy> copies_;
   /// The elements in a whole block and in the last one, and those in a row if there are several.
   int64_t whole_count_ = 0;
   int64_t last_count_ = 0;

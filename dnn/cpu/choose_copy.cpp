@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstdlib>
 #include <utility>
 
 #include "dnn/core/selection.h"
@@ -19,6 +20,8 @@ constexpr int64_t kShuffledBytes = 16;
 /// An axis of this extent is worth a call of an inner loop.
 constexpr int64_t kLongAxis = 16;
 constexpr int64_t kMaxPieces = 64;
+/// A transpose is fastest when it writes long runs.
+constexpr int64_t kCrossingWidth = 256;
 
 /// Covers the source offsets of one vector's lanes with vectors that end by `end`.
 bool pick_sources(Shuffle& shuffle, std::span<const int64_t> offsets, int64_t end) {
@@ -69,6 +72,11 @@ StridedCopy::Axis StridedCopy::take(Axes& axes, size_t index) {
   return axis;
 }
 
+/// The index of the axis along which chunks lie side by side in x, or the number of axes.
+size_t StridedCopy::contiguous_in_x(const Axes& axes) const {
+  return std::ranges::find(axes, chunk_, &Axis::x) - axes.begin();
+}
+
 /// Takes the tiles' axes out of `axes`.
 void StridedCopy::choose_method(Axes& axes, int64_t element_bytes) {
   const ElementLoops& loops = *micro_->elements;
@@ -88,10 +96,10 @@ void StridedCopy::choose_method(Axes& axes, int64_t element_bytes) {
     return;
   }
 
-  size_t crossing = 1;
-  while (crossing < axes.size() && axes[crossing].x != chunk_) ++crossing;
-  const int64_t side =
-      fills_lanes && crossing < axes.size() ? std::min(axes[0].extent, axes[crossing].extent) : 0;
+  const size_t crossing = contiguous_in_x(axes);
+  const int64_t side = fills_lanes && crossing > 0 && crossing < axes.size()
+                           ? std::min(axes[0].extent, axes[crossing].extent)
+                           : 0;
   const bool can_transpose = loops.transpose != nullptr
                                  ? side * chunk_ >= kShuffledBytes
                                  : side > 0 && chunk_ == element_bytes && chunk_ == sizeof(float);
@@ -120,7 +128,9 @@ void StridedCopy::choose_lines(Axes& axes, int64_t element_bytes) {
   while (!axes.empty() && axes[0].extent < kLongAxis / 2 &&
          std::ssize(pieces_) * axes[0].extent <= kMaxPieces / 2)
     unroll(take(axes, 0));
-  rows_ = take(axes, 0);
+  const size_t crossing = contiguous_in_x(axes);
+  const bool skips_lines = std::abs(columns_.x) >= kMaxVectorBytes && crossing < axes.size();
+  rows_ = take(axes, skips_lines ? crossing : 0);
 }
 
 void StridedCopy::unroll(const Axis& axis) {
@@ -149,7 +159,7 @@ bool StridedCopy::choose_shuffles(int64_t element_bytes) {
     if (pieces_[i].y != static_cast<int64_t>(i) * chunk_) return false;
   }
 
-  std::vector<int64_t> offsets(period * columns_.y / lane_bytes);
+  PooledVector<int64_t> offsets(period * columns_.y / lane_bytes);
   int64_t* next = offsets.data();
   for (int64_t column = 0; column < period; ++column) {
     for (const Piece& piece : pieces_) {
@@ -158,7 +168,7 @@ bool StridedCopy::choose_shuffles(int64_t element_bytes) {
     }
   }
   const int64_t end = *std::max_element(offsets.begin(), offsets.end()) + lane_bytes;
-  std::vector<Piece> vectors(offsets.size() / lanes);
+  PooledVector<Piece> vectors(offsets.size() / lanes);
   for (int64_t i = 0; Piece & vector : vectors) {
     vector.y = i * lane_bytes;
     vector.shuffle = {.lane_bytes = static_cast<int>(lane_bytes),
@@ -176,14 +186,17 @@ void StridedCopy::cut_into_tiles(const Axes& outer, int64_t total_bytes) {
   const int64_t area = std::max<int64_t>(kTileBytes / (chunk_ * pieces_.size()), kLongAxis);
   // Whole cache lines, and enough columns for any inner loop.
   const auto whole_lines = [](int64_t count) { return round_up(count, kMaxVectorBytes); };
-  width_ = whole_lines(method_ == Method::transpose ? ceil_div(area, rows_.extent) : area);
+  // Where x is contiguous down the rows, a tile must be high enough to use up its cache lines.
+  const bool crosses = method_ == Method::transpose ||
+                       (rows_.x == chunk_ && std::abs(columns_.x) >= kMaxVectorBytes);
+  width_ = whole_lines(crosses ? std::max(ceil_div(area, rows_.extent), kCrossingWidth) : area);
   height_ = ceil_div(area, std::min(width_, columns_.extent));
-  if (method_ == Method::transpose) height_ = whole_lines(height_);
+  if (crosses) height_ = whole_lines(height_);
 
   const auto tiles_along = [](const Axis& axis, int64_t size) {
     return std::max<int64_t>(axis.extent / size, 1);
   };
-  std::vector<StridedLoop::Axis> loop(outer.size() + 2);
+  PooledVector<StridedLoop::Axis> loop(outer.size() + 2);
   loop[0] = {tiles_along(columns_, width_), {width_ * columns_.y, width_ * columns_.x, width_, 0}};
   loop[1] = {tiles_along(rows_, height_), {height_ * rows_.y, height_ * rows_.x, 0, height_}};
   for (size_t i = 0; i < outer.size(); ++i)

@@ -35,7 +35,7 @@ Kernel TunedKernels::concat(const ConcatProblem& p) const {
   if (!p.y.is_dense(order)) return concat_by_copies(*this, p);
   const AxisSplit split = p.y.split_in_memory(p.axis);
   const int64_t step = split.inner * element_bytes(p.y.dtype);
-  std::vector<int64_t> runs(p.parts.size());
+  PooledVector<int64_t> runs(p.parts.size());
   for (size_t i = 0; i < runs.size(); ++i) {
     runs[i] = p.parts[i].shape[p.axis] * step;
     if (runs[i] > 0 &&

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <optional>
-
+#include "dnn/core/ties.h"
 #include "dnn/cpu/micro_kernels.h"
 
 namespace wrenlite::dnn::cpu {
@@ -50,12 +49,15 @@ struct ElementLoops {
 
   /// Loops over arrays, for what loop_type() and has_cast_loop() admit. They round `count` up to
   /// whole vectors, and the arrays must have room for that.
-  void (*unary)(UnaryFunction function, DType dtype, const void* x, void* y, int64_t count);
+  void (*unary)(const Activation& activation, DType dtype, const void* x, void* y, int64_t count);
   void (*binary)(BinaryFunction function, DType dtype, const void* a, const void* b, void* y,
                  int64_t count);
   void (*select)(int64_t element_bytes, const void* condition, const void* a, const void* b,
                  void* y, int64_t count);
   void (*cast)(DType from, DType to, const void* x, void* y, int64_t count);
+  /// y = round(x / scale) + zero point, with minus infinity for NaN.
+  void (*round_to_steps)(Ties ties, const float* x, const float* scale, const float* zero_point,
+                         float* y, int64_t count);
 
   /// The columns are bytes, at least kMaxVectorBytes of them.
   void (*copy_rows)(const MoveArgs& args);
@@ -70,25 +72,19 @@ struct ElementLoops {
 
 constexpr bool is_signed_integer(DType dtype) { return dtype >= DType::i8 && dtype <= DType::i64; }
 
-/// The type in which ElementLoops::binary computes this function of `dtype`, if it does.
-constexpr std::optional<DType> loop_type(BinaryFunction function, DType dtype) {
+/// The type in which functions of one `dtype` are computed.
+constexpr DType loop_type(DType dtype) {
+  return is_float(dtype) && dtype != DType::f64 ? DType::f32 : dtype;
+}
+
+/// The type in which this function of `dtype` is computed.
+constexpr DType loop_type(BinaryFunction function, DType dtype) {
   using enum BinaryFunction;
-  if (dtype == DType::f64) {
-    const bool is_rare = (function >= floor_div && function <= pow) || function == atan2;
-    return is_rare ? std::nullopt : std::optional(dtype);
-  }
-  if (is_float(dtype)) return DType::f32;
-  if (dtype == DType::i64 || dtype == DType::u64) return dtype;
+  if (is_float(dtype) || dtype == DType::i64 || dtype == DType::u64) return loop_type(dtype);
   if ((function >= div && function <= pow) || function == prelu) return DType::i64;
   if (function == shift_left || function == shift_right)
     return is_signed_integer(dtype) ? DType::i32 : DType::u32;
   return dtype;
-}
-
-/// The same for ElementLoops::unary.
-constexpr std::optional<DType> loop_type(UnaryFunction function, DType dtype) {
-  if (dtype == DType::f64 && function > UnaryFunction::reciprocal) return std::nullopt;
-  return is_float(dtype) && dtype != DType::f64 ? DType::f32 : dtype;
 }
 
 /// Whether ElementLoops::cast converts in one step. It takes bool as uint8, and float16 not at all.

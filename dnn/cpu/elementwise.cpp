@@ -11,7 +11,7 @@ namespace wrenlite::dnn::cpu {
 namespace {
 
 /// Takes one block through all the steps.
-void run_chain(const MicroKernels& micro, const std::vector<ChainStep>& steps,
+void run_chain(const MicroKernels& micro, const PooledVector<ChainStep>& steps,
                const BlockWalk::Block& block) {
   alignas(kBufferAlignment) std::array<float, kBlockBytes / sizeof(float)> running;
   const auto input = [&](size_t index) -> BinarySource {

@@ -1,7 +1,9 @@
 #include "dnn/core/selection.h"
+#include "dnn/cpu/element_users.h"
 #include "dnn/cpu/quantized_kernels.h"
 #include "dnn/cpu/quantized_loops.h"
 #include "dnn/cpu/rectangles.h"
+#include "dnn/cpu/typed_elementwise.h"
 #include "dnn/reference/rounding.h"
 
 namespace wrenlite::dnn::cpu {
@@ -77,7 +79,10 @@ Kernel TunedQuantizedKernels::byte_range(const ByteRangeProblem& p) const {
 Kernel TunedQuantizedKernels::quantize(const QuantizeProblem& p) const {
   require_selected<"feature", "integers">();
   const StridedLoop loop{p.y, p.x};
-  if (!has_vector_loop(p, loop)) return ReferenceQuantizedKernels::quantize(p);
+  if (!has_vector_loop(p, loop)) {
+    Kernel typed = kHasTypedLoops ? typed_quantize(micro_, p) : Kernel();
+    return typed.run ? std::move(typed) : ReferenceQuantizedKernels::quantize(p);
+  }
   const auto run = [loop, dtype = p.y.dtype, ties = p.ties,
                     &loops = *micro_.quantized](const Frame& frame) {
     const Rounding rounding = Rounding::saturating(dtype, byte_at(dtype, frame.inputs[2]), ties);
@@ -92,7 +97,10 @@ Kernel TunedQuantizedKernels::quantize(const QuantizeProblem& p) const {
 Kernel TunedQuantizedKernels::dequantize(const QuantizeProblem& p) const {
   require_selected<"feature", "integers">();
   const StridedLoop loop{p.y, p.x};
-  if (!has_vector_loop(p, loop)) return ReferenceQuantizedKernels::dequantize(p);
+  if (!has_vector_loop(p, loop)) {
+    Kernel typed = kHasTypedLoops ? typed_dequantize(micro_, p) : Kernel();
+    return typed.run ? std::move(typed) : ReferenceQuantizedKernels::dequantize(p);
+  }
   const auto run = [loop, dtype = p.x.dtype, &loops = *micro_.quantized](const Frame& frame) {
     const Encoding encoding{dtype, byte_at(dtype, frame.inputs[2]), *frame.in<float>(1)};
     for_each_rectangle(loop, *frame.pool, [&](const Offsets& at, int64_t rows, int64_t columns) {

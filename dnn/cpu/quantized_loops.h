@@ -80,8 +80,6 @@ struct QuantizedLoops {
   void (*lookup)(const uint8_t* table, ByteSource x, ByteTarget y, int64_t rows, int64_t columns);
   /// y = max(x, y)
   void (*raise_to)(bool is_signed, ByteSource x, ByteTarget y, int64_t rows, int64_t columns);
-  /// Dense y {columns, rows} from x {rows, columns}, for 2 to 4 rows.
-  void (*transpose_planes)(ByteSource x, uint8_t* y, int64_t rows, int64_t columns);
 };
 
 }  // namespace wrenlite::dnn::cpu

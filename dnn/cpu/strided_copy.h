@@ -1,8 +1,8 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
+#include "dnn/core/memory_pool.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/core/thread_pool.h"
 #include "dnn/cpu/element_loops.h"
@@ -17,7 +17,7 @@ inline constexpr int64_t kTilesPerCheckpoint = 64;
 class StridedCopy {
  public:
   /// x broadcasts to y.
-  StridedCopy(const MicroKernels& micro, const Layout& x, const Layout& y);
+  [[gnu::cold]] StridedCopy(const MicroKernels& micro, const Layout& x, const Layout& y);
 
   std::string_view algorithm() const;
   void operator()(const void* x, void* y) const { move_tiles(x, y, 0, tile_count_); }
@@ -32,7 +32,7 @@ class StridedCopy {
     int64_t y = 0;
     int64_t x = 0;
   };
-  using Axes = std::vector<Axis>;
+  using Axes = PooledVector<Axis>;
 
   /// Short axes are unrolled into pieces, and each piece of a tile is moved in turn.
   struct Piece {
@@ -42,11 +42,12 @@ class StridedCopy {
   };
 
   static Axis take(Axes& axes, size_t index);
-  void choose_method(Axes& axes, int64_t element_bytes);
-  void choose_lines(Axes& axes, int64_t element_bytes);
-  void unroll(const Axis& axis);
-  bool choose_shuffles(int64_t element_bytes);
-  void cut_into_tiles(const Axes& outer, int64_t total_bytes);
+  size_t contiguous_in_x(const Axes& axes) const;
+  [[gnu::cold]] void choose_method(Axes& axes, int64_t element_bytes);
+  [[gnu::cold]] void choose_lines(Axes& axes, int64_t element_bytes);
+  [[gnu::cold]] void unroll(const Axis& axis);
+  [[gnu::cold]] bool choose_shuffles(int64_t element_bytes);
+  [[gnu::cold]] void cut_into_tiles(const Axes& outer, int64_t total_bytes);
   void move_tiles(const void* x, void* y, int64_t begin, int64_t end) const;
   void move_tile(const MoveArgs& tile, const Piece& piece) const;
 
@@ -56,7 +57,7 @@ class StridedCopy {
   int64_t chunk_;
   Axis columns_;
   Axis rows_;
-  std::vector<Piece> pieces_{1};
+  PooledVector<Piece> pieces_{1};
   /// The last tile along each axis takes what is left over too.
   int64_t width_ = 1;
   int64_t height_ = 1;

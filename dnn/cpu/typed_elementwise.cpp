@@ -15,7 +15,12 @@ namespace {
 /// Up to this many elements, such as a shape's, the plain loops are quicker to bind and to run.
 constexpr int64_t kFewElements = 16;
 
-/// The inputs and the result as arrays, and some buffers.
+/// For converted elements.
+struct alignas(kBufferAlignment) BlockBuffer {
+  std::byte bytes[kBlockBytes / 2];
+};
+
+/// The inputs and the result as arrays, and two buffers.
 struct Arrays {
   std::array<const void*, 3> x;
   void* y;
@@ -23,49 +28,17 @@ struct Arrays {
   BlockBuffer* spare;
 };
 
-using ArrayFunction = std::function<void(const Arrays&)>;
+struct ArrayJob {
+  void (*run)(const MicroKernels& micro, const ArrayJob& job, Arrays arrays);
+  /// The type of the operands, and the one that they are converted to.
+  DType from;
+  DType to;
+  Activation activation{};
+  BinaryFunction function{};
+  Ties ties{};
+};
 
-/// The last elements of a block go through the stack, where the loops may run past them.
-void run_on_block(const ArrayFunction& function, const BlockWalk::Block& block,
-                  std::span<const int64_t> bytes) {
-  std::array<BlockBuffer, 2> spare;
-  const int64_t rest = block.columns % kMaxVectorBytes;
-  const int64_t whole = block.columns - rest;
-  Arrays arrays{{block.inputs[0].data, block.inputs[1].data, block.inputs[2].data},
-                block.y.data,
-                whole,
-                spare.data()};
-  if (whole > 0) function(arrays);
-  if (rest == 0) return;
-
-  alignas(kBufferAlignment) std::byte ends[StridedLoop::kMaxOperands][9 * kMaxVectorBytes];
-  for (size_t i = 1; i < bytes.size(); ++i) {
-    std::memcpy(ends[i], block.inputs[i - 1].data + whole * bytes[i], rest * bytes[i]);
-    std::memset(ends[i] + rest * bytes[i], 0, kMaxVectorBytes);
-  }
-  function({{ends[1], ends[2], ends[3]}, ends[0], rest, spare.data()});
-  std::memcpy(block.y.data + whole * bytes[0], ends[0], rest * bytes[0]);
-}
-
-/// `inner` is the widest type that the function holds in its buffers.
-Kernel over_blocks(const MicroKernels& micro, const Layout& y, std::initializer_list<Layout> inputs,
-                   DType inner, ArrayFunction function) {
-  if (y.shape.product() <= kFewElements) return {};
-  std::array<int64_t, StridedLoop::kMaxOperands> bytes{element_bytes(y.dtype)};
-  for (size_t i = 1; const Layout& x : inputs) bytes[i++] = element_bytes(x.dtype);
-  const int64_t widest = std::max(std::ranges::max(bytes), element_bytes(inner));
-  return {[walk = BlockWalk(micro, y, inputs, widest, BlockWalk::Form::arrays), bytes,
-           operands = inputs.size() + 1, function = std::move(function)](const Frame& frame) {
-            walk.run(frame, [&](const BlockWalk::Block& block) {
-              run_on_block(function, block, std::span(bytes).first(operands));
-            });
-          },
-          "vector"};
-}
-
-bool can_convert(const MicroKernels& micro, DType dtype) {
-  return dtype != DType::f16 || micro.widen_halves != nullptr;
-}
+Source as_floats(const void* x) { return {static_cast<const float*>(x)}; }
 
 /// One step of a conversion. A bool becomes a uint8 of 0 or 1. Returns y.
 void* convert(const MicroKernels& micro, DType from, DType to, const void* x, void* y,
@@ -92,79 +65,148 @@ DType next_type(DType from, DType to) {
   return from == f32 ? f64 : from == u32 ? i64 : i32;
 }
 
-/// Calls compute(x, y) with the inputs converted from `outer` to `inner`, and converts y back
-/// unless it is of bools.
-template <class Compute>
-void in_type(const MicroKernels& micro, DType outer, DType inner, size_t inputs, bool gives_bools,
-             Arrays arrays, const Compute& compute) {
-  if (outer == inner) return compute(arrays.x, arrays.y);
-  for (size_t i = 0; i < inputs; ++i)
-    arrays.x[i] = convert(micro, outer, inner, arrays.x[i], arrays.spare + i, arrays.count);
-  compute(arrays.x, gives_bools ? arrays.y : arrays.spare);
-  if (!gives_bools) convert(micro, inner, outer, arrays.spare, arrays.y, arrays.count);
+void run_cast(const MicroKernels& micro, const ArrayJob& job, Arrays arrays) {
+  const void* x = arrays.x[0];
+  int step = 0;
+  for (DType type = job.from; type != job.to;) {
+    const DType next = next_type(type, job.to);
+    void* const y = next == job.to ? arrays.y : arrays.spare + step++ % 2;
+    x = convert(micro, std::exchange(type, next), next, x, y, arrays.count);
+  }
 }
 
-Source as_floats(const void* x) { return {static_cast<const float*>(x)}; }
+void run_unary(const MicroKernels& micro, const ArrayJob& job, Arrays arrays) {
+  const auto [x, y, count, spare] = arrays;
+  if (job.from == job.to) return micro.elements->unary(job.activation, job.to, x[0], y, count);
+  auto* floats = static_cast<float*>(convert(micro, job.from, job.to, x[0], spare, count));
+  micro.unary(job.activation, {floats}, {floats}, 1, count);
+  convert(micro, job.to, job.from, floats, y, count);
+}
+
+void run_binary(const MicroKernels& micro, const ArrayJob& job, Arrays arrays) {
+  auto [x, y, count, spare] = arrays;
+  const bool converts = job.from != job.to;
+  for (int i = 0; converts && i < 2; ++i)
+    x[i] = convert(micro, job.from, job.to, x[i], spare + i, count);
+  if (!converts || is_comparison(job.function))
+    return micro.elements->binary(job.function, job.to, x[0], x[1], y, count);
+  if (job.to == DType::f32) {
+    micro.binary(job.function, {as_floats(x[0])}, {as_floats(x[1])},
+                 {reinterpret_cast<float*>(spare)}, 1, count);
+  } else {
+    micro.elements->binary(job.function, job.to, x[0], x[1], spare, count);
+  }
+  convert(micro, job.to, job.from, spare, y, count);
+}
+
+void run_select(const MicroKernels& micro, const ArrayJob& job, Arrays arrays) {
+  const auto [x, y, count, spare] = arrays;
+  micro.elements->select(element_bytes(job.from), x[0], x[1], x[2], y, count);
+}
+
+void run_quantize(const MicroKernels& micro, const ArrayJob& job, Arrays arrays) {
+  const auto [x, y, count, spare] = arrays;
+  auto* steps = static_cast<float*>(convert(micro, job.from, job.to, x[2], spare, count));
+  micro.elements->round_to_steps(job.ties, as_floats(x[0]).data, as_floats(x[1]).data, steps, steps,
+                                 count);
+  convert(micro, job.to, job.from, steps, y, count);
+}
+
+void run_dequantize(const MicroKernels& micro, const ArrayJob& job, Arrays arrays) {
+  const auto [x, y, count, spare] = arrays;
+  void* const steps = convert(micro, job.from, job.to, x[0], spare, count);
+  void* const other = convert(micro, job.from, job.to, x[2], spare + 1, count);
+  micro.elements->binary(BinaryFunction::sub, job.to, steps, other, steps, count);
+  const void* floats = convert(micro, job.to, DType::f32, steps, other, count);
+  micro.binary(BinaryFunction::mul, {as_floats(floats)}, {as_floats(x[1])},
+               {static_cast<float*>(y)}, 1, count);
+}
+
+/// The last elements of a block go through the stack, where the loops may run past them.
+void run_on_block(const MicroKernels& micro, const ArrayJob& job, const BlockWalk& walk,
+                  const BlockWalk::Block& block) {
+  std::array<BlockBuffer, 2> spare;
+  const int64_t rest = block.columns % kMaxVectorBytes;
+  const int64_t whole = block.columns - rest;
+  const auto& x = block.inputs;
+  if (whole > 0)
+    job.run(micro, job, {{x[0].data, x[1].data, x[2].data}, block.y.data, whole, spare.data()});
+  if (rest == 0) return;
+
+  constexpr int64_t kRoom = (sizeof(int64_t) + 1) * kMaxVectorBytes;
+  alignas(kBufferAlignment) std::byte ends[StridedLoop::kMaxOperands][kRoom];
+  for (size_t i = 0; i < x.size() && x[i].data != nullptr; ++i) {
+    const int64_t bytes = walk.input_bytes(i);
+    std::memcpy(ends[i], x[i].data + whole * bytes, rest * bytes);
+    std::memset(ends[i] + rest * bytes, 0, kMaxVectorBytes);
+  }
+  job.run(micro, job, {{ends[0], ends[1], ends[2]}, ends[3], rest, spare.data()});
+  std::memcpy(block.y.data + whole * walk.result_bytes(), ends[3], rest * walk.result_bytes());
+}
+
+/// `buffered_bytes` is the size of the widest elements that the job holds in its buffers.
+Kernel over_blocks(const MicroKernels& micro, const ArrayJob& job, const Layout& y,
+                   std::span<const Layout> inputs, int64_t buffered_bytes) {
+  const bool has_halves = job.from == DType::f16 || job.to == DType::f16;
+  if (y.shape.product() <= kFewElements || (has_halves && micro.widen_halves == nullptr)) return {};
+  const int64_t widest = std::max({element_bytes(job.from), element_bytes(job.to),
+                                   buffered_bytes * kBlockBytes / int64_t{sizeof(BlockBuffer)}});
+  return {[&micro, job, walk = BlockWalk(micro, y, inputs, widest, BlockWalk::Form::arrays)](
+              const Frame& frame) {
+            walk.run(frame,
+                     [&](const BlockWalk::Block& block) { run_on_block(micro, job, walk, block); });
+          },
+          "vector"};
+}
+
+/// For a job that buffers elements only if it converts them.
+Kernel over_blocks(const MicroKernels& micro, const ArrayJob& job, const Layout& y,
+                   std::span<const Layout> inputs) {
+  return over_blocks(micro, job, y, inputs, job.from == job.to ? 0 : element_bytes(job.to));
+}
 
 }  // namespace
 
 Kernel typed_kernel(const MicroKernels& micro, const UnaryProblem& p) {
-  const DType outer = p.x.dtype;
-  const std::optional<DType> inner = loop_type(p.activation.function, outer);
-  if (!inner || !can_convert(micro, outer)) return {};
-  const auto run = [&micro, outer, inner = *inner,
-                    activation = p.activation](const Arrays& arrays) {
-    in_type(micro, outer, inner, 1, false, arrays, [&](const auto& x, void* y) {
-      if (inner == DType::f32)
-        return micro.unary(activation, as_floats(x[0]), {static_cast<float*>(y)}, 1, arrays.count);
-      micro.elements->unary(activation.function, inner, x[0], y, arrays.count);
-    });
-  };
-  return over_blocks(micro, p.y, {p.x}, *inner, run);
+  return over_blocks(micro, {run_unary, p.x.dtype, loop_type(p.x.dtype), p.activation}, p.y,
+                     {&p.x, 1});
 }
 
 Kernel typed_kernel(const MicroKernels& micro, const BinaryProblem& p) {
-  const DType outer = p.a.dtype == DType::boolean ? DType::u8 : p.a.dtype;
-  const std::optional<DType> inner = loop_type(p.function, outer);
-  if (!inner || !can_convert(micro, outer)) return {};
-  const auto run = [&micro, outer, inner = *inner, function = p.function](const Arrays& arrays) {
-    in_type(micro, outer, inner, 2, is_comparison(function), arrays, [&](const auto& x, void* y) {
-      if (inner != DType::f32 || is_comparison(function))
-        return micro.elements->binary(function, inner, x[0], x[1], y, arrays.count);
-      micro.binary(function, {as_floats(x[0])}, {as_floats(x[1])}, {static_cast<float*>(y)}, 1,
-                   arrays.count);
-    });
-  };
-  return over_blocks(micro, p.y, {p.a, p.b}, *inner, run);
+  const DType dtype = p.a.dtype == DType::boolean ? DType::u8 : p.a.dtype;
+  return over_blocks(micro, {run_binary, dtype, loop_type(p.function, dtype), {}, p.function}, p.y,
+                     std::array{p.a, p.b});
 }
 
 Kernel typed_kernel(const MicroKernels& micro, const SelectProblem& p) {
-  const auto run = [&micro, bytes = element_bytes(p.y.dtype)](const Arrays& arrays) {
-    micro.elements->select(bytes, arrays.x[0], arrays.x[1], arrays.x[2], arrays.y, arrays.count);
-  };
-  return over_blocks(micro, p.y, {p.condition, p.a, p.b}, p.y.dtype, run);
+  const DType bits = p.y.dtype == DType::f16 ? DType::u16 : p.y.dtype;
+  return over_blocks(micro, {run_select, bits, bits}, p.y, std::array{p.condition, p.a, p.b});
 }
 
 Kernel typed_kernel(const MicroKernels& micro, const CopyProblem& p) {
   const DType from = p.x.dtype;
   const DType to = p.y.dtype;
-  const bool has_no_loop =
-      (from == DType::u64 && is_float(to)) || (is_float(from) && to == DType::u64);
-  if (has_no_loop || !can_convert(micro, from) || !can_convert(micro, to)) return {};
-  DType widest = from;
-  for (DType type = from; type != to; type = next_type(type, to)) {
-    if (element_bytes(type) > element_bytes(widest)) widest = type;
-  }
-  const auto run = [&micro, from, to](const Arrays& arrays) {
-    const void* x = arrays.x[0];
-    int step = 0;
-    for (DType type = from; type != to;) {
-      const DType next = next_type(type, to);
-      void* const y = next == to ? arrays.y : arrays.spare + step++ % 2;
-      x = convert(micro, std::exchange(type, next), next, x, y, arrays.count);
-    }
-  };
-  return over_blocks(micro, p.y, {p.x}, widest, run);
+  if ((from == DType::u64 && is_float(to)) || (is_float(from) && to == DType::u64)) return {};
+  int64_t widest = 0;
+  for (DType type = next_type(from, to); type != to; type = next_type(type, to))
+    widest = std::max(widest, element_bytes(type));
+  return over_blocks(micro, {run_cast, from, to}, p.y, {&p.x, 1}, widest);
+}
+
+Kernel typed_quantize(const MicroKernels& micro, const QuantizeProblem& p) {
+  // float32 cannot hold every int32.
+  if (element_bytes(p.y.dtype) > 2) return {};
+  return over_blocks(micro,
+                     {.run = run_quantize, .from = p.y.dtype, .to = DType::f32, .ties = p.ties},
+                     p.y, std::array{p.x, p.scale, p.zero_point});
+}
+
+Kernel typed_dequantize(const MicroKernels& micro, const QuantizeProblem& p) {
+  // The difference must be exact, and rounded once.
+  const DType wide = element_bytes(p.x.dtype) > 2 ? DType::f64 : DType::i32;
+  if (!has_cast_loop(p.x.dtype, wide)) return {};
+  return over_blocks(micro, {run_dequantize, p.x.dtype, wide}, p.y,
+                     std::array{p.x, p.scale, p.zero_point});
 }
 
 }  // namespace wrenlite::dnn::cpu

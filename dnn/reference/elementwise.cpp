@@ -15,83 +15,82 @@ template <class T>
 using Operand = std::conditional_t<!std::is_integral_v<T>, Arithmetic<T>,
                                    std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>>;
 
-template <class Y, class T, class Function>
-void map_pairs(const StridedLoop& loop, const Frame& frame, const Function& function) {
-  const StridedLoop::Axis& run = loop.axis(0);
-  loop.for_each_run([&](const Offsets& at) {
-    Y* y = frame.out<Y>(0) + at[0];
-    const T* a = frame.in<T>(0) + at[1];
-    const T* b = frame.in<T>(1) + at[2];
-    for (int64_t i = 0; i < run.extent; ++i) {
-      y[i * run.strides[0]] = Y(function(a[i * run.strides[1]], b[i * run.strides[2]]));
-    }
-  });
-}
+/// One run along the innermost axis, of the result and then the inputs.
+struct Run {
+  template <class T>
+  T& at(size_t operand, int64_t index) const {
+    return reinterpret_cast<T*>(first[operand])[index * axis.strides[operand]];
+  }
+
+  std::array<std::byte*, StridedLoop::kMaxOperands> first;
+  StridedLoop::Axis axis;
+  Activation activation;
+  BinaryFunction function;
+};
 
 template <class T>
-void binary_loop(BinaryFunction function, const StridedLoop& loop, const Frame& frame) {
-  using O = Operand<T>;
-  if (is_comparison(function)) {
-    map_pairs<bool, T>(loop, frame, [&](O a, O b) { return formula::compare(function, a, b); });
-  } else if constexpr (std::is_integral_v<T>) {
-    map_pairs<T, T>(loop, frame, [&](O a, O b) { return formula::binary_integer(function, a, b); });
-  } else {
-    map_pairs<T, T>(loop, frame, [&](O a, O b) { return formula::binary_float(function, a, b); });
+void binary_run(const Run run) {
+  for (int64_t i = 0; i < run.axis.extent; ++i) {
+    const auto a = static_cast<Operand<T>>(+run.at<T>(1, i));
+    const auto b = static_cast<Operand<T>>(+run.at<T>(2, i));
+    if (is_comparison(run.function)) {
+      run.at<bool>(0, i) = formula::compare(run.function, a, b);
+    } else if constexpr (std::is_integral_v<T>) {
+      run.at<T>(0, i) = T(formula::combine_integers(run.function, std::is_signed_v<T>, a, b));
+    } else {
+      run.at<T>(0, i) = T(formula::binary_float(run.function, a, b));
+    }
   }
 }
 
 template <class T>
-void unary_loop(const Activation& activation, const StridedLoop& loop, const Frame& frame) {
-  const StridedLoop::Axis& run = loop.axis(0);
-  loop.for_each_run([&](const Offsets& at) {
-    for (int64_t i = 0; i < run.extent; ++i) {
-      const T x = frame.in<T>(0)[at[1] + i * run.strides[1]];
-      T& y = frame.out<T>(0)[at[0] + i * run.strides[0]];
-      if constexpr (std::is_integral_v<T>) {
-        y = formula::unary_integer(activation.function, x);
-      } else {
-        y = formula::convert<T>(formula::activate(activation, x));
-      }
+void unary_run(const Run run) {
+  for (int64_t i = 0; i < run.axis.extent; ++i) {
+    if constexpr (std::is_integral_v<T>) {
+      run.at<T>(0, i) = formula::unary_integer(run.activation.function, run.at<T>(1, i));
+    } else {
+      run.at<T>(0, i) = formula::convert<T>(formula::activate(run.activation, run.at<T>(1, i)));
     }
-  });
+  }
 }
 
 template <class T>
-void select_elements(const StridedLoop& loop, const Frame& frame) {
-  const int64_t count = loop.axis(0).extent;
-  const Offsets step = loop.axis(0).strides;
-  loop.for_each_run([&](const Offsets& at) {
-    T* y = frame.out<T>(0) + at[0];
-    const uint8_t* condition = frame.in<uint8_t>(0) + at[1];
-    const T* if_true = frame.in<T>(1) + at[2];
-    const T* if_false = frame.in<T>(2) + at[3];
-    for (int64_t left = count; left > 0;
-         --left, y += step[0], condition += step[1], if_true += step[2], if_false += step[3]) {
-      *y = *(*condition != 0 ? if_true : if_false);
-    }
-  });
+void select_run(const Run run) {
+  for (int64_t i = 0; i < run.axis.extent; ++i)
+    run.at<T>(0, i) = run.at<uint8_t>(1, i) != 0 ? run.at<T>(2, i) : run.at<T>(3, i);
+}
+
+/// The operands are the result, and then the inputs.
+Kernel over_runs(void (*compute)(Run), std::initializer_list<Layout> operands,
+                 Activation activation = {}, BinaryFunction function = {}) {
+  Offsets bytes{};
+  for (size_t i = 0; const Layout& operand : operands) bytes[i++] = element_bytes(operand.dtype);
+  return {[=, count = operands.size(), loop = StridedLoop(operands)](const Frame& frame) {
+    loop.for_each_run([&](const Offsets& at) {
+      Run run{{frame.out<std::byte>(0) + at[0] * bytes[0]}, loop.axis(0), activation, function};
+      for (size_t i = 1; i < count; ++i)
+        run.first[i] = const_cast<std::byte*>(frame.in<std::byte>(i - 1)) + at[i] * bytes[i];
+      compute(run);
+    });
+  }};
 }
 
 }  // namespace
 
-Kernel ReferenceKernels::unary(const UnaryProblem& problem) const {
-  const auto run = visit_selected_dtype(problem.x.dtype, []<class T>() { return &unary_loop<T>; });
-  return {[run, activation = problem.activation, loop = StridedLoop{problem.y, problem.x}](
-              const Frame& frame) { run(activation, loop, frame); }};
+Kernel ReferenceKernels::unary(const UnaryProblem& p) const {
+  const auto run = visit_selected_dtype(p.x.dtype, []<class T>() { return &unary_run<T>; });
+  return over_runs(run, {p.y, p.x}, p.activation);
 }
 
-Kernel ReferenceKernels::binary(const BinaryProblem& problem) const {
-  const auto run = visit_selected_dtype(problem.a.dtype, []<class T>() { return &binary_loop<T>; });
-  return {[run, function = problem.function, loop = StridedLoop{problem.y, problem.a, problem.b}](
-              const Frame& frame) { run(function, loop, frame); }};
+Kernel ReferenceKernels::binary(const BinaryProblem& p) const {
+  const auto run = visit_selected_dtype(p.a.dtype, []<class T>() { return &binary_run<T>; });
+  return over_runs(run, {p.y, p.a, p.b}, {}, p.function);
 }
 
 Kernel ReferenceKernels::select(const SelectProblem& p) const {
   require_select_user();
-  const auto run = visit_element_size(p.y.dtype, []<class T>() { return &select_elements<T>; });
-  return {[run, loop = StridedLoop{p.y, p.condition, p.a, p.b}](const Frame& frame) {
-    run(loop, frame);
-  }};
+  const auto run = visit_element_size(p.y.dtype, []<class T>() { return &select_run<T>; });
+  return over_runs(run, {p.y, p.condition, p.a, p.b});
 }
 
 }  // namespace wrenlite::dnn

@@ -59,8 +59,8 @@ WRENLITE_HOST_DEVICE To convert(From x) {
 
 /// Any function of floats. Narrower types are computed in double and rounded once.
 double activate(const Activation& activation, double x);
-/// binary_float() and binary_integer() for the inner loops, which cannot call inline functions.
-float combine(BinaryFunction function, float a, float b);
+/// binary_float() and binary_integer() compiled once. The inner loops cannot call inline functions.
+double combine(BinaryFunction function, double a, double b);
 int64_t combine_integers(BinaryFunction function, bool are_signed, int64_t a, int64_t b);
 
 /// The result is to be cut back to the size of T.

@@ -33,11 +33,20 @@ Match as_clip(const Matcher& matcher, ValueId value) {
   return {{UnaryFunction::clip, relu ? 0 : -kInfinity, kInfinity}, relu ? relu->inputs[0] : value};
 }
 
-std::optional<Match> match_clip(const Matcher& matcher, const Node& node, BinaryFunction function) {
-  const size_t side = matcher.scalar(node.inputs[1]) ? 1 : 0;
-  const std::optional<double> scalar = matcher.scalar(node.inputs[side]);
-  if (!scalar || std::isnan(*scalar)) return std::nullopt;
-  const auto bound = static_cast<float>(*scalar);
+/// A constant of one element that float32 holds exactly.
+std::optional<float> as_bound(const Graph& graph, ValueId value) {
+  const Tensor constant = graph.constant(value);
+  if (!constant || constant.size() != 1) return std::nullopt;
+  const double bound = constant.to_doubles()[0];
+  return static_cast<float>(bound) == bound ? std::optional<float>(bound) : std::nullopt;
+}
+
+std::optional<Match> match_clip(const Graph& graph, const Matcher& matcher, const Node& node,
+                                BinaryFunction function) {
+  const size_t side = as_bound(graph, node.inputs[1]) ? 1 : 0;
+  const std::optional<float> scalar = as_bound(graph, node.inputs[side]);
+  if (!scalar) return std::nullopt;
+  const float bound = *scalar;
   Match match = as_clip(matcher, node.inputs[1 - side]);
   Activation& clip = match.activation;
   if (function == BinaryFunction::max) clip.alpha = std::max(clip.alpha, bound);
@@ -115,10 +124,14 @@ std::optional<Match> match_product(const Matcher& matcher, const Node& node) {
   return match_gated(matcher, coefficient, factors[1], factors[0]);
 }
 
-std::optional<Match> match(const Matcher& matcher, const Node& node, BinaryFunction function) {
+std::optional<Match> match(const Graph& graph, const Matcher& matcher, const Node& node,
+                           BinaryFunction function) {
+  const DType dtype = graph.type(node.outputs[0]).dtype;
+  const bool is_bound = function == BinaryFunction::min || function == BinaryFunction::max;
+  if (is_bound && (dtype == DType::f32 || dtype == DType::f64))
+    return match_clip(graph, matcher, node, function);
+  if (dtype != DType::f32) return std::nullopt;
   switch (function) {
-    case BinaryFunction::min:
-    case BinaryFunction::max: return match_clip(matcher, node, function);
     case BinaryFunction::mul:
     case BinaryFunction::div: return match_product(matcher, node);
     case BinaryFunction::pow: return match_power(matcher, node);
@@ -151,8 +164,8 @@ void recognize_activations(Graph& graph) {
   const Exactness exactness(graph);
   for (Node& node : graph.nodes) {
     const auto* binary = node.op.as<ops::Binary>();
-    if (!binary || graph.type(node.outputs[0]).dtype != DType::f32) continue;
-    const std::optional<Match> found = match(matcher, node, binary->function);
+    if (!binary) continue;
+    const std::optional<Match> found = match(graph, matcher, node, binary->function);
     // A constant of one element can still raise the rank.
     if (!found || graph.type(found->x) != graph.type(node.outputs[0])) continue;
     if (changes_results(exactness, node, *found)) continue;

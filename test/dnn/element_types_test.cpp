@@ -5,7 +5,10 @@
 #include <map>
 
 #include "dnn/core/indexing.h"
-#include "dnn/reference/kernels.h"
+#include "dnn/core/quantized.h"
+#include "dnn/core/quantized_kernels.h"
+#include "dnn/cpu/isa.h"
+#include "dnn/cpu/kernels.h"
 #include "test/dnn/kernel_check.h"
 
 namespace wrenlite::test {
@@ -96,9 +99,6 @@ TEST_CASE("functions of two operands match the reference in every type") {
       const bool is_inexact = is_float(dtype) && (function == pow || function == atan2);
       if (!accepts(function, dtype) || (is_inexact && dtype == DType::f32)) continue;
       CAPTURE(dtype, function);
-      const bool is_rare = dtype == DType::f64 ? is_inexact || function == mod ||
-                                                     function == fmod || function == floor_div
-                                               : false;
       for_random_cases(6, [&](Random& random) {
         const Shape shape = shape_with_short_axes(random);
         dnn::BinaryProblem p{
@@ -107,9 +107,8 @@ TEST_CASE("functions of two operands match the reference in every type") {
             typed_layout(random, is_comparison(function) ? DType::boolean : dtype, shape, false)};
         const bool is_in_place = p.y.dtype == dtype && random.one_in(3);
         if (is_in_place) p.b = p.y;
-        KernelCase test_case =
-            exact_case({telling_values(random, p.a), telling_values(random, p.b)}, p.y,
-                       is_rare || may_lack_loops(dtype));
+        KernelCase test_case = exact_case(
+            {telling_values(random, p.a), telling_values(random, p.b)}, p.y, may_lack_loops(dtype));
         if (is_in_place) test_case.overwritten_input = 1;
         if (is_inexact) allow_for_rounding(test_case, dtype);
         check_against_reference(random, test_case,
@@ -131,8 +130,7 @@ TEST_CASE("functions of one operand match the reference in every type") {
                                   typed_layout(random, dtype, shape, false),
                                   typed_layout(random, dtype, shape, false)};
         KernelCase test_case =
-            exact_case({telling_values(random, p.x)}, p.y,
-                       may_lack_loops(dtype) || (dtype == DType::f64 && is_inexact));
+            exact_case({telling_values(random, p.x)}, p.y, may_lack_loops(dtype));
         if (is_inexact) allow_for_rounding(test_case, dtype);
         check_against_reference(random, test_case,
                                 [&](const Kernels& k, int) { return k.unary(p); });
@@ -176,6 +174,48 @@ TEST_CASE("selection matches the reference for every element size") {
                     telling_values(random, p.b)},
                    p.y, false);
     check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.select(p); });
+  });
+}
+
+TEST_CASE("quantising with scales along any axes gives the reference's bits") {
+  for_random_cases(300, [](Random& random) {
+    const bool quantizes = random.one_in(2);
+    const DType dtype =
+        random.pick({DType::i8, DType::u8, DType::i16, quantizes ? DType::u16 : DType::i32});
+    const Shape shape = shape_with_short_axes(random);
+    const dnn::QuantizeProblem p{typed_layout(random, quantizes ? DType::f32 : dtype, shape, false),
+                                 typed_layout(random, DType::f32, shape, true),
+                                 typed_layout(random, dtype, shape, true),
+                                 typed_layout(random, quantizes ? dtype : DType::f32, shape, false),
+                                 random.pick({dnn::Ties::to_even, dnn::Ties::away_from_zero})};
+    const Tensor scales({DType::f32, {extent_of(p.scale)}});
+    for (float& scale : scales.elements<float>()) scale = random.pick({1.0F, 2.0F, 0.3F, 37.1F});
+    const KernelCase test_case = exact_case(
+        {telling_values(random, p.x), scales, telling_values(random, p.zero_point)}, p.y, false);
+    check_against_reference(random, test_case, [&](const Kernels& k, int) {
+      return quantizes ? k.quantized().quantize(p) : k.quantized().dequantize(p);
+    });
+  });
+}
+
+TEST_CASE("the inner loop that transposes floats takes any extents and pitches") {
+  for_random_cases(600, [](Random& random) {
+    const auto extent = [&] { return random.one_in(2) ? random.between(1, 4) : random.extent(70); };
+    const Shape shape = {extent(), extent()};
+    const auto pitch = [&](int64_t least) { return least + random.pick({0, 0, 1, 2}); };
+    const dnn::CopyProblem p{{{DType::f32, shape}, {pitch(shape[1]), 1}},
+                             {{DType::f32, shape}, {1, pitch(shape[0])}}};
+    const auto make = [&](const Kernels& k, int) -> dnn::Kernel {
+      if (&k == dnn::runnable_cpu_kernels()[0]) return k.copy(p);
+      return {[&](const dnn::Frame& frame) {
+                static_cast<const dnn::cpu::TunedKernels&>(k).micro().transpose(
+                    {frame.in<float>(0), p.x.strides[0]}, {frame.out<float>(0), p.y.strides[1]},
+                    shape[0], shape[1]);
+              },
+              "transpose"};
+    };
+    check_against_reference(random, exact_case({random.floats({extent_of(p.x)})}, p.y, false),
+                            make);
   });
 }
 

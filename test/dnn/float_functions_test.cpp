@@ -1,5 +1,6 @@
-// The vector functions of float32 over their whole range, against the C library's in double.
+// The vector functions of floats over their whole range, against the C library's in double.
 
+#include <algorithm>
 #include <bit>
 #include <catch2/catch.hpp>
 #include <cfloat>
@@ -158,6 +159,38 @@ TEST_CASE("functions of two floats are accurate over the whole range") {
   for (const float exponent : {0.0F, 1.0F, 2.0F, 0.5F, 2.2F, -3.0F})
     check_function(pow, all, {exponent}, 0.6);
   for (const float exponent : {3.0F, 4.0F, -0.5F}) check_function(pow, all, {exponent}, 2);
+}
+
+TEST_CASE("functions of float64 are accurate over the whole range") {
+  using enum UnaryFunction;
+  std::vector<double> x = {DBL_MAX, -DBL_MAX, DBL_MIN, DBL_TRUE_MIN, 709.7, -745, 1e-200, -1e200};
+  for (const float value : whole_range()) x.insert(x.end(), {value, value / 3.0});
+  for (int turns = 1; turns < 25'000; turns += 7) x.push_back(turns * std::numbers::pi / 2);
+  const Layout layout = Layout::dense({DType::f64, {std::ssize(x)}});
+  const auto results = [&](const dnn::Kernels& kernels, UnaryFunction function) {
+    dnn::ThreadPool pool;
+    std::vector<double> y(x.size());
+    const void* const input = x.data();
+    void* const output = y.data();
+    kernels.unary({{function}, layout, layout}).run({&input, &output, nullptr, &pool});
+    return y;
+  };
+  const auto agree = [](double got, double wanted) {
+    if (std::isnan(wanted)) return std::isnan(got);
+    return std::signbit(got) == std::signbit(wanted) &&
+           (got == wanted || std::fabs(got - wanted) <= 4 * DBL_EPSILON * std::fabs(wanted));
+  };
+  for (const auto function : {ceil, floor, round_even, exp, sigmoid, log, tanh, sin, cos}) {
+    const std::vector<double> wanted = results(*dnn::runnable_cpu_kernels()[0], function);
+    for (const dnn::Kernels* kernels : dnn::runnable_cpu_kernels().subspan(1)) {
+      const std::vector<double> got = results(*kernels, function);
+      const size_t i = std::ranges::mismatch(got, wanted, agree).in1 - got.begin();
+      if (i < x.size()) {
+        FAIL_CHECK(fmt::format("{}: function {} of {} is {}, not {}", kernels->name(),
+                               static_cast<int>(function), x[i], got[i], wanted[i]));
+      }
+    }
+  }
 }
 
 }  // namespace

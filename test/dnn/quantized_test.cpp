@@ -276,17 +276,5 @@ TEST_CASE("tables give the reference's bytes") {
   });
 }
 
-TEST_CASE("planes of bytes are interleaved as the reference does it") {
-  for_random_cases(100, [](Random& random) {
-    const Shape shape{random.between(1, 3), random.between(2, 4), 1 + random.extent(200)};
-    const dnn::CopyProblem p{{{DType::u8, shape}, random_layout(random, shape, {0, 1, 2}).strides},
-                             Layout::dense({DType::u8, shape}, {0, 2, 1})};
-    const KernelCase test_case{
-        {random_bytes(random, DType::u8, extent_of(p.x))}, extent_of(p.y), DType::u8};
-    CHECK(check_against_reference(random, test_case,
-                                  [&](const Kernels& k, int) { return k.copy(p); }) == "transpose");
-  });
-}
-
 }  // namespace
 }  // namespace wrenlite::test

@@ -111,6 +111,9 @@ void binary(BinaryFunction function, BinarySource a, BinarySource b, Target y, i
     case BinaryFunction::sub: return apply([](Vec u, Vec v) { return u - v; });
     case BinaryFunction::mul: return apply([](Vec u, Vec v) { return u * v; });
     case BinaryFunction::div: return apply([](Vec u, Vec v) { return u / v; });
+    case BinaryFunction::floor_div:
+      binary(BinaryFunction::div, a, b, y, rows, columns);
+      return unary({UnaryFunction::floor}, {y.data, y.pitch}, y, rows, columns);
     case BinaryFunction::min: return apply([](Vec u, Vec v) { return minimum(u, v); });
     case BinaryFunction::max: return apply([](Vec u, Vec v) { return maximum(u, v); });
     case BinaryFunction::prelu: return apply([](Vec u, Vec v) { return leaky(u, v); });
@@ -120,9 +123,9 @@ void binary(BinaryFunction function, BinarySource a, BinarySource b, Target y, i
     return kElementLoops.rare_binary(function, a, b, y, rows, columns);
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t i = 0; i < columns; ++i) {
-      y.data[row * y.pitch + i] =
+      y.data[row * y.pitch + i] = static_cast<float>(
           formula::combine(function, a.data[row * a.pitch + (a.is_repeated ? 0 : i)],
-                           b.data[row * b.pitch + (b.is_repeated ? 0 : i)]);
+                           b.data[row * b.pitch + (b.is_repeated ? 0 : i)]));
     }
   }
 }

@@ -18,6 +18,12 @@ HWY_INLINE Vec polynomial(Vec x, float first, Rest... rest) {
   }
 }
 
+/// To the nearest whole number, with ties away from 0. Adding a half itself would round the float
+/// just below it up.
+HWY_INLINE Vec round_away(Vec x) {
+  return hn::CopySignToAbs(hn::Trunc(hn::Abs(x) + splat(0x1.fffffep-2F)), x);
+}
+
 /// x * 2^n, for whole n of magnitude below 252.
 HWY_INLINE Vec times_power_of_two(Vec x, Vec n) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3

@@ -59,7 +59,8 @@ double ElementwiseChain::operation_count(const NodeOperands& operands) const {
 }
 
 dnn::Kernel ElementwiseChain::bind(const BindContext& context) const {
-  dnn::ElementwiseChainProblem problem{.steps = steps, .y = context.output(0)};
+  dnn::ElementwiseChainProblem problem{.steps = {steps.begin(), steps.end()},
+                                       .y = context.output(0)};
   for (size_t i = 0; i < context.input_count(); ++i) problem.inputs.push_back(context.input(i));
   return context.kernels().elementwise_chain(problem);
 }

@@ -17,10 +17,22 @@ namespace {
 constexpr int64_t kEntries = 256;
 // It bounds the recursion. A quantised GELU is 15 operators deep.
 constexpr int kMaxDepth = 32;
+// So many passes of plain arithmetic on bytes are faster than a table.
+constexpr int kCheapDepth = 2;
 
 bool is_elementwise(const Operator& op) {
   return op.as<ops::Dequantize>() || op.as<ops::Quantize>() || op.as<ops::Unary>() ||
          op.as<ops::Binary>() || op.as<ops::Cast>() || op.as<ops::Where>();
+}
+
+/// Such an operator keeps the type of its operands.
+bool is_one_instruction(const Operator& op) {
+  using enum dnn::BinaryFunction;
+  const auto* binary = op.as<ops::Binary>();
+  if (binary == nullptr) return op.as<ops::Unary>() != nullptr;
+  const dnn::BinaryFunction function = binary->function;
+  return function <= mul || function == min || function == max ||
+         (function >= bit_and && function <= bit_xor);
 }
 
 Tensor every_byte(DType dtype) {
@@ -51,6 +63,7 @@ class Tabulator {
       const Tensor table = table_of(y);
       if (graph_.type(x).dtype == dtype && table.to_ints() == every_byte(dtype).to_ints())
         stand_ins[y] = x;
+      if (functions_[y].is_cheap) continue;
       node = {ops::Lookup{}, {x, graph_.add_constant(table)}, {y}, node.name};
     }
     graph_.nodes = std::move(nodes);
@@ -62,6 +75,7 @@ class Tabulator {
     ValueId bytes = kNoValue;
     const Node* node = nullptr;
     int depth = 0;
+    bool is_cheap = false;
     Tensor table;
   };
 
@@ -76,7 +90,7 @@ class Tabulator {
 
   bool note_function(const Node& node) {
     if (!is_elementwise(node.op) || has_varying_parameter(node)) return false;
-    Function function{.node = &node};
+    Function function{.node = &node, .is_cheap = is_one_instruction(node.op)};
     for (const ValueId input : node.inputs) {
       if (input == kNoValue || is_scalar(input)) continue;
       const Function& known = functions_[input];
@@ -87,6 +101,8 @@ class Tabulator {
         return false;
       function.bytes = bytes;
       function.depth = std::max(function.depth, known.depth + 1);
+      if (known.node != nullptr && (!known.is_cheap || known.depth == kCheapDepth))
+        function.is_cheap = false;
     }
     if (function.bytes == kNoValue) return false;
     functions_[node.outputs[0]] = function;

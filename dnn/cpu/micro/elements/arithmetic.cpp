@@ -158,36 +158,14 @@ HWY_INLINE void transform_integers(U function, const T* x, T* y, int64_t count) 
   apply([&](V v) { return hn::Min(hn::Max(v, low), high); });
 }
 
-HWY_INLINE void transform_doubles(U function, const double* x, double* y, int64_t count) {
-  using V = Doubles;
-  const auto apply = [&](const auto& f)
-                         WRENLITE_INLINE_LAMBDA { map_arrays<double>(y, count, f, x); };
-  // Without SSE4, Highway's rounding drops the sign of 0.
-  const auto round = [&](const auto& f) WRENLITE_INLINE_LAMBDA {
-    apply([&](V v) WRENLITE_INLINE_LAMBDA { return hn::CopySign(f(v), v); });
-  };
-  switch (function) {
-    case U::abs: return apply([](V v) { return hn::Abs(v); });
-    case U::neg: return apply([](V v) { return hn::Neg(v); });
-    case U::sign:
-      return apply([](V v) {
-        return hn::IfThenElse(hn::Abs(v) > doubles(0), hn::CopySignToAbs(doubles(1), v), v);
-      });
-    case U::relu: return apply([](V v) { return hn::IfThenZeroElse(v <= doubles(0), v); });
-    case U::ceil: return round([](V v) { return hn::Ceil(v); });
-    case U::floor: return round([](V v) { return hn::Floor(v); });
-    case U::round_even: return round([](V v) { return hn::Round(v); });
-    case U::round_away:
-      return round([](V v) { return hn::Trunc(hn::Abs(v) + doubles(0x1.fffffffffffffp-2)); });
-    case U::sqrt: return apply([](V v) { return hn::Sqrt(v); });
-    default: return apply([](V v) { return doubles(1) / v; });
-  }
-}
-
 }  // namespace
 
-void typed_unary(U function, DType dtype, const void* x, void* y, int64_t count) {
+void typed_unary(const Activation& activation, DType dtype, const void* x, void* y, int64_t count) {
+  const U function = activation.function;
   if (function == U::square) return typed_binary(B::mul, dtype, x, x, y, count);
+  if (dtype == DType::f64)
+    return activate_doubles(activation, static_cast<const double*>(x), static_cast<double*>(y),
+                            count);
   if (function == U::bit_not) {
     const auto flips = hn::Set(hn::ScalableTag<uint8_t>(), dtype == DType::boolean ? 1 : 0xff);
     return map_arrays<uint8_t>(
@@ -202,14 +180,20 @@ void typed_unary(U function, DType dtype, const void* x, void* y, int64_t count)
   visit_lane_type(dtype, [&]<class T>(T) WRENLITE_INLINE_LAMBDA {
     if constexpr (std::is_integral_v<T>) {
       transform_integers(function, static_cast<const T*>(x), static_cast<T*>(y), count);
-    } else if constexpr (std::is_same_v<T, double>) {
-      transform_doubles(function, static_cast<const T*>(x), static_cast<T*>(y), count);
     }
   });
 }
 
 void typed_binary(B function, DType dtype, const void* a, const void* b, void* y, int64_t count) {
-  if (dtype != DType::f64 && function >= B::div && function <= B::fmod) {
+  if (dtype == DType::f64) {
+    if ((function >= B::floor_div && function <= B::pow) || function == B::atan2) {
+      for (int64_t i = 0; i < count; ++i) {
+        static_cast<double*>(y)[i] = formula::combine(function, static_cast<const double*>(a)[i],
+                                                      static_cast<const double*>(b)[i]);
+      }
+      return;
+    }
+  } else if (function >= B::div && function <= B::fmod) {
     return divide(function, dtype == DType::i64, static_cast<const int64_t*>(a),
                   static_cast<const int64_t*>(b), static_cast<int64_t*>(y), count);
   }

@@ -1,7 +1,7 @@
 // Conversions between element types, with the rounding of dnn::CopyProblem.
 
 #include "dnn/cpu/micro/elements/arrays.h"
-#include "dnn/cpu/micro/loops.h"
+#include "dnn/cpu/micro/math.h"
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 namespace {
@@ -82,6 +82,16 @@ HWY_NOINLINE void test_nonzero(const void* x, void* y, int64_t count) {
 }
 
 }  // namespace
+
+void round_to_steps(Ties ties, const float* x, const float* scale, const float* zero_point,
+                    float* y, int64_t count) {
+  const auto steps = [&](Vec value, Vec step, Vec offset) WRENLITE_INLINE_LAMBDA {
+    const Vec ratio = value / step;
+    const Vec whole = ties == Ties::to_even ? hn::Round(ratio) : round_away(ratio);
+    return hn::IfThenElse(hn::IsNaN(ratio), splat(-kInfinity), whole + offset);
+  };
+  map_arrays<float>(y, count, steps, x, scale, zero_point);
+}
 
 void cast_elements(DType from, DType to, const void* x, void* y, int64_t count) {
   if (to == DType::bf16) {

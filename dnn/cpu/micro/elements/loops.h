@@ -9,11 +9,14 @@ namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 void rare_unary(UnaryFunction function, Source x, Target y, int64_t rows, int64_t columns);
 void rare_binary(BinaryFunction function, BinarySource a, BinarySource b, Target y, int64_t rows,
                  int64_t columns);
-void typed_unary(UnaryFunction function, DType dtype, const void* x, void* y, int64_t count);
+void activate_doubles(const Activation& activation, const double* x, double* y, int64_t count);
+void typed_unary(const Activation& activation, DType dtype, const void* x, void* y, int64_t count);
 void typed_binary(BinaryFunction function, DType dtype, const void* a, const void* b, void* y,
                   int64_t count);
 void select_elements(int64_t element_bytes, const void* condition, const void* a, const void* b,
                      void* y, int64_t count);
+void round_to_steps(Ties ties, const float* x, const float* scale, const float* zero_point,
+                    float* y, int64_t count);
 void cast_elements(DType from, DType to, const void* x, void* y, int64_t count);
 void copy_rows(const MoveArgs& args);
 void fill_rows(const MoveArgs& args, int64_t element_bytes);

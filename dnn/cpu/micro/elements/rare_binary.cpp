@@ -3,7 +3,6 @@
 
 #include "dnn/cpu/micro/elements/doubles.h"
 #include "dnn/cpu/micro/elements/loops.h"
-#include "dnn/cpu/micro/loops.h"
 #include "dnn/reference/formulas.h"
 
 // It must follow highway.h.
@@ -123,10 +122,6 @@ bool raise_to_common_power(Source x, float exponent, Target y, int64_t rows, int
 
 void rare_binary(BinaryFunction function, BinarySource a, BinarySource b, Target y, int64_t rows,
                  int64_t columns) {
-  if (function == BinaryFunction::floor_div) {
-    binary(BinaryFunction::div, a, b, y, rows, columns);
-    return unary({UnaryFunction::floor}, {y.data, y.pitch}, y, rows, columns);
-  }
   if (function == BinaryFunction::pow && !a.is_repeated && b.is_repeated &&
       (b.pitch == 0 || rows == 1) && raise_to_common_power(a, *b.data, y, rows, columns))
     return;

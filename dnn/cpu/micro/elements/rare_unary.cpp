@@ -142,11 +142,6 @@ HWY_INLINE Vec sign(Vec x) {
   return hn::IfThenElse(hn::Abs(x) > zero(), hn::CopySignToAbs(splat(1), x), x);
 }
 
-/// Adding a half itself would round the float just below it up.
-HWY_INLINE Vec round_away(Vec x) {
-  return hn::CopySignToAbs(hn::Trunc(hn::Abs(x) + splat(0x1.fffffep-2F)), x);
-}
-
 }  // namespace
 
 void rare_unary(UnaryFunction function, Source x, Target y, int64_t rows, int64_t columns) {

@@ -12,6 +12,7 @@ constinit const ElementLoops kElementLoops = {
     .binary = kHasTypedLoops ? typed_binary : nullptr,
     .select = kHasTypedLoops ? select_elements : nullptr,
     .cast = kHasTypedLoops ? cast_elements : nullptr,
+    .round_to_steps = kHasTypedLoops ? round_to_steps : nullptr,
 #if HWY_TARGET != HWY_SCALAR
     .copy_rows = copy_rows,
     .fill_rows = fill_rows,

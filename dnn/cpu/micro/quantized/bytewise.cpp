@@ -23,15 +23,6 @@ HWY_INLINE Bytes look_in_parts(const Bytes* parts, Bytes within_part,
   }
 }
 
-template <int Planes>
-void interleave_planes(ByteSource x, uint8_t* y, int64_t columns) {
-  for_each_bytes<ByteTag>(1, columns, [&](int64_t, int64_t i, auto access) WRENLITE_INLINE_LAMBDA {
-    store_interleaved<Planes>(
-        access, [&](int plane) { return access.load(x.data + plane * x.pitch + i); },
-        y + i * Planes);
-  });
-}
-
 }  // namespace
 
 void lookup(const uint8_t* table, ByteSource x, ByteTarget y, int64_t rows, int64_t columns) {
@@ -62,12 +53,6 @@ void raise_to(bool is_signed, ByteSource x, ByteTarget y, int64_t rows, int64_t 
         uint8_t* at = y.data + row * y.pitch + i;
         access.store(hn::Max(access.load(at) ^ flips, other ^ flips) ^ flips, at);
       });
-}
-
-void transpose_planes(ByteSource x, uint8_t* y, int64_t rows, int64_t columns) {
-  if (rows == 2) return interleave_planes<2>(x, y, columns);
-  if (rows == 3) return interleave_planes<3>(x, y, columns);
-  interleave_planes<4>(x, y, columns);
 }
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -20,7 +20,6 @@ void encode(float scale, const Rounding& rounding, Source x, ByteTarget y, int64
             int64_t columns);
 void lookup(const uint8_t* table, ByteSource x, ByteTarget y, int64_t rows, int64_t columns);
 void raise_to(bool is_signed, ByteSource x, ByteTarget y, int64_t rows, int64_t columns);
-void transpose_planes(ByteSource x, uint8_t* y, int64_t rows, int64_t columns);
 
 void quantize_blocks(const float* x, int64_t blocks, InputBlock* y, int64_t y_pitch);
 extern const BlockLoops kShortBlocks;

@@ -16,7 +16,6 @@ constinit const QuantizedLoops kQuantizedLoops = {
     .encode = encode,
     .lookup = lookup,
     .raise_to = raise_to,
-    .transpose_planes = transpose_planes,
 };
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
