@@ -42,7 +42,7 @@ void GateProduct::pack(const float* weights, float* packed) const {
 
 void GateProduct::multiply(Source state, int64_t rows, const float* packed, IndexRange panels,
                            bool backwards, Target sums) const {
-  if (rows > 1) {
+  if (rows > 2) {
     const GemmRows a{.matrix = state, .depth = hidden_};
     if (!backwards) return panels_.multiply(a, rows, packed, panels, {}, sums);
     for (int64_t panel = panels.end - 1; panel >= panels.begin; --panel) {
@@ -51,16 +51,16 @@ void GateProduct::multiply(Source state, int64_t rows, const float* packed, Inde
     }
     return;
   }
-  // The float32 tile has too few sums in one row to keep the multiply-add units busy.
+  // The float32 tile has too few sums in one or two rows to keep the multiply-add units busy.
   const auto multiply_alike = [&](int64_t begin, int64_t end) {
     const int64_t first = backwards ? end - 1 : begin;
     const int64_t pitch = panels_.pitch(begin);
     const int64_t step = backwards ? -pitch : pitch;
-    micro_->products->floats.tiles({.a = {state.data},
+    micro_->products->floats.tiles({.a = {state.data, state.pitch},
                                     .b = {packed + panels_.offset(first), pitch, step * hidden_},
-                                    .y = {sums.data + first * panels_.width(), 0, step},
+                                    .y = {sums.data + first * panels_.width(), sums.pitch, step},
                                     .count = end - begin,
-                                    .rows = 1,
+                                    .rows = rows,
                                     .depth = hidden_,
                                     .columns = pitch});
   };

@@ -151,6 +151,13 @@ void direct_tiles(const DirectProduct& p) {
     wide = p.columns - p.columns % (kPanelVectors * FirstLanes<T>::kAll);
     for (int64_t row = 0; wide > 0 && row < p.rows;) {
       const int64_t left = p.rows - row;
+      if constexpr (kIsFloat32) {
+        if (left == 2) {
+          direct_tile_row<T, 2, kPanelVectors, kSumsInFlight / kPanelVectors / 2>(p, row,
+                                                                                  {0, wide});
+          break;
+        }
+      }
       const bool is_short = left <= kShort || (left > kTall && left <= 2 * kShort);
       (left == 1  ? direct_tile_row<T, 1, kPanelVectors, kSumsInFlight / kPanelVectors>
        : is_short ? direct_tile_row<T, kShort, kPanelVectors>
