@@ -34,7 +34,8 @@ class Operand:
         return np.asarray(generator.integers(self.low, self.high, self.shape, self.dtype))
 
     def __str__(self):
-        return f"{'const ' * self.is_constant}{np.dtype(self.dtype)}{list(self.shape)}"
+        bound = f"<{self.high}" if self.dtype is i64 and self.low == 0 else ""
+        return f"{'const ' * self.is_constant}{np.dtype(self.dtype)}{list(self.shape)}{bound}"
 
 
 def x(*shape, dtype=f32, within=None):
@@ -96,6 +97,8 @@ class Node:
         arrays = [i.make(generator) if isinstance(i, Operand) else i for i in self.inputs]
         options = {"opset": 21, **self.attributes}
         model, feed = single_node(self.op_type, arrays, constants=False, **options)
+        for attribute in model.graph.node[0].attribute:
+            attribute.name = attribute.name.removesuffix("_")
         for declared in list(model.graph.input):
             operand = self.inputs[int(declared.name[1:])]
             if not isinstance(operand, Operand) or operand.is_constant:
@@ -107,7 +110,7 @@ class Node:
 
 
 def node(op_type, *inputs, **attributes):
-    """`op_type`, `outputs` and `opset` are as for single_node()."""
+    """`op_type`, `outputs` and `opset` are as for single_node(). `opset_` is the attribute."""
     return Node(op_type, inputs, attributes)
 
 

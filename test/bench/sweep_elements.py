@@ -45,6 +45,8 @@ def arithmetic(n):
             yield node(name, x(*shape, dtype=dtype, within=within))
     yield node("Gelu", x(*shape), approximate="tanh")
     yield node("Swish", x(*shape), opset=24)
+    yield from (node(name, x(*shape, within=(0, 2)), opset=29) for name in ("Expm1", "Log1p"))
+    yield from (node(name, x(*shape), x(*shape), opset=29) for name in ("GeGLU", "SwiGLU"))
     yield node("ms.BiasGelu", x(*shape), w(512))
     for dtype, names in BINARIES.items():
         yield from (node(name, *[x(*shape, dtype=dtype)] * 2) for name in names.split())

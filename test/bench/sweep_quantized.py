@@ -45,6 +45,7 @@ def cases(n):
     a = x(*shape, dtype=u8), *BYTES
     yield from (node(f"ms.QLinear{name}", *a, *a, *SUMS) for name in ("Add", "Mul"))
     yield from (node(f"ms.QLinear{name}", *a, *BYTES) for name in ("LeakyRelu", "Sigmoid"))
+    yield node("ms.QLinearSoftmax", *a, f32(1 / 256), u8(0), axis=-1, opset_=13)
     yield node("ms.QLinearWhere", x(*shape, dtype=bool), *a, *a, *SUMS)
     yield node("ms.QLinearConcat", *SUMS, *a, *a, axis=1)
     yield node("ms.QLinearGlobalAveragePool", pixels, *BYTES, *BYTES)
