@@ -221,11 +221,8 @@ const T* write_run(const MicroKernels& micro, Combine combine, const T* updates,
     return updates + length;
   }
   if constexpr (std::is_same_v<T, float>) {
-    using enum BinaryFunction;
-    constexpr BinaryFunction kFunctions[] = {add, mul, max, min};
-    if (length >= micro.lanes) {
-      micro.binary(kFunctions[static_cast<int>(combine) - 1], {{y, length}}, {{updates, length}},
-                   {y, length}, 1, length);
+    if (combine == Combine::add && length >= micro.lanes) {
+      micro.binary(BinaryFunction::add, {{y, length}}, {{updates, length}}, {y, length}, 1, length);
       return updates + length;
     }
   }

@@ -22,14 +22,26 @@ struct Matrix {
   double* operator[](int64_t row) const { return values + row * columns; }
 };
 
+/// In pairs, which the compiler makes vectors of.
+inline void subtract_multiple(const double* __restrict x, double factor, double* __restrict y,
+                              int64_t count) {
+  if (count % 2 != 0) *y++ -= factor * *x++;
+  for (int64_t pair = 0; pair < count / 2; ++pair) {
+    y[2 * pair] -= factor * x[2 * pair];
+    y[2 * pair + 1] -= factor * x[2 * pair + 1];
+  }
+}
+
 /// One step of elimination with partial pivoting. Only the columns after `k` are updated.
 /// Returns the pivot, negated if rows were swapped.
 template <Elimination Method>
 double eliminate_column(Matrix a, int64_t k) {
   checkpoint();
   int64_t best = k;
+  double largest = std::abs(a[k][k]);
   for (int64_t r = k + 1; r < a.rows; ++r) {
-    if (std::abs(a[r][k]) > std::abs(a[best][k])) best = r;
+    best = std::abs(a[r][k]) > largest ? r : best;
+    largest = std::max(largest, std::abs(a[r][k]));
   }
   if (best != k) std::swap_ranges(a[k], a[k + 1], a[best]);
   const double pivot = a[k][k];
@@ -39,7 +51,7 @@ double eliminate_column(Matrix a, int64_t k) {
   for (int64_t r = Method == Elimination::gauss ? k + 1 : 0; r < a.rows; ++r) {
     if (r == k) continue;
     const double factor = Method == Elimination::gauss ? a[r][k] / pivot : a[r][k];
-    for (int64_t c = k + 1; c < a.columns; ++c) a[r][c] -= factor * a[k][c];
+    subtract_multiple(a[k] + k + 1, factor, a[r] + k + 1, a.columns - k - 1);
   }
   return best == k ? pivot : -pivot;
 }

@@ -60,9 +60,10 @@ TEST_CASE("scatters match the reference, also where updates meet") {
   for_random_cases(400, [](Random& random) {
     using enum dnn::Combine;
     const dnn::Combine combine = random.one_in(2) ? replace : random.pick({add, mul, max, min});
-    const TensorType x{combine == replace ? random.pick({DType::f32, DType::f16, DType::u8})
-                                          : random.pick({DType::f32, DType::f64, DType::i64}),
-                       random_extents(random, random.between(1, 4))};
+    TensorType x{combine == replace ? random.pick({DType::f32, DType::f16, DType::u8})
+                                    : random.pick({DType::f32, DType::f64, DType::i64}),
+                 random_extents(random, random.between(1, 4))};
+    if (random.one_in(4)) x.shape[x.shape.rank() - 1] = random.extent(40);
     const auto [picks, indices] = random_picks(random, x);
     const dnn::ScatterProblem p{picks, x.shape.product(), combine};
     KernelCase test_case{.inputs = {random_whole_numbers(random, x, -9, 9), indices,

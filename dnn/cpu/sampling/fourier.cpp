@@ -121,10 +121,11 @@ Kernel TunedMathKernels::fourier(const FourierProblem& p, int threads) const {
       for (int64_t row = rows.begin; row < rows.end; ++row) {
         const Complex* x = frame.in<Complex>(0) + row * p.length;
         Complex* y = frame.out<Complex>(0) + row * p.length;
+        if (row % grain_for(p.length) == 0) checkpoint();
         const Complex* from = x;
         int64_t done = 1;
         for (size_t i = 0; i < passes.size(); done *= passes[i++].radix) {
-          checkpoint();
+          if (p.length > kWorkPerCheckpoint) checkpoint();
           Complex* to = (passes.size() - i) % 2 == 1 ? y : spare.in(frame, static_cast<int>(task));
           passes[i].run(p.length, done, turns, reinterpret_cast<const Pair*>(from),
                         reinterpret_cast<Pair*>(to));

@@ -27,9 +27,9 @@ LaneTable::LaneTable(const AxisTaps& axis, int64_t channels, int64_t lanes) {
   windows_ = Buffer(entries * int64_t{sizeof(LaneTaps::Window)});
   indices_ = Buffer(entries * lanes * int64_t{sizeof(int32_t)});
   if (axis.weights) weights_ = Buffer(indices_.size());
-  auto* windows = reinterpret_cast<LaneTaps::Window*>(windows_.data());
-  auto* indices = reinterpret_cast<int32_t*>(indices_.data());
-  auto* weights = reinterpret_cast<float*>(weights_.data());
+  auto* windows = windows_.as<LaneTaps::Window>();
+  auto* indices = indices_.as<int32_t>();
+  auto* weights = weights_.as<float>();
   taps_ = {windows, indices, weights, count};
 
   const int64_t* sources = axis.indices.elements<int64_t>().data();

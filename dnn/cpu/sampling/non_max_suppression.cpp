@@ -14,6 +14,8 @@
 namespace wrenlite::dnn::cpu {
 namespace {
 
+constexpr int64_t kCandidatesPerCheckpoint = 64;
+
 /// Lists the boxes whose scores are high enough, as keys that ascend from the best, with the box's
 /// index in their lower half.
 std::span<uint64_t> list_candidates(std::span<const float> scores, const float* least_score,
@@ -39,7 +41,7 @@ int64_t suppress_list(const ScoredNmsProblem& p, const SamplingLoops& loops, con
   LazySort order(candidates);
   int64_t kept = 0;
   for (int64_t i = 0; i < std::ssize(candidates) && kept < *frame.in<int64_t>(2); ++i) {
-    checkpoint();
+    if (i % kCandidatesPerCheckpoint == 0) checkpoint();
     order.sort_first(i + 1);
     const auto index = static_cast<uint32_t>(keys[i]);
     const Box box = scored_box(p, boxes + index * kBoxSize);

@@ -69,7 +69,6 @@ class RegionAverager {
     for (int64_t i = 0; i < height; ++i) {
       const std::span lines(row_taps, merge_taps(rows, i, row_reach_, row_taps));
       for (int64_t j = 0; j < width; ++j, y += channels) {
-        checkpoint();
         int64_t count = 0;
         for (const RegionTap& row : lines) {
           for (const RegionTap& column : std::span(column_taps + j * column_reach_, counts[j])) {
@@ -77,6 +76,7 @@ class RegionAverager {
             weights[count++] = row.weight * column.weight;
           }
         }
+        if (j == 0 || count * channels > kWorkPerCheckpoint) checkpoint();
         loops_.blend_lines(image, {indices, weights, count}, {y, channels}, 1, channels);
       }
     }

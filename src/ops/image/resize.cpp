@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "dnn/core/budget.h"
 #include "ops/fused/resize_image.h"
@@ -16,6 +15,7 @@ using enum Resize::Input;
 
 // The tables of an axis are made while planning, so their size is bounded.
 constexpr double kMaxTableEntries = 1 << 28;
+constexpr int64_t kOutputsPerCheckpoint = 256;
 
 struct Axis {
   int index = 0;
@@ -125,13 +125,13 @@ AxisTable nearest_table(const Resize& op, Builder& builder, const Axis& axis) {
       default: return axis.scale < 1 ? std::ceil(position) : std::floor(position);
     }
   };
-  require_room_for(axis.output * element_bytes(DType::i64));
-  std::vector<int64_t> sources(axis.output);
+  const Tensor indices({DType::i64, {axis.output, 1}});
+  const std::span sources = indices.elements<int64_t>();
   for (int64_t o = 0; o < axis.output; ++o) {
     // A scale such as 0.6f is slightly off; in float, positions meant to be whole come out whole.
     sources[o] = clamped(rounded(static_cast<float>(source_position(op, axis, o))), axis);
   }
-  return {axis.index, builder.constant(Tensor::of({axis.output, 1}, sources))};
+  return {axis.index, builder.constant(indices)};
 }
 
 AxisTable filter_table(const Resize& op, Builder& builder, const Axis& axis, DType dtype) {
@@ -139,30 +139,35 @@ AxisTable filter_table(const Resize& op, Builder& builder, const Axis& axis, DTy
   const double reach = std::ceil((op.interpolation == Interpolation::cubic ? 2 : 1) / stretch);
   require(2 * reach * axis.output <= kMaxTableEntries, "the filter is too large");
   const auto taps = static_cast<int64_t>(2 * reach);
-  require_room_for(axis.output * taps * (element_bytes(DType::i64) + element_bytes(DType::f64)));
-  std::vector<int64_t> sources(axis.output * taps);
-  std::vector<double> weights(sources.size());
+  const Tensor indices({DType::i64, {axis.output, taps}});
+  const Tensor weights({dtype, indices.shape()});
+  int64_t* source = indices.elements<int64_t>().data();
+  void* factors = weights.data();
+  std::vector<double> row(taps);
   for (int64_t o = 0; o < axis.output; ++o) {
-    checkpoint();
+    if (o % kOutputsPerCheckpoint == 0) checkpoint();
     const double centre = source_position(op, axis, o);
-    const std::span row(weights.data() + o * taps, taps);
+    const double first = std::floor(centre) - reach + 1;
+    double sum = 0;
     for (int64_t t = 0; t < taps; ++t) {
-      const double position = std::floor(centre) - reach + 1 + t;
+      const double position = first + t;
       const bool is_dropped = op.exclude_outside && (position < 0 || position >= axis.input);
       const double distance = (position - centre) * stretch;
-      row[t] =
+      sum += row[t] =
           is_dropped ? 0 : dnn::filter_weight(op.interpolation, distance, op.cubic_coefficient);
       // A tap without weight must not bring in a neighbour's infinity or NaN.
-      sources[o * taps + t] = clamped(row[t] == 0 ? std::round(centre) : position, axis);
+      *source++ = clamped(row[t] == 0 ? std::round(centre) : position, axis);
     }
-    const double sum = std::accumulate(row.begin(), row.end(), 0.0);
-    for (double& weight : row) weight /= sum != 0 ? sum : 1;
+    for (int64_t t = 0; t < taps; ++t) {
+      const double weight = sum != 0 && sum != 1 ? row[t] / sum : row[t];
+      if (dtype == DType::f32) {
+        static_cast<float*>(factors)[o * taps + t] = static_cast<float>(weight);
+      } else {
+        static_cast<double*>(factors)[o * taps + t] = weight;
+      }
+    }
   }
-  const Shape shape = {axis.output, taps};
-  const Tensor factors = dtype == DType::f32
-                             ? Tensor::of(shape, std::vector<float>(weights.begin(), weights.end()))
-                             : Tensor::of(shape, weights);
-  return {axis.index, builder.constant(Tensor::of(shape, sources)), builder.constant(factors)};
+  return {axis.index, builder.constant(indices), builder.constant(weights)};
 }
 
 /// With operators that have gradients and GPU kernels.

@@ -107,7 +107,6 @@ HWY_INLINE Vec add_tap(Vec sum, Vec weight, Vec value) {
 template <int Count>
 HWY_INLINE void blend_points(const float* image, int64_t channels, const GridTaps& taps,
                              int64_t points, float* y) {
-  const int64_t count = Count > 0 ? Count : taps.count;
   for_each_vector(channels, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
     for (int64_t i = 0; i < points; ++i) {
       Vec sum = zero();
@@ -117,7 +116,7 @@ HWY_INLINE void blend_points(const float* image, int64_t channels, const GridTap
       if constexpr (Count > 0) {
         unrolled<Count>(add);
       } else {
-        for (int64_t t = 0; t < count; ++t) add(t);
+        for (int64_t t = 0; t < taps.count; ++t) add(t);
       }
       lanes.store(sum, y + i * channels + c);
     }
