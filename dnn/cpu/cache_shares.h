@@ -15,4 +15,7 @@ inline int64_t level2_floats() {
 /// The images that pass between the stages of one task. The rest is for passing weights.
 inline int64_t block_floats() { return level2_floats() * 3 / 8; }
 
+/// Cost models assume this instead, so that weights are packed alike on every processor.
+inline constexpr int64_t kUsualBlockFloats = 64 << 10;
+
 }  // namespace wrenlite::dnn::cpu

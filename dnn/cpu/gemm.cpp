@@ -92,7 +92,7 @@ void Panels::multiply(const GemmRows& a, int64_t rows, const float* packed, Inde
 }
 
 GemmTasks::GemmTasks(const MicroKernels& micro, int64_t batches, int64_t rows, int64_t row_floats,
-                     const Panels& panels, int threads)
+                     const Panels& panels, int threads, int64_t repeats)
     : batches_(batches),
       rows_(rows),
       tile_rows_(micro.tile_rows),
@@ -108,7 +108,7 @@ GemmTasks::GemmTasks(const MicroKernels& micro, int64_t batches, int64_t rows, i
 
   // A product of one row is bound by reading the weights, which costs as much as a whole tile.
   const int64_t team = useful_threads(
-      double(batches) * double(tiles_ * tile_rows_) * double(panels.size()), threads);
+      double(batches * repeats) * double(tiles_ * tile_rows_) * double(panels.size()), threads);
   is_parallel_ = team > 1;
   if (!is_parallel_ || batches >= team * kTasksPerThread * 2) return;
 

@@ -49,9 +49,10 @@ class GemmTasks {
     IndexRange panels;
   };
 
-  /// `row_floats` is how much input each further row brings into the cache.
+  /// `row_floats` is how much input each further row brings into the cache. A task does `repeats`
+  /// products of this size.
   GemmTasks(const MicroKernels& micro, int64_t batches, int64_t rows, int64_t row_floats,
-            const Panels& panels, int threads);
+            const Panels& panels, int threads, int64_t repeats = 1);
 
   int64_t max_rows() const { return ceil_div(tiles_, row_blocks_) * tile_rows_; }
 

@@ -11,6 +11,18 @@ int64_t floats_per_row(const ConvJob& job) {
          ceil_div(job.window.width.kernel, kLongFilter);
 }
 
+/// Narrow groups take turns with one table of pointers, which costs as much as one's product.
+int64_t groups_per_task(const ConvJob& job, int threads) {
+  constexpr int64_t kChannelsPerTask = 128;
+  int64_t count = std::clamp<int64_t>(kChannelsPerTask / job.group_inputs(), 1, job.groups);
+  // Large images are cut into enough tasks by their pixels.
+  constexpr int64_t kPixelsPerThread = 48;
+  if (job.batch * job.window.output_pixels() < kPixelsPerThread * threads)
+    count = std::min(count, ceil_div(job.groups, threads));
+  while (job.groups % count != 0) --count;
+  return count;
+}
+
 }  // namespace
 
 ImplicitGemm::ImplicitGemm(const MicroKernels& micro, const ConvJob& job, int64_t joined_taps,
@@ -24,7 +36,9 @@ ImplicitGemm::ImplicitGemm(const MicroKernels& micro, const ConvJob& job, int64_
       sections_(job.has_dense_output() ? 1 : job.line_count()),
       section_pixels_(job.batch * job.window.output_pixels() / sections_),
       panels_(micro, segments_ * depth_, job.group_outputs()),
-      tasks_(micro, sections_ * job.groups, section_pixels_, floats_per_row(job), panels_, threads) {
+      groups_per_task_(groups_per_task(job, threads)),
+      tasks_(micro, sections_ * (job.groups / groups_per_task_), section_pixels_,
+             floats_per_row(job), panels_, threads, groups_per_task_) {
   if (is_matrix_) return;
   zeros_.resize(job.in_channels * joined_taps_);
   table_ = scratch.add<const float*>(checked_mul(segments_, tasks_.max_rows()), threads);
@@ -40,24 +54,25 @@ int64_t ImplicitGemm::adjacent_taps(const ConvJob& job) {
 void ImplicitGemm::for_each_block(const Frame& frame,
                                   FunctionRef<void(const Block&)> multiply) const {
   tasks_.for_each(frame, [&](const GemmTasks::Task& task, int thread) {
-    const int64_t section = task.batch / job_.groups;
-    const int64_t group = task.batch % job_.groups;
+    const int64_t section = task.batch * groups_per_task_ / job_.groups;
+    const int64_t first_group = task.batch * groups_per_task_ % job_.groups;
     const int64_t first_pixel = section * section_pixels_ + task.rows.begin;
-    const int64_t first_input = group * job_.group_inputs();
-    const int64_t first_output = group * job_.group_outputs();
-
+    const Epilogue epilogue = advanced(job_.line_epilogue(frame, section), task.rows.begin, 0);
+    const Target y = advanced(job_.line_target(frame, section), task.rows.begin);
     GemmRows a{.segments = segments_, .depth = depth_};
-    if (is_matrix_) {
-      a.matrix = advanced(Source{frame.in<float>(0), job_.x_pitch}, first_pixel, first_input);
-    } else {
+    if (!is_matrix_) {
       fill_table(frame, thread, first_pixel, task.rows.size());
       a.table = table_.in(frame, thread);
       a.table_pitch = task.rows.size();
-      a.table_offset = first_input;
     }
-    multiply({group, a, task.rows.size(), task.panels,
-              advanced(job_.line_epilogue(frame, section), task.rows.begin, first_output),
-              advanced(job_.line_target(frame, section), task.rows.begin, first_output)});
+    for (int64_t group = first_group; group < first_group + groups_per_task_; ++group) {
+      a.table_offset = group * job_.group_inputs();
+      if (is_matrix_)
+        a.matrix = advanced(Source{frame.in<float>(0), job_.x_pitch}, first_pixel, a.table_offset);
+      const int64_t first_output = group * job_.group_outputs();
+      multiply({group, a, task.rows.size(), task.panels, advanced(epilogue, 0, first_output),
+                advanced(y, 0, first_output)});
+    }
   });
 }
 

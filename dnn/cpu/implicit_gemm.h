@@ -43,6 +43,7 @@ class ImplicitGemm {
   int64_t sections_;
   int64_t section_pixels_;
   Panels panels_;
+  int64_t groups_per_task_;
   GemmTasks tasks_;
   std::vector<float> zeros_;
   ScratchArray<const float*> table_;

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "dnn/core/platform.h"
 #include "dnn/cpu/implicit_gemm.h"
 
 namespace wrenlite::dnn::cpu {
@@ -16,9 +15,10 @@ double narrow_cost(const MicroKernels& micro, const ConvJob& job) {
   const int64_t joined_taps = ImplicitGemm::adjacent_taps(job);
   const auto vectors = double(ceil_div(job.group_inputs() * joined_taps, micro.lanes));
   const auto passes = double(ceil_div(job.group_outputs(), kNarrowColumns));
-  // Each few rows read all the weights.
-  const double weight_bytes = outputs * double(job.group_inputs() * job.window.taps() * 4);
-  const double slowdown = weight_bytes > double(platform::cache_sizes().level1) / 2 ? 2 : 1;
+  // Every few rows read all the weights, which should stay in the first-level cache.
+  constexpr double kResidentFloats = 6 << 10;
+  const double weights = outputs * double(job.group_inputs() * job.window.taps());
+  const double slowdown = weights > kResidentFloats ? 2 : 1;
   const double segment = vectors * (slowdown * outputs + passes) + kSegmentCost * passes;
   return double(job.batch * job.window.output_pixels()) * double(job.groups) *
          (double(job.window.taps() / joined_taps) * segment + kOutputCost * outputs);

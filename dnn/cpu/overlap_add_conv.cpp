@@ -19,7 +19,7 @@ int64_t taps_per_run(const WindowAxis& width) {
 constexpr int64_t kLeastVectorRun = 4;
 
 struct Bands {
-  Bands(const ConvProblem& p, int threads) {
+  Bands(const ConvProblem& p, int64_t threads, int64_t block) {
     const auto is_absent = [](const WindowAxis& a) { return a.input == 1 && a.output == 1; };
     const Window& w = p.window;
     outer = !is_absent(w.depth)    ? &Window::depth
@@ -28,7 +28,7 @@ struct Bands {
     const WindowAxis& axis = w.*outer;
     slice_pixels = w.input_pixels() / axis.input;
     const int64_t halo = ceil_div(reach_of(axis), axis.stride) - 1;
-    const int64_t cached = block_floats() / 2 / slice_pixels / w.taps() / p.out_channels;
+    const int64_t cached = block / 2 / slice_pixels / w.taps() / p.out_channels;
     const int64_t share = ceil_div(axis.input, ceil_div(threads, p.batch));
     const int64_t own = std::max({std::min(cached, share), 4 * halo, int64_t{1}});
     outputs = own * axis.stride;
@@ -64,7 +64,7 @@ class OverlapAddConv {
       : micro_(micro),
         job_(p),
         team_(useful_threads(overlap_add_cost(micro, p) * double(micro.lanes), threads)),
-        bands_(p, static_cast<int>(team_)) {
+        bands_(p, team_, block_floats()) {
     const ConvJob job = bands_.products(p);
     multiply_ = best_conv(micro, job, AlgorithmPolicy::estimate, 1);
     const bool cuts_lines = bands_.outer == &Window::width;
@@ -184,7 +184,7 @@ double overlap_add_cost(const MicroKernels& micro, const ConvProblem& p) {
   // To add one product, or a vector of them, and to transpose one output.
   constexpr double kAddCost = 2;
   constexpr double kOutputCost = 1;
-  const Bands bands(p, 1);
+  const Bands bands(p, 1, kUsualBlockFloats);
   const double products = double(bands.inputs * bands.slice_pixels) * double(p.window.taps()) *
                           double(p.out_channels);
   if (products > kMaxBandFloats) return HUGE_VAL;

@@ -47,14 +47,14 @@ struct PatchAxis {
 };
 
 struct Patches {
-  Patches(const MicroKernels& micro, const ConvJob& job, int64_t team)
+  Patches(const MicroKernels& micro, const ConvJob& job, int64_t team, int64_t block)
       : down(job.window.height),
         across(job.window.width),
         planes(job.in_channels * job.window.depth.kernel * down.phases * across.phases) {
     // Enough for the overlap of two patches to be cheap, and for whole lines of a small image.
     constexpr int64_t kLeastWidth = 128;
     const int64_t share = ceil_div(job.batch * job.window.output_pixels(), team);
-    const int64_t area = std::min(share, block_floats() / 2 / (planes + job.out_channels));
+    const int64_t area = std::min(share, block / 2 / (planes + job.out_channels));
     const int64_t least_lines = std::min(down.axis.output, 1 + 4 * down.halo);
     across.cut(std::max({area / least_lines, kLeastWidth, 4 * across.halo}));
     down.cut(std::max(area / across.outputs, down.halo));
@@ -77,7 +77,7 @@ class PlanarConv {
       : micro_(micro),
         job_(job),
         team_(useful_threads(planar_cost(micro, job) * double(micro.lanes), threads)),
-        patches_(micro, job, team_) {
+        patches_(micro, job, team_, block_floats()) {
     const Window& w = job.window;
     const PatchAxis& down = patches_.down;
     const PatchAxis& across = patches_.across;
@@ -214,7 +214,7 @@ double planar_cost(const MicroKernels& micro, const ConvJob& job) {
   if (reach(w.height) * reach(w.width) * double(job.in_channels * w.depth.kernel) > kMaxFloats)
     return HUGE_VAL;
 
-  const Patches patches(micro, job, 1);
+  const Patches patches(micro, job, 1, kUsualBlockFloats);
   // Unaligned loads take two slots, so that fewer filters than two wait for them.
   const double filters = std::max(double(job.group_outputs()) * 1.1, 2.0) * double(job.groups);
   const double products = double(patches.run / micro.lanes) * terms * filters;

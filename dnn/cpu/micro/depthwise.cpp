@@ -82,52 +82,79 @@ HWY_INLINE Vec rotate(Vec v) {
   return hn::TableLookupLanes(v, hn::SetTableIndices(kTag, kRotation.source));
 }
 
-/// Any window, a few outputs side by side. A group of several channels is as many depthwise
-/// convolutions, one per diagonal of its weights, whose sums are then rotated into place.
+/// Any window, for a few outputs side by side and one vector of channels. A group of several
+/// channels is as many depthwise convolutions, one per diagonal of its weights, whose sums are then
+/// rotated into place.
+template <int Group, int Pixels, class Lanes>
+HWY_INLINE void convolve_pixels(const DepthwiseArgs& args, const SplitActivation& activation,
+                                int64_t first, int64_t c, Lanes lanes) {
+  const WindowAxis& width = args.width;
+  const int64_t pixel_step = width.stride * args.x_pitch;
+  Vec sums[Pixels * Group];
+  unrolled<Pixels * Group>([&](auto s) WRENLITE_INLINE_LAMBDA { sums[s.value] = zero(); });
+  const auto add_taps = [&](auto is_clipped) WRENLITE_INLINE_LAMBDA {
+    for (int64_t i = 0; i < args.input_count; ++i) {
+      const float* line = args.inputs[i].pixels + c;
+      const float* weights =
+          args.weights + (c * args.taps + args.inputs[i].first_tap * kLanes) * Group;
+      int64_t start = first * width.stride - width.pad_begin;
+      for (int64_t tap = 0; tap < width.kernel;
+           ++tap, weights += Group * kLanes, start += width.dilation) {
+        Vec xs[Pixels];
+        int64_t at = start * args.x_pitch;
+        unrolled<Pixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
+          const auto column = static_cast<uint64_t>(start + p.value * width.stride);
+          const bool is_inside = !is_clipped || column < static_cast<uint64_t>(width.input);
+          xs[p.value] = HWY_LIKELY(is_inside) ? lanes.load(line + at) : zero();
+          at += pixel_step;
+        });
+        unrolled<Group>([&](auto d) WRENLITE_INLINE_LAMBDA {
+          const Vec weight = hn::Load(kTag, weights + d.value * kLanes);
+          unrolled<Pixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
+            Vec& sum = sums[p.value * Group + d.value];
+            sum = hn::MulAdd(xs[p.value], weight, sum);
+          });
+        });
+      }
+    }
+  };
+  // Only the loop of single channels waits for its tests of the padding.
+  const int64_t last = (first + Pixels - 1) * width.stride + (width.kernel - 1) * width.dilation;
+  if (Group == 1 && first * width.stride >= width.pad_begin && last - width.pad_begin < width.input) {
+    add_taps(std::false_type());
+  } else {
+    add_taps(std::true_type());
+  }
+
+  const Source addend = args.epilogue.addend;
+  unrolled<Pixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
+    const int64_t pixel = first + p.value;
+    if (pixel >= width.output) return;
+    Vec sum = sums[p.value * Group + Group - 1];
+    unrolled<Group - 1>([&](auto d) WRENLITE_INLINE_LAMBDA {
+      sum = rotate<Group>(sum) + sums[p.value * Group + Group - 2 - d.value];
+    });
+    if (args.epilogue.bias != nullptr) sum += lanes.load(args.epilogue.bias + c);
+    if (addend.data != nullptr) sum += lanes.load(addend.data + pixel * addend.pitch + c);
+    lanes.store(clamp(sum, splat(activation.low), splat(activation.high)),
+                args.y.data + pixel * args.y.pitch + c);
+  });
+}
+
 template <int Group>
 HWY_NOINLINE void convolve_generally(const DepthwiseArgs args, const SplitActivation& activation) {
   constexpr int kPixels = Group == 1 ? 8 : kAccumulators / Group;
-  const WindowAxis& width = args.width;
-  const Source addend = args.epilogue.addend;
-  for (int64_t first = 0; first < width.output; first += kPixels) {
+  // One vector's weights stay in the first-level cache for a piece of the line.
+  constexpr int64_t kPiece = int64_t{8} * kPixels;
+  for (int64_t piece = 0; piece < args.width.output; piece += kPiece) {
+    const int64_t end = least(piece + kPiece, args.width.output);
     for_each_vector(args.channels, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
-      Vec sums[kPixels * Group];
-      unrolled<kPixels * Group>([&](auto s) WRENLITE_INLINE_LAMBDA { sums[s.value] = zero(); });
-      for (int64_t i = 0; i < args.input_count; ++i) {
-        const float* line = args.inputs[i].pixels + c;
-        const float* weights =
-            args.weights + (c * args.taps + args.inputs[i].first_tap * kLanes) * Group;
-        int64_t start = first * width.stride - width.pad_begin;
-        for (int64_t tap = 0; tap < width.kernel;
-             ++tap, weights += Group * kLanes, start += width.dilation) {
-          Vec xs[kPixels];
-          unrolled<kPixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
-            const int64_t column = start + p.value * width.stride;
-            const bool is_inside =
-                static_cast<uint64_t>(column) < static_cast<uint64_t>(width.input);
-            xs[p.value] = HWY_LIKELY(is_inside) ? lanes.load(line + column * args.x_pitch) : zero();
-          });
-          unrolled<Group>([&](auto d) WRENLITE_INLINE_LAMBDA {
-            const Vec weight = hn::Load(kTag, weights + d.value * kLanes);
-            unrolled<kPixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
-              Vec& sum = sums[p.value * Group + d.value];
-              sum = hn::MulAdd(xs[p.value], weight, sum);
-            });
-          });
+      for (int64_t first = piece; first < end; first += kPixels) {
+        if constexpr (Group >= 8) {
+          if (first + 1 == end) return convolve_pixels<Group, 1>(args, activation, first, c, lanes);
         }
+        convolve_pixels<Group, kPixels>(args, activation, first, c, lanes);
       }
-      unrolled<kPixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
-        const int64_t pixel = first + p.value;
-        if (pixel >= width.output) return;
-        Vec sum = sums[p.value * Group + Group - 1];
-        unrolled<Group - 1>([&](auto d) WRENLITE_INLINE_LAMBDA {
-          sum = rotate<Group>(sum) + sums[p.value * Group + Group - 2 - d.value];
-        });
-        if (args.epilogue.bias != nullptr) sum += lanes.load(args.epilogue.bias + c);
-        if (addend.data != nullptr) sum += lanes.load(addend.data + pixel * addend.pitch + c);
-        lanes.store(clamp(sum, splat(activation.low), splat(activation.high)),
-                    args.y.data + pixel * args.y.pitch + c);
-      });
     });
   }
 }
