@@ -67,8 +67,8 @@ HWY_NOINLINE void slide_all(const DepthwiseArgs& args, const SplitActivation& ac
   });
 }
 
-/// Moves each lane to the next of its group, and the last to the first.
-template <int Group>
+/// Moves each lane `By` places round its group.
+template <int Group, int By>
 HWY_INLINE Vec rotate(Vec v) {
   struct Lanes {
     int32_t source[kLanes];
@@ -76,10 +76,21 @@ HWY_INLINE Vec rotate(Vec v) {
   static constexpr Lanes kRotation = [] {
     Lanes lanes{};
     for (int lane = 0; lane < kLanes; ++lane)
-      lanes.source[lane] = lane - lane % Group + (lane + Group - 1) % Group;
+      lanes.source[lane] = lane - lane % Group + (lane + Group - By) % Group;
     return lanes;
   }();
   return hn::TableLookupLanes(v, hn::SetTableIndices(kTag, kRotation.source));
+}
+
+/// The sum of `Count` diagonals, each rotated by its index. A tree keeps the chain of shuffles short.
+template <int Group, int Count = Group>
+HWY_INLINE Vec add_diagonals(const Vec* sums) {
+  if constexpr (Count == 1) {
+    return sums[0];
+  } else {
+    return add_diagonals<Group, Count / 2>(sums) +
+           rotate<Group, Count / 2>(add_diagonals<Group, Count / 2>(sums + Count / 2));
+  }
 }
 
 /// Any window, for a few outputs side by side and one vector of channels. A group of several
@@ -109,7 +120,7 @@ HWY_INLINE void convolve_pixels(const DepthwiseArgs& args, const SplitActivation
           at += pixel_step;
         });
         unrolled<Group>([&](auto d) WRENLITE_INLINE_LAMBDA {
-          const Vec weight = hn::Load(kTag, weights + d.value * kLanes);
+          const Vec weight = load_once(weights + d.value * kLanes);
           unrolled<Pixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
             Vec& sum = sums[p.value * Group + d.value];
             sum = hn::MulAdd(xs[p.value], weight, sum);
@@ -130,10 +141,7 @@ HWY_INLINE void convolve_pixels(const DepthwiseArgs& args, const SplitActivation
   unrolled<Pixels>([&](auto p) WRENLITE_INLINE_LAMBDA {
     const int64_t pixel = first + p.value;
     if (pixel >= width.output) return;
-    Vec sum = sums[p.value * Group + Group - 1];
-    unrolled<Group - 1>([&](auto d) WRENLITE_INLINE_LAMBDA {
-      sum = rotate<Group>(sum) + sums[p.value * Group + Group - 2 - d.value];
-    });
+    Vec sum = add_diagonals<Group>(sums + p.value * Group);
     if (args.epilogue.bias != nullptr) sum += lanes.load(args.epilogue.bias + c);
     if (addend.data != nullptr) sum += lanes.load(addend.data + pixel * addend.pitch + c);
     lanes.store(clamp(sum, splat(activation.low), splat(activation.high)),

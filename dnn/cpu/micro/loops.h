@@ -54,6 +54,15 @@ extern const AxisLoops kAxisLoops;
 extern const SamplingLoops kSamplingLoops;
 extern const ProductLoops kProductLoops;
 
+/// For an operand of several multiply-adds. GCC would otherwise load it again for each of them.
+HWY_INLINE Vec in_register(Vec v) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm("" : "+v"(v.raw));
+#endif
+  return v;
+}
+HWY_INLINE Vec load_once(const float* from) { return in_register(hn::LoadU(kTag, from)); }
+
 /// An activation in two parts: a clamp, which costs nothing in registers, and anything else, which
 /// is applied to the stored results while they are still in the cache.
 struct SplitActivation {

@@ -33,7 +33,7 @@ HWY_INLINE void store_sums_of_lanes(const Vec* v, float* to) {
 template <int Columns>
 HWY_NOINLINE void multiply_narrowly(const GemmArgs& args) {
   constexpr int kRows = Columns == 1 || (Columns == 2 && kRegisters == 32) ? 8
-                        : Columns < 4 || kRegisters == 32                  ? 4
+                        : Columns < 4 || kRegisters == 32 ? 4
                                                                            : 2;
   const GemmRows a = args.a;
   const Target y = args.y;
@@ -55,11 +55,15 @@ HWY_NOINLINE void multiply_narrowly(const GemmArgs& args) {
                                             : a.matrix.data + row * a.matrix.pitch;
       });
       for_each_vector(a.depth, [&](int64_t k, auto lanes) WRENLITE_INLINE_LAMBDA {
+        Vec weights[Columns];
+        unrolled<Columns>([&](auto c) WRENLITE_INLINE_LAMBDA {
+          weights[c.value] = load_once(panel + c.value * kLanes);
+        });
         unrolled<kRows>([&](auto r) WRENLITE_INLINE_LAMBDA {
-          const Vec x = lanes.load(lines[r.value] + k);
+          const Vec x = in_register(lanes.load(lines[r.value] + k));
           unrolled<Columns>([&](auto c) WRENLITE_INLINE_LAMBDA {
             Vec& sum = sums[r.value * Columns + c.value];
-            sum = hn::MulAdd(x, hn::Load(kTag, panel + c.value * kLanes), sum);
+            sum = hn::MulAdd(x, weights[c.value], sum);
           });
         });
         panel += Columns * kLanes;
@@ -91,7 +95,7 @@ HWY_NOINLINE void correlate(const PlanarArgs args) {
     for (int64_t term = 0; term < args.terms; ++term) {
       Vec xs[kVectors];
       unrolled<kVectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
-        xs[v.value] = hn::LoadU(kTag, args.x + args.offsets[term] + first + v.value * kLanes);
+        xs[v.value] = load_once(args.x + args.offsets[term] + first + v.value * kLanes);
       });
       unrolled<Filters>([&](auto f) WRENLITE_INLINE_LAMBDA {
         const Vec weight = splat(args.weights[f.value * args.terms + term]);

@@ -10,7 +10,7 @@ namespace wrenlite::tool {
 std::optional<double> count_operations(const StepInfo& step) {
   if (step.node->op.has_subgraphs()) return std::nullopt;
   // The step's own list leaves out absent inputs.
-  std::vector<NodeOperands::Input> inputs(step.node->inputs.size());
+  PooledVector<NodeOperands::Input> inputs(step.node->inputs.size());
   std::vector<Layout> layouts(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ValueId id = step.node->inputs[i];
