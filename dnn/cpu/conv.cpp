@@ -24,6 +24,25 @@ ConvJob::ConvJob(const ConvProblem& problem)
   std::iota(taps.begin(), taps.end(), 0);
 }
 
+void ConvJob::drop_idle_taps() {
+  int64_t inner = 1;
+  for (WindowAxis* axis : {&window.width, &window.height, &window.depth}) {
+    const IndexRange used{axis->taps_inside(axis->output - 1).begin, axis->taps_inside(0).end};
+    if (used.size() > 0 && used.size() < axis->kernel) {
+      int64_t index = 0;
+      std::vector<int64_t> kept;
+      for (const int64_t place : taps) {
+        const int64_t tap = index++ / inner % axis->kernel;
+        if (tap >= used.begin && tap < used.end) kept.push_back(place);
+      }
+      taps = std::move(kept);
+      axis->pad_begin -= used.begin * axis->dilation;
+      axis->kernel = used.size();
+    }
+    inner *= axis->kernel;
+  }
+}
+
 ConvJob::Steps ConvJob::dense_steps() const {
   return {window.output_pixels(), window.height.output * window.width.output, window.width.output,
           1};
@@ -88,7 +107,12 @@ ConvJob ConvJob::without_weights() const {
 Kernel TunedKernels::conv(const ConvProblem& problem, int threads) const {
   if (problem.sums_nothing()) return ReferenceKernels::conv(problem, threads);
   if (Kernel other = openblas_if_chosen(micro_, problem, policy_, threads); other.run) return other;
-  return best_conv(micro_, ConvJob(problem), policy_, threads);
+  ConvJob job(problem);
+  // Small weights are not worth a packed form for each size of image.
+  constexpr int64_t kLeastWeightsToCrop = 1 << 16;
+  if (job.group_inputs() * job.out_channels * job.window.taps() >= kLeastWeightsToCrop)
+    job.drop_idle_taps();
+  return best_conv(micro_, job, policy_, threads);
 }
 
 }  // namespace wrenlite::dnn::cpu

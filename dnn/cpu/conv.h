@@ -31,6 +31,9 @@ struct ConvJob : ConvProblem {
   Steps steps;
   int64_t first_pixel = 0;
 
+  /// Leaves out the taps at either end of an axis that only ever read padding.
+  void drop_idle_taps();
+
   bool has_dense_output() const { return steps == dense_steps(); }
   Steps dense_steps() const;
   int64_t line_count() const { return batch * window.depth.output * window.height.output; }
@@ -66,10 +69,12 @@ std::string describe_filter(const Window& window);
 /// That of the cheapest.
 double conv_cost(const MicroKernels& micro, const ConvJob& job);
 
-/// That of so many rows times weights that must first come from memory.
-inline double product_cost(const MicroKernels& micro, double rows, double weight_vectors) {
+/// That of the register tile, on weights that must first come from memory.
+inline double product_cost(const MicroKernels& micro, double rows, double depth, int64_t columns) {
   constexpr double kWeightByteCost = 0.2;  // memory sends a core some 10 bytes a cycle
-  return weight_vectors * std::max(rows, kWeightByteCost * double(micro.lanes * sizeof(float)));
+  // A tile of one vector loads more than it multiplies.
+  const double vectors = std::max(double(ceil_div(columns, micro.lanes)), 1.2);
+  return depth * vectors * std::max(rows, kWeightByteCost * double(micro.lanes * sizeof(float)));
 }
 
 /// Any convolution, as a product that sums over the taps.

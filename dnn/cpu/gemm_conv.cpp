@@ -25,10 +25,8 @@ double gemm_cost(const MicroKernels& micro, const ConvJob& job) {
   constexpr double kRowCost = 3;
   const auto pixels = double(job.batch * job.window.output_pixels());
   const auto vectors = double(job.groups * ceil_div(job.group_outputs(), micro.lanes));
-  // A tile of one vector loads more than it multiplies.
-  const double slowdown = job.group_outputs() <= micro.lanes ? 1.2 : 1;
-  const double terms = double(job.group_inputs()) * double(job.window.taps());
-  return slowdown * product_cost(micro, pixels, terms * vectors) + kRowCost * pixels * vectors;
+  const double depth = double(job.in_channels) * double(job.window.taps());
+  return product_cost(micro, pixels, depth, job.group_outputs()) + kRowCost * pixels * vectors;
 }
 
 Kernel gemm_conv(const MicroKernels& micro, const ConvJob& job, int threads) {

@@ -77,6 +77,20 @@ TEST_CASE("convolutions with more weights than one cache block match the referen
   });
 }
 
+TEST_CASE("convolutions of images smaller than their window match the reference") {
+  for_random_cases(25, [](Random& random) {
+    const auto axis = [&](int64_t kernel) {
+      const int64_t extent = random.between(1, 3);
+      const int64_t dilation = random.between(1, 4);
+      const int64_t before = random.between(0, kernel - 1) * dilation;
+      return WindowAxis{extent, extent, kernel, 1, dilation, before, (kernel - 1) * dilation - before};
+    };
+    CHECK(check_conv(random, {.in_channels = random.between(90, 100),
+                              .out_channels = random.between(90, 100),
+                              .window = {axis(random.pick({1, 2})), axis(3), axis(3)}}) != "reference");
+  });
+}
+
 TEST_CASE("depthwise convolutions match the reference") {
   for_random_cases(400, [](Random& random) {
     const int64_t channels = 1 + random.extent(random.pick({40, 40, 300}));

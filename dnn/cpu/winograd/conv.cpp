@@ -308,33 +308,35 @@ bool suits_winograd(const ConvJob& job, WinogradSides sides) {
 }  // namespace
 
 double winograd_cost(const MicroKernels& micro, const ConvJob& job, WinogradSides sides) {
-  // To move one vector of one point in or out, through one axis or two, and to handle a tile.
+  // To move one vector of one point in or out, through one axis or two.
   const double point_cost = sides.height == 1 || sides.width == 1 ? 8 : 12;
-  constexpr double kTileCost = 100;
-  // To add a further running sum to the others.
+  // To handle a segment of a tile, and to add a further running sum to the others.
+  constexpr double kSegmentCost = 100;
   constexpr double kSumCost = 4;
+  constexpr int64_t kLeastTermsPerSum = 16;
   // The transformed filters may be this many times as large as the others, unless they are small.
   constexpr int64_t kMaxGrowth = 4;
   constexpr double kSmallFloats = 1 << 19;
+  // A small gain is not worth that memory.
+  constexpr double kHandicap = 1.05;
 
   if (!suits_winograd(job, sides)) return HUGE_VAL;
   const WinogradTiling tiling(job.window, sides);
   const int64_t planes = tiling.points() * tiling.segments();
+  const double depth = double(planes) * double(job.in_channels);
+  const int64_t terms = terms_per_sum(job, tiling);
+  if (terms < kLeastTermsPerSum ||
+      (planes > kMaxGrowth * job.window.taps() && depth * double(job.out_channels) > kSmallFloats))
+    return HUGE_VAL;
+
   const auto input_vectors = double(tiling.segments() * ceil_div(job.in_channels, micro.lanes));
   const auto output_vectors = double(ceil_div(job.out_channels, micro.lanes));
-  const double weight_vectors = double(planes * job.in_channels) * output_vectors;
-  if (planes > kMaxGrowth * job.window.taps() && weight_vectors * double(micro.lanes) > kSmallFloats)
-    return HUGE_VAL;
-  constexpr int64_t kLeastTermsPerSum = 16;
-  const int64_t terms = terms_per_sum(job, tiling);
-  if (terms < kLeastTermsPerSum) return HUGE_VAL;
-  const auto sums = double(ceil_div(tiling.segments() * job.in_channels, terms));
+  const auto further_sums = double(ceil_div(tiling.segments() * job.in_channels, terms) - 1);
+  const double per_point =
+      point_cost * (input_vectors + output_vectors) + kSumCost * further_sums * output_vectors;
   const auto tiles = double(job.batch * tiling.tiles_per_image());
-  // A small gain is not worth the memory.
-  constexpr double kHandicap = 1.05;
-  return kHandicap * product_cost(micro, tiles, weight_vectors) +
-         tiles * (double(tiling.points()) * (point_cost * (input_vectors + output_vectors) + kSumCost * (sums - 1) * output_vectors) +
-                  kTileCost * double(tiling.segments() + 1));
+  return kHandicap * product_cost(micro, tiles, depth, job.out_channels) +
+         tiles * (double(tiling.points()) * per_point + kSegmentCost * double(tiling.segments() + 1));
 }
 
 Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, WinogradSides sides,
