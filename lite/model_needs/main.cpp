@@ -1,7 +1,6 @@
 // Prints what a build must keep to run some models, in the words of dnn/core/selection.h.
 // Usage: model_needs MODEL...
 
-#include <algorithm>
 #include <cstdio>
 #include <set>
 
@@ -19,14 +18,29 @@
 namespace wrenlite::formats {
 namespace {
 
-/// Whether the node may come to a dense 3x3 convolution of stride 1. A wrong "no" costs only speed.
-bool may_suit_winograd(const Graph& graph, const Node& node) {
+/// The algorithms beyond the plain ones that may suit a node. One too few costs only speed.
+struct ConvNeeds {
+  bool winograd = false;
+  bool narrow = false;
+};
+
+ConvNeeds conv_needs(const Graph& graph, const Node& node) {
+  constexpr int64_t kMostLanes = 16;
+  // As many as the first layer on a colour picture has, whose transforms would cost what they save.
+  constexpr int64_t kFewTerms = 27;
+  if (node.op.name().find("Conv") == std::string_view::npos) return {};
   const auto* conv = node.op.as<ops::Conv>();
-  if (conv == nullptr) return node.op.name().find("Conv") != std::string_view::npos;
   const Tensor weights = graph.constant(node.input(ops::Conv::kWeights));
-  const auto is_one = [](int64_t step) { return step == 1; };
-  return conv->groups == 1 && std::ranges::all_of(conv->window.strides, is_one) &&
-         (!weights || (weights.shape().rank() > 3 && weights.shape().back() == 3));
+  if (conv == nullptr || !weights || weights.shape().rank() < 3) return {true, true};
+
+  const Shape& shape = weights.shape();
+  const Dims& strides = conv->window.strides;
+  bool windows_overlap = false;
+  for (int axis = 0; axis + 2 < shape.rank(); ++axis)
+    windows_overlap |= shape[axis + 2] > (axis < strides.rank() ? strides[axis] : 1);
+  const bool is_depthwise = shape[1] == 1 && conv->groups >= kMostLanes;
+  return {.winograd = conv->groups == 1 && windows_overlap && weights.size() > kFewTerms * shape[0],
+          .narrow = !is_depthwise && shape[0] / kMostLanes < conv->groups};
 }
 
 /// It walks the attributes of operators as a writer would, to find subgraphs and types.
@@ -90,7 +104,9 @@ class Needs final : public wren::Archive {
     for (const Node& node : graph.nodes) {
       add("operator", node.op.name());
       if (node.op.has_integer_kernel()) add("feature", "integers");
-      if (may_suit_winograd(graph, node)) add("feature", "winograd");
+      const ConvNeeds algorithms = conv_needs(graph, node);
+      if (algorithms.winograd) add("feature", "winograd");
+      if (algorithms.narrow) add("feature", "narrow_convolutions");
       write_attributes(*this, node.op);
     }
   }
