@@ -44,7 +44,10 @@ bool can_merge(const Layout& x, const Dims& axes) {
 AxisOrder mergeable_order(const Layout& x, PooledVector<AxisGroup> groups) {
   const auto finest_stride = [&](const AxisGroup& group) {
     int64_t finest = INT64_MAX;
-    for (const int64_t axis : group.from) finest = std::min(finest, std::abs(x.strides[axis]));
+    for (const int64_t axis : group.from) {
+      // An axis that is only repeated says nothing about the order in memory.
+      if (x.strides[axis] != 0) finest = std::min(finest, std::abs(x.strides[axis]));
+    }
     return finest;
   };
   AxisOrder order;
