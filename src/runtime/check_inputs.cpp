@@ -27,10 +27,17 @@ std::string unexpected_shapes(const Graph& graph, std::span<const TensorView> in
 void check_elements(const Port& port, const TensorView& input) {
   if (input.type.dtype != DType::boolean || input.data == nullptr) return;
   const auto* bytes = static_cast<const uint8_t*>(input.data);
-  uint64_t bits = 0;
+  using Words = uint64_t __attribute__((vector_size(16)));
+  const auto load = [&](int64_t offset) __attribute__((always_inline)) {
+    Words words;
+    std::memcpy(&words, bytes + offset, sizeof words);
+    return words;
+  };
+  Words all = {};
   int64_t left = input.type.bytes();
-  for (uint64_t word = 0; left >= 8; left -= 8, bits |= word)
-    std::memcpy(&word, bytes + left - 8, 8);
+  for (; left >= 64; left -= 64)
+    all |= load(left - 64) | load(left - 48) | load(left - 32) | load(left - 16);
+  uint64_t bits = all[0] | all[1];
   while (left > 0) bits |= bytes[--left];
   require((bits & ~0x0101010101010101ULL) == 0, "input '{}' holds a bool that is neither 0 nor 1",
           port.name);
