@@ -52,7 +52,8 @@ class DenormalSwitch {
 
 }  // namespace
 
-Plan::Plan(Graph graph, Binder bind, const ShapeProgram* program) : graph_(std::move(graph)) {
+[[gnu::cold]] Plan::Plan(Graph graph, Binder bind, const ShapeProgram* program)
+    : graph_(std::move(graph)) {
   // First, because layouts turn views into mere offsets.
   const passes::Exactness exactness(graph_);
   layouts_ = passes::assign_layouts(graph_);
@@ -68,7 +69,7 @@ Plan::Plan(Graph graph, Binder bind, const ShapeProgram* program) : graph_(std::
   link_operands(find_homes());
 }
 
-void Plan::choose_arithmetic(const passes::Exactness& exactness) {
+[[gnu::cold]] void Plan::choose_arithmetic(const passes::Exactness& exactness) {
   Step step;
   for (const Node& node : graph_.nodes) {
     // A copy only moves bits, so it runs in the mode of the step before.
@@ -83,7 +84,7 @@ void Plan::choose_arithmetic(const passes::Exactness& exactness) {
 
 /// Weights that exceed the cache would push out all else, and then each other. Only the first few
 /// are left to stay there from run to run.
-void Plan::choose_streamed_weights() {
+[[gnu::cold]] void Plan::choose_streamed_weights() {
   const int64_t cache_bytes = platform::cache_sizes().last_level;
   int64_t bytes = 0;
   size_t cached_steps = 0;
@@ -98,7 +99,7 @@ void Plan::choose_streamed_weights() {
     step.frame.streams_weights = bytes > cache_bytes;
 }
 
-void Plan::find_followers(const ShapeProgram& program) {
+[[gnu::cold]] void Plan::find_followers(const ShapeProgram& program) {
   can_refit_ = true;
   for (ValueId id = 0; id < graph_.values.size(); ++id) {
     if (!graph_.varies(id)) continue;
@@ -322,9 +323,8 @@ void Plan::run(dnn::ThreadPool& pool) {
   }
 }
 
-std::vector<StepInfo::Operand> Plan::describe_operands(const std::vector<ValueId>& ids,
-                                                       const void* const* pointers,
-                                                       int64_t first_id) const {
+[[gnu::cold]] std::vector<StepInfo::Operand> Plan::describe_operands(
+    const std::vector<ValueId>& ids, const void* const* pointers, int64_t first_id) const {
   std::vector<StepInfo::Operand> operands;
   for (size_t i = 0; i < ids.size(); ++i) {
     if (ids[i] == kNoValue) continue;
@@ -352,7 +352,8 @@ std::vector<StepInfo::Operand> Plan::describe_operands(const std::vector<ValueId
   return operands;
 }
 
-void Plan::run_observed(dnn::ThreadPool& pool, StepObserver& observer, Numbering& numbering) {
+[[gnu::cold]] void Plan::run_observed(dnn::ThreadPool& pool, StepObserver& observer,
+                                      Numbering& numbering) {
   using Clock = std::chrono::steady_clock;
   for (size_t index = 0; index < steps_.size(); ++index) {
     const Step& step = steps_[index];

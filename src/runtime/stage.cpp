@@ -231,6 +231,7 @@ void Stage::add_entry(std::span<const TensorView> inputs, const Run& run) {
     on_device = std::make_unique<DeviceRunner>(run.options.device);
     plan = on_device->make_plan(std::move(parts.now), run.random_states, binder);
   }
+  lineage->plan_bytes = int64_t{sizeof(Entry)} + run.cache.bytes_of_plan(plan->graph());
   entries_.emplace_front(*this, run.cache, lineage, std::move(plan), std::move(on_device))
       .take_inputs(inputs, [&](size_t index) { return parts.assumed_inputs[index]; });
 }

@@ -26,14 +26,14 @@ int64_t capacity_of(const std::vector<Tensor>& tensors) {
 
 }  // namespace
 
-Stage::Entry::Entry(Stage& stage, PlanCache& cache, std::shared_ptr<Lineage> lineage,
-                    std::unique_ptr<Plan> plan, std::unique_ptr<DeviceRunner> on_device)
+[[gnu::cold]] Stage::Entry::Entry(Stage& stage, PlanCache& cache, std::shared_ptr<Lineage> lineage,
+                                  std::unique_ptr<Plan> plan,
+                                  std::unique_ptr<DeviceRunner> on_device)
     : Item(cache),
       stage_(stage),
       lineage_(std::move(lineage)),
       on_device_(std::move(on_device)),
       plan_(std::move(plan)),
-      plan_bytes_(sizeof(Entry) + cache.bytes_of_plan(plan_->graph())),
       inputs_(plan_->graph().inputs.size()),
       assumed_(inputs_.size()),
       input_bytes_(inputs_.size()),
@@ -54,7 +54,7 @@ Stage::Entry::Entry(Stage& stage, PlanCache& cache, std::shared_ptr<Lineage> lin
   }
 }
 
-void Stage::Entry::evict() {
+[[gnu::cold]] void Stage::Entry::evict() {
   // It may hold this plan's folded constants.
   stage_.folds_.reset();
   stage_.entries_.erase(std::find_if(stage_.entries_.begin(), stage_.entries_.end(),
@@ -71,7 +71,7 @@ void Stage::Entry::take_inputs(std::span<const TensorView> inputs,
   const Graph& graph = plan_->graph();
   for (size_t i = 0; i < outputs_.size() && !lineage_->next; ++i)
     output_bytes_[i] = graph.outputs[i].state ? 0 : graph.type(graph.outputs[i].value).bytes();
-  resize(plan_bytes_ + plan_->varying_bytes() + capacity_of(assumed_));
+  resize(lineage_->plan_bytes + plan_->varying_bytes() + capacity_of(assumed_));
 }
 
 bool Stage::Entry::suits(std::span<const TensorView> given) const {
@@ -97,8 +97,8 @@ void Stage::Entry::run(std::span<const TensorView> given, Run& run) {
     keep_inputs_safe();
     run_on_cpu(run);
   }
-  use(plan_bytes_ + plan_->varying_bytes() + capacity_of(assumed_) + capacity_of(input_copies_) +
-      capacity_of(results_));
+  use(lineage_->plan_bytes + plan_->varying_bytes() + capacity_of(assumed_) +
+      capacity_of(input_copies_) + capacity_of(results_));
   hand_on(run);
 }
 
@@ -187,7 +187,7 @@ void Stage::Entry::run_on_cpu(Run& run) {
 
 /// Frees what earlier runs may have made too large, and cannot be evicted while the plan runs: the
 /// arena, and results whose size depends on data. False if there is nothing.
-bool Stage::Entry::release_leftovers(Arena& arena) {
+[[gnu::cold]] bool Stage::Entry::release_leftovers(Arena& arena) {
   bool released = arena.size() > plan_->arena_bytes() && arena.release_if_idle();
   for (size_t i = 0; i < results_.size(); ++i) {
     if (outputs_[i] == &results_[i] && std::exchange(results_[i], {})) released = true;

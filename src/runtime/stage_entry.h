@@ -14,6 +14,8 @@ struct Stage::Lineage {
   std::unique_ptr<ShapeProgram> program;
   std::unique_ptr<Stage> next;
   std::vector<size_t> forwarded_inputs;
+  /// What each of its plans holds, apart from the constants that vary.
+  int64_t plan_bytes = 0;
 };
 
 /// One plan of a stage, and the memory that connects it to the caller and to the next stage.
@@ -52,7 +54,6 @@ class Stage::Entry final : public PlanCache::Item {
   std::shared_ptr<Lineage> lineage_;
   std::unique_ptr<DeviceRunner> on_device_;
   std::unique_ptr<Plan> plan_;
-  int64_t plan_bytes_;
 
   std::vector<TensorView> inputs_;
   std::vector<Tensor> assumed_;
