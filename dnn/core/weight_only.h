@@ -102,6 +102,8 @@ struct WeightOnlyProblem {
   Prologue prologue = Prologue::none;
   float epsilon = 0;
   int64_t gate_pitch = 0;
+  /// The scales, if they are a constant.
+  Tensor constant_scales;
 };
 
 }  // namespace wrenlite::dnn

@@ -2,6 +2,8 @@
 
 #include "dnn/cpu/block_matmul.h"
 
+#include <bit>
+
 namespace wrenlite::dnn::cpu {
 namespace {
 
@@ -27,6 +29,22 @@ const float* prepare_row(const MicroKernels& micro, const WeightOnlyProblem& p, 
   return spare;
 }
 
+/// Scales are a fifth of what one row reads. Those of weights that were trained in bfloat16 fit
+/// that type exactly, and this gives them in it. Otherwise it gives null.
+std::shared_ptr<const Buffer> short_scales_of(const Tensor& scales) {
+  auto shorts = scales.derived("bfloat16 scales", [&] {
+    const std::span<const float> all = scales.elements<float>();
+    const auto fits = [](float scale) { return std::bit_cast<uint32_t>(scale) << 16 == 0; };
+    if (!std::ranges::all_of(all, fits)) return Buffer();
+    Buffer made(std::ssize(all) * int64_t{sizeof(uint16_t)});
+    std::ranges::transform(all, made.as<uint16_t>(), [](float scale) {
+      return static_cast<uint16_t>(std::bit_cast<uint32_t>(scale) >> 16);
+    });
+    return made;
+  });
+  return shorts->size() > 0 ? shorts : nullptr;
+}
+
 }  // namespace
 
 Kernel block_matmul(const MicroKernels& micro, const BlockLoops& loops, const WeightOnlyProblem& p,
@@ -41,6 +59,8 @@ Kernel block_matmul(const MicroKernels& micro, const BlockLoops& loops, const We
   ScratchPlan scratch;
   const auto quantized = scratch.add<InputBlock>(checked_mul(p.rows, blocks));
   const auto spare = scratch.add<float>(p.b.depth, threads);
+  const auto short_scales =
+      p.rows == 1 && p.constant_scales ? short_scales_of(p.constant_scales) : nullptr;
 
   const auto run = [=, &micro, &loops](const Frame& frame) {
     InputBlock* const a = quantized.in(frame);
@@ -54,7 +74,8 @@ Kernel block_matmul(const MicroKernels& micro, const BlockLoops& loops, const We
             a + first * blocks + i, rows);
       }
     });
-    const CodedOperand b = coded_operand(p, frame);
+    CodedOperand b = coded_operand(p, frame);
+    if (short_scales) b.short_scales = short_scales->as<uint16_t>();
     const Epilogue epilogue{
         frame.in<float>(2), {frame.in<float>(3), p.residual_pitch}, p.activation};
     for_each_task(frame, team > 1, row_tasks * column_tasks, [&](int64_t task, int) {

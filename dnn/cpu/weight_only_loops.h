@@ -15,6 +15,8 @@ struct CodedOperand : CodedData {
   int64_t block_words = 0;
   /// Only for one row: see bypasses_cache().
   bool bypasses_cache = false;
+  /// Null, or the scales as bfloat16, which a block product of one row then reads.
+  const uint16_t* short_scales = nullptr;
 };
 
 /// y = epilogue(a * b), for some columns. y and the epilogue start at column 0.

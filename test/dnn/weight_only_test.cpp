@@ -1,5 +1,6 @@
 #include "dnn/core/weight_only.h"
 
+#include <bit>
 #include <catch2/catch.hpp>
 #include <cmath>
 
@@ -35,6 +36,13 @@ void add_prologue(Random& random, dnn::WeightOnlyProblem& p, KernelCase& test_ca
   }
 }
 
+/// All of them fit bfloat16, or all but the last.
+void make_scales_constant(Random& random, dnn::WeightOnlyProblem& p, const Tensor& scales) {
+  p.constant_scales = scales;
+  for (float& scale : scales.elements<float>().first(scales.size() - random.between(0, 1)))
+    scale = std::bit_cast<float>(std::bit_cast<uint32_t>(scale) & 0xffff0000);
+}
+
 /// What pads the codes to whole words and strips is random too, and must not count.
 void check_product(Random& random, int64_t rows, int64_t depth, int64_t columns,
                    bool quantizes_a = false) {
@@ -68,6 +76,7 @@ void check_product(Random& random, int64_t rows, int64_t depth, int64_t columns,
       .output_extent = extent(p.y_pitch, columns),
       .absolute_error = kEpsilon * static_cast<float>(depth + 8)};
   if (quantizes_a) add_prologue(random, p, test_case);
+  if (quantizes_a && !random.one_in(3)) make_scales_constant(random, p, test_case.inputs[4]);
   if (is_in_place) test_case.overwritten_input = 3;
   const auto make = [&](const dnn::Kernels& kernels, int threads) {
     return kernels.quantized().weight_only_matmul(p, threads);

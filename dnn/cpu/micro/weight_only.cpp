@@ -44,7 +44,7 @@ HWY_NOINLINE void multiply_columns(const CodedOperand& b, const float* row, int6
     entries[v.value] = start_of(b, b.blocks, column + v.value * kLanes);
     totals[v.value] = zero();
   });
-  Upcoming<kVectors> upcoming(b, column, b.bypasses_cache);
+  Upcoming<kVectors> upcoming(b, column, /*is_one_row=*/true);
   for (int64_t block = 0, word = 0; word < b.words; ++block) {
     upcoming.fetch_scales();
     Vec sums[kChains][kVectors];

@@ -113,7 +113,8 @@ dnn::WeightOnlyProblem WeightOnlyMatMul::describe_problem(const BindContext& con
           .y_pitch = pitch_of(context.output(0)),
           .residual_pitch = context.has_input(kResidual) ? pitch_of(context.input(kResidual)) : 0,
           .activation = activation,
-          .quantizes_a = quantizes_a};
+          .quantizes_a = quantizes_a,
+          .constant_scales = context.constant(kScales)};
 }
 
 dnn::Kernel WeightOnlyMatMul::bind(const BindContext& context) const {

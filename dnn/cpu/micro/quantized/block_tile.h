@@ -25,7 +25,7 @@ HWY_NOINLINE void block_tile(const CodedOperand& b, cpu::Rows<const InputBlock> 
   });
   unrolled<Rows * Vectors>(
       [&](auto s) WRENLITE_INLINE_LAMBDA { hn::Store(zero(), kTag, totals + s.value * kLanes); });
-  Upcoming<Vectors> upcoming(b, column, Rows == 1 && b.bypasses_cache);
+  Upcoming<Vectors> upcoming(b, column, Rows == 1);
   upcoming.fetch_scales();
   int64_t entry = 0;
   int64_t next_entry_word = b.block_words;
@@ -52,8 +52,7 @@ HWY_NOINLINE void block_tile(const CodedOperand& b, cpu::Rows<const InputBlock> 
       });
     });
     unrolled<Vectors>([&](auto v) WRENLITE_INLINE_LAMBDA {
-      const float* scales = b.scales + entries[v.value] + entry;
-      const Vec scale = hn::LoadU(kTag, scales);
+      const Vec scale = scales_at(b, entries[v.value] + entry, Rows == 1);
       const Vec zero_point =
           HasZeroPoints ? zero_points_at<4>(b, entries[v.value] + entry) : zero();
       unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
