@@ -6,6 +6,7 @@
 #include "dnn/cpu/kernels.h"
 #include "dnn/cpu/openblas.h"
 #include "dnn/cpu/packed_weights.h"
+#include "dnn/cpu/streaming.h"
 
 namespace wrenlite::dnn::cpu {
 
@@ -69,7 +70,8 @@ Kernel TunedKernels::matmul(const MatMulProblem& p, int threads) const {
           batches.first_axis, task.batch, task.batch + 1, [&](const StridedLoop::Offsets& at) {
             const int64_t row = task.rows.begin;
             const GemmRows a{.matrix = advanced(Source{frame.in<float>(0), pitch[kA]}, row, at[kA]),
-                             .depth = panels.depth()};
+                             .depth = panels.depth(),
+                             .bypasses_cache = bypasses_cache(frame)};
             const Source residual =
                 advanced(Source{frame.in<float>(3), pitch[kResidual]}, row, at[kResidual]);
             panels.multiply(a, task.rows.size(), packed + at[kB], task.panels,

@@ -38,6 +38,8 @@ struct GemmRows {
   int64_t table_offset = 0;
   int64_t segments = 1;
   int64_t depth = 0;
+  /// For up to two rows: whether to read the weights past the cache. See bypasses_cache().
+  bool bypasses_cache = false;
 };
 
 /// y {rows, columns} = epilogue(a * panel)

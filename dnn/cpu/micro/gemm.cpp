@@ -10,7 +10,7 @@ constexpr int kMaxRows = 8;
 // So few rows wait for their weights, and prefetch every line of them.
 constexpr int kMostStreamingRows = 2;
 constexpr int kLineFloats = 16;
-constexpr int kFloatsAhead = 2048;
+constexpr int kFloatsAhead = 768;
 
 constexpr int max_rows(int vectors) {
   return kAccumulators / vectors < kMaxRows ? kAccumulators / vectors : kMaxRows;
@@ -56,6 +56,7 @@ HWY_NOINLINE void multiply_tile(Sweep& sweep) {
 
   const float* panel = sweep.panel;
   const char* upcoming = sweep.upcoming;
+  const bool bypasses_cache = sweep.a.bypasses_cache;
   const auto accumulate = [&](const float* const* starts, int64_t k,
                               int64_t end) WRENLITE_INLINE_LAMBDA {
     const float* lines[Rows];
@@ -74,7 +75,8 @@ HWY_NOINLINE void multiply_tile(Sweep& sweep) {
       if constexpr (Rows <= kMostStreamingRows) {
         unrolled<(Vectors * kLanes + kLineFloats - 1) / kLineFloats>(
             [&](auto line) WRENLITE_INLINE_LAMBDA {
-              __builtin_prefetch(panel + kFloatsAhead + line.value * kLineFloats, 0, 2);
+              const float* ahead = panel + kFloatsAhead + line.value * kLineFloats;
+              bypasses_cache ? __builtin_prefetch(ahead, 0, 0) : __builtin_prefetch(ahead, 0, 2);
             });
       } else if constexpr (Vectors > 1) {
         // A tile of one vector already keeps the load units full.
