@@ -4,19 +4,17 @@
 #include "dnn/cpu/attention.h"
 
 #include <cmath>
-#include <cstring>
+#include <memory>
 #include <numeric>
+
+#include "dnn/cpu/attention_loops.h"
+#include "dnn/cpu/attention_masks.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
 
 using Head = AttentionHeads::Head;
 
-// A mask or a fill below kShut leaves no share to a key, in a row that has a score above kOpen.
-constexpr float kShut = -1e30F;
-constexpr float kOpen = -1e25F;
-// Masks are searched for shut keys in runs of this many.
-constexpr int64_t kKeysPerSearch = 32;
 // Reading a key and its value costs about as much as the arithmetic of this many queries.
 constexpr int64_t kQueriesPerRead = 6;
 
@@ -45,10 +43,11 @@ class BlockAttention {
         values_(values),
         scores_(scores) {}
 
-  void run(const Block& block) {
+  void run(const Block& block, MaskSurvey& survey) {
     const IndexRange seen{keys_of(block, 0).begin, keys_of(block, block.rows - 1).end};
-    const IndexRange open = without_shut_ends(block, seen);
-    if (open.size() == seen.size() || !attend(block, open, true)) attend(block, seen, false);
+    survey.update(micro_, rules_, {block.mask, block.flags, block.rows}, seen);
+    if (!attend(block, survey.open(), survey.first_masked(), survey.open().size() < seen.size()))
+      attend(block, seen, 0, false);
   }
 
  private:
@@ -56,33 +55,8 @@ class BlockAttention {
     return rules_.keys_seen(block.first_position + row * block.position_step, block.key_count);
   }
 
-  bool are_shut(const Block& block, int64_t first_key) {
-    const bool fill_shuts = block.flags.data != nullptr && rules_.fill <= kShut;
-    bool shut = fill_shuts;
-    for (int64_t row = 0; shut && row < block.rows; ++row) {
-      shut = std::memchr(advanced(block.flags, row, first_key).data, rules_.fills_if ? 0 : 1,
-                         kKeysPerSearch) == nullptr;
-    }
-    const bool may_open = block.flags.data != nullptr && rules_.fills_last && !fill_shuts;
-    if (shut || block.mask.data == nullptr || may_open) return shut;
-    const int64_t rows = block.mask.pitch == 0 ? 1 : block.rows;
-    std::array<float, kKeysPerSearch> largest;
-    micro_.reduce_columns(Reduction::max, advanced(block.mask, 0, first_key), largest.data(), rows,
-                          kKeysPerSearch);
-    micro_.reduce_rows(Reduction::max, {largest.data()}, largest.data(), 1, kKeysPerSearch);
-    return largest[0] <= kShut;
-  }
-
-  IndexRange without_shut_ends(const Block& block, IndexRange keys) {
-    while (keys.size() > kKeysPerSearch && are_shut(block, keys.end - kKeysPerSearch))
-      keys.end -= kKeysPerSearch;
-    while (keys.size() > kKeysPerSearch && are_shut(block, keys.begin))
-      keys.begin += kKeysPerSearch;
-    return keys;
-  }
-
   /// With `needs_open_key`, it gives up if the keys outside the range might have a share.
-  bool attend(const Block& block, IndexRange keys, bool needs_open_key) {
+  bool attend(const Block& block, IndexRange keys, int64_t first_masked, bool needs_open_key) {
     if (keys.size() <= 0) {
       for (int64_t row = 0; row < block.rows; ++row)
         std::fill_n(advanced(block.y, row).data, values_.columns, 0.0F);
@@ -90,15 +64,8 @@ class BlockAttention {
     }
     const IndexRange depth{keys.begin / 2 * 2, keys.end};
     products_.multiply(micro_, block.q, block.rows, keys_, {0, keys_.depth}, depth, scores_);
-    const bool have_same_keys = keys_of(block, 0).end >= keys.end &&
-                                keys_of(block, block.rows - 1).begin <= depth.begin &&
-                                depth.begin == keys.begin;
-    if (have_same_keys) {
-      exponentiate(block, {0, block.rows}, keys);
-    } else {
-      for (int64_t row = 0; row < block.rows; ++row) exponentiate_own_keys(block, row, keys, depth);
-    }
-    const auto is_open = [](float largest) { return largest > kOpen; };
+    exponentiate(block, keys, first_masked);
+    const auto is_open = [](float largest) { return largest > MaskSurvey::kOpen; };
     if (needs_open_key && !std::all_of(maxima_.begin(), maxima_.begin() + block.rows, is_open))
       return false;
 
@@ -118,42 +85,25 @@ class BlockAttention {
     return true;
   }
 
-  /// Gives the other keys of `depth` no share.
-  void exponentiate_own_keys(const Block& block, int64_t row, IndexRange keys, IndexRange depth) {
-    const IndexRange seen = keys_of(block, row);
-    const int64_t begin = std::clamp(seen.begin, keys.begin, keys.end);
-    const int64_t end = std::clamp(seen.end, begin, keys.end);
-    float* scores = advanced(scores_, row).data;
-    std::fill(scores + depth.begin, scores + begin, 0.0F);
-    std::fill(scores + end, scores + depth.end, 0.0F);
-    sums_[row] = maxima_[row] = NAN;
-    if (begin < end) exponentiate(block, {row, row + 1}, {begin, end});
-  }
-
-  void exponentiate(const Block& block, IndexRange rows, IndexRange keys) {
-    const Target scores = advanced(scores_, rows.begin, keys.begin);
-    const Source same{scores.data, scores.pitch};
-    const auto apply = [&](BinaryFunction function, const BinarySource& other) {
-      micro_.binary(function, {same}, other, scores, rows.size(), keys.size());
-    };
-    Source mask = advanced(block.mask, rows.begin, keys.begin);
+  void exponentiate(const Block& block, IndexRange keys, int64_t first_masked) {
     float scale = rules_.scale;
     if (rules_.softcap > 0) {
+      const Target scores = advanced(scores_, 0, keys.begin);
+      const Source same{scores.data, scores.pitch};
       scale /= rules_.softcap;
-      apply(BinaryFunction::mul, {{&scale, 0}, true});
-      micro_.unary({UnaryFunction::tanh}, same, scores, rows.size(), keys.size());
+      micro_.binary(BinaryFunction::mul, {same}, {{&scale, 0}, true}, scores, block.rows,
+                    keys.size());
+      micro_.unary({UnaryFunction::tanh}, same, scores, block.rows, keys.size());
       scale = rules_.softcap;
     }
-    if (block.flags.data != nullptr) {
-      if (scale != 1) apply(BinaryFunction::mul, {{&scale, 0}, true});
-      scale = 1;
-      if (rules_.fills_last && mask.data != nullptr)
-        apply(BinaryFunction::add, {std::exchange(mask, {})});
-      micro_.fill_where(advanced(block.flags, rows.begin, keys.begin), rules_.fills_if, rules_.fill,
-                        scores, rows.size(), keys.size());
+    for (int64_t row = 0; row < block.rows; ++row) {
+      const IndexRange own = keys_of(block, row);
+      seen_[row] = {std::max(own.begin, keys.begin), std::min(own.end, keys.end)};
     }
-    micro_.exponentiate_rows(same, scale, mask, scores, rows.size(), keys.size(),
-                             &sums_[rows.begin], &maxima_[rows.begin]);
+    micro_.attention->exponentiate_scores(
+        {scores_, block.rows, seen_.data(), keys, scale, block.mask, block.flags, rules_.fill,
+         rules_.fills_if, rules_.fills_last, first_masked},
+        sums_.data(), maxima_.data());
   }
 
   const MicroKernels& micro_;
@@ -162,6 +112,7 @@ class BlockAttention {
   const AttentionOperand& keys_;
   const AttentionOperand& values_;
   Target scores_;
+  std::array<IndexRange, kQueriesPerBlock> seen_;
   std::array<float, kQueriesPerBlock> sums_;
   std::array<float, kQueriesPerBlock> maxima_;
 };
@@ -185,11 +136,14 @@ class Blocks {
     if (p.flags) flags_ = strides(AttentionHeads::kFlags, *p.flags);
   }
 
-  int64_t count() const { return heads_ * ceil_div(rows_, block_rows_); }
+  int64_t count() const { return heads_ * bands(); }
+  /// The blocks of a band have the same queries of different heads.
+  int64_t bands() const { return ceil_div(rows_, block_rows_); }
+  int64_t band_of(int64_t index) const { return index / heads_; }
 
   Block at(const Head& group, int64_t index) const {
     const int64_t head = index % heads_;
-    const int64_t row = index / heads_ * block_rows_;
+    const int64_t row = band_of(index) * block_rows_;
     const auto rows = [&]<class T>(T* first, const Step& step) {
       return advanced(Rows<T>{first, step.row}, row, head * step.head);
     };
@@ -247,8 +201,11 @@ Kernel attention_by_blocks(const MicroKernels& micro, const AttentionProblem& p,
   // Threads that share a group each read its keys and values.
   const int64_t parts = groups >= 4 * team ? 1 : std::min(queries, team / std::gcd(team, groups));
   const Blocks blocks(p, heads, parts);
+  const auto surveys = scratch.add<MaskSurvey>(blocks.bands(), threads);
 
   const auto run = [=, rules = p.rules, &micro, &products](const Frame& frame) {
+    for (int thread = 0; thread < threads; ++thread)
+      std::uninitialized_fill_n(surveys.in(frame, thread), blocks.bands(), MaskSurvey());
     for_each_task(frame, team > 1, groups * parts, [&](int64_t task, int thread) {
       const Head group = heads.locate(frame, task / parts * heads.group_size());
       AttentionOperand k = keys;
@@ -266,7 +223,7 @@ Kernel attention_by_blocks(const MicroKernels& micro, const AttentionProblem& p,
                                {scores.in(frame, thread), score_pitch});
       // In turns, because under a causal mask later blocks are longer.
       for (int64_t index = task % parts; index < blocks.count(); index += parts)
-        attention.run(blocks.at(group, index));
+        attention.run(blocks.at(group, index), surveys.in(frame, thread)[blocks.band_of(index)]);
     });
   };
   return {run, products.algorithm, scratch.bytes()};

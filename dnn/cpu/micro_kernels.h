@@ -146,6 +146,7 @@ struct BinarySource : Source {
   bool is_repeated = false;
 };
 
+struct AttentionLoops;
 struct AxisLoops;
 struct ElementLoops;
 struct ProductLoops;
@@ -207,9 +208,7 @@ struct MicroKernels {
   void (*thin_product)(const ThinProduct& product);
   /// The same, with the columns of b as the rows of `product.b`.
   void (*thin_product_transposed)(const ThinProduct& product);
-  /// Sets the elements whose flag, which is 0 or 1, is `flag`.
-  void (*fill_where)(Rows<const uint8_t> flags, bool flag, float fill, Target y, int64_t rows,
-                     int64_t columns);
+  const AttentionLoops* attention;
   /// See RotateRows.
   void (*rotate_halves)(const float* x, int64_t x_pitch, const float* cosines, const float* sines,
                         float* y, int64_t y_pitch, int64_t heads, int64_t pairs);

@@ -1,5 +1,5 @@
 // The inner loops of attention: products of a few rows with a matrix that is not packed, such as a
-// KV cache, boolean masks, and rotary embeddings.
+// KV cache, and rotary embeddings.
 
 #include "dnn/cpu/micro/loops.h"
 
@@ -99,21 +99,6 @@ void thin_product_transposed(const ThinProduct& p) {
       last.store(dot_products<kLanes>(p, p.a.data + row * p.a.pitch, column),
                  p.y.data + row * p.y.pitch + column);
     }
-  }
-}
-
-void fill_where(Rows<const uint8_t> flags, bool flag, float fill, Target y, int64_t rows,
-                int64_t columns) {
-  constexpr hn::RebindToSigned<Tag> kInts;
-  for (int64_t row = 0; row < rows; ++row, flags.data += flags.pitch, y.data += y.pitch) {
-    int64_t i = 0;
-    for (; i + kLanes <= columns; i += kLanes) {
-      const auto own = hn::PromoteTo(kInts, hn::LoadU(hn::Rebind<uint8_t, Tag>(), flags.data + i));
-      const auto is_filled = hn::RebindMask(kTag, own == hn::Set(kInts, flag ? 1 : 0));
-      hn::StoreU(hn::IfThenElse(is_filled, splat(fill), hn::LoadU(kTag, y.data + i)), kTag,
-                 y.data + i);
-    }
-    for (; i < columns; ++i) y.data[i] = (flags.data[i] != 0) == flag ? fill : y.data[i];
   }
 }
 

@@ -37,8 +37,6 @@ void blend_rows(Source x, const int64_t* indices, const float* weights, int64_t 
                 int64_t columns);
 void thin_product(const ThinProduct& product);
 void thin_product_transposed(const ThinProduct& product);
-void fill_where(Rows<const uint8_t> flags, bool flag, float fill, Target y, int64_t rows,
-                int64_t columns);
 void rotate_halves(const float* x, int64_t x_pitch, const float* cosines, const float* sines,
                    float* y, int64_t y_pitch, int64_t heads, int64_t pairs);
 void rotate_neighbours(const float* x, int64_t x_pitch, const float* cosines, const float* sines,
@@ -48,6 +46,7 @@ void finish_rows(Source sums, const Epilogue& epilogue, Target y, IndexRange row
                  IndexRange columns);
 void widen_halves(const uint16_t* x, float* y, int64_t count);
 void narrow_to_halves(const float* x, uint16_t* y, int64_t count);
+extern const AttentionLoops kAttentionLoops;
 extern const WeightOnlyLoops kWeightOnlyLoops;
 extern const ElementLoops kElementLoops;
 extern const AxisLoops kAxisLoops;
