@@ -41,18 +41,24 @@ void pool_loop(const PoolProblem& p, const Frame& frame) {
   for (int64_t pixel = 0; pixel < p.batch * w.output_pixels(); ++pixel) {
     checkpoint();
     const Position at = locate_output(w, pixel);
+    T* y = frame.out<T>(0) + pixel * p.y_pitch;
+    if (p.mode == PoolMode::max) {
+      std::fill_n(y, p.channels, T(formula::kLowest<Arithmetic<T>>));
+      for_each_tap(w, at, false, [&](int64_t, int64_t source) {
+        const T* x = frame.in<T>(0) + source * p.x_pitch;
+        for (int64_t c = 0; c < p.channels; ++c)
+          y[c] = T(formula::maximum(Arithmetic<T>(y[c]), Arithmetic<T>(x[c])));
+      });
+      continue;
+    }
     const int64_t divisor =
         p.divisor(w.depth, at.z) * p.divisor(w.height, at.y) * p.divisor(w.width, at.x);
     for (int64_t c = 0; c < p.channels; ++c) {
-      Arithmetic<T> largest = formula::kLowest<Arithmetic<T>>;
       double sum = 0;
       for_each_tap(w, at, false, [&](int64_t, int64_t source) {
-        const Arithmetic<T> x = frame.in<T>(0)[source * p.x_pitch + c];
-        largest = formula::maximum(largest, x);
-        sum += x;
+        sum += Arithmetic<T>(frame.in<T>(0)[source * p.x_pitch + c]);
       });
-      frame.out<T>(0)[pixel * p.y_pitch + c] =
-          p.mode == PoolMode::max ? T(largest) : formula::convert<T>(sum / divisor);
+      y[c] = formula::convert<T>(sum / divisor);
     }
   }
 }

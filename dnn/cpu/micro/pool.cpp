@@ -33,33 +33,46 @@ template <class Pooling>
 HWY_NOINLINE void pool_pixels(const LineArgs args, const Pooling pooling, int64_t first_output) {
   const WindowAxis& width = args.width;
   const int64_t step = width.dilation * args.x_pitch;
+  // Four vectors side by side: of one pixel while its channels last, and then of four pixels.
+  constexpr int kTogether = 4;
+  const int64_t wide = args.channels - args.channels % (kTogether * kLanes);
+  const int64_t reach = (width.kernel - 1) * width.dilation + 1;
+  int64_t narrow_done = 0;
   for (int64_t position = 0; position < width.output; ++position) {
+    if (wide == 0 && position < narrow_done) continue;
     int64_t first = position * width.stride - width.pad_begin;
+    const bool starts_run = first >= 0 && position + kTogether <= width.output &&
+                            first + (kTogether - 1) * width.stride + reach <= width.input;
     int64_t taps = width.kernel;
     for (; taps > 0 && first < 0; first += width.dilation) --taps;
     while (taps > 0 && first + (taps - 1) * width.dilation >= width.input) --taps;
 
-    const auto pool_vectors = [&]<int Count>(int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
+    const auto pool_vectors = [&]<int Count>(int64_t c, auto lanes,
+                                             bool are_pixels) WRENLITE_INLINE_LAMBDA {
+      const int64_t x_step = are_pixels ? width.stride * args.x_pitch : kLanes;
       Vec totals[Count];
       WRENLITE_UNROLL for (Vec& total : totals) total = splat(Pooling::kIdentity);
       for (int64_t i = 0; i < args.input_count; ++i) {
         for (int64_t tap = 0; tap < taps; ++tap) {
           const float* x = args.inputs[i].pixels + first * args.x_pitch + tap * step + c;
           WRENLITE_UNROLL for (int v = 0; v < Count; ++v) totals[v] =
-              Pooling::combine(totals[v], lanes.load(x + v * kLanes));
+              Pooling::combine(totals[v], lanes.load(x + v * x_step));
         }
       }
       WRENLITE_UNROLL for (int v = 0; v < Count; ++v) {
-        lanes.store(pooling.finish(totals[v], first_output + position),
-                    args.y.data + position * args.y.pitch + c + v * kLanes);
+        const int64_t pixel = position + (are_pixels ? v : 0);
+        lanes.store(pooling.finish(totals[v], first_output + pixel),
+                    args.y.data + pixel * args.y.pitch + c + (are_pixels ? 0 : v * kLanes));
       }
     };
-    int64_t done = 0;
-    for (; done + 4 * kLanes <= args.channels; done += 4 * kLanes)
-      pool_vectors.template operator()<4>(done, Whole());
-    for_each_vector(args.channels - done, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
-      pool_vectors.template operator()<1>(done + c, lanes);
+    for (int64_t c = 0; c < wide; c += kTogether * kLanes)
+      pool_vectors.template operator()<kTogether>(c, Whole(), false);
+    if (position < narrow_done) continue;
+    for_each_vector(args.channels - wide, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
+      starts_run ? pool_vectors.template operator()<kTogether>(wide + c, lanes, true)
+                 : pool_vectors.template operator()<1>(wide + c, lanes, true);
     });
+    narrow_done = position + (starts_run ? kTogether : 1);
   }
 }
 
