@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dnn/core/elementwise.h"
 #include "dnn/core/layout.h"
 
 /// Problems that work along the middle axis of a dense outer x length x inner tensor.
@@ -29,6 +30,19 @@ struct NormalizeProblem {
   float epsilon = 0;
   /// If false the mean is taken as 0, which gives RMS normalisation.
   bool centre = true;
+};
+
+/// y = activation((x - mean) / sqrt(variance + epsilon) * scale + bias + residual), in float32, with
+/// the moments of each group of channels in each image. Images are dense, and all in one order.
+/// Frame: x, scale {channels}, bias {channels}, residual or null -> y, which may be either image.
+struct GroupNormProblem {
+  int64_t batch = 1;
+  int64_t channels = 1;
+  int64_t pixels = 1;
+  int64_t groups = 1;
+  float epsilon = 0;
+  bool is_channels_last = false;
+  Activation activation;
 };
 
 /// y[o, i, c] = the sum over t of weights[i, t] * x[o, indices[i, t], c], in float32.

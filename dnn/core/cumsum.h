@@ -4,7 +4,7 @@
 
 namespace wrenlite::dnn {
 
-/// Running sums along the middle axis, for float32, float64 and integers of 32 or 64 bits.
+/// Running sums or products along the middle axis, for float32, float64 and integers of 32 or 64 bits.
 /// Frame: x -> y, which is other memory.
 struct CumSumProblem {
   DType dtype = DType::f32;
@@ -12,6 +12,7 @@ struct CumSumProblem {
   /// Whether each sum leaves out its own element.
   bool exclusive = false;
   bool reverse = false;
+  bool multiplies = false;
 };
 
 }  // namespace wrenlite::dnn

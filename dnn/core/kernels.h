@@ -59,6 +59,7 @@ class Kernels {
   virtual Kernel reduce(const ReduceProblem&) const { return {}; }
   virtual Kernel softmax(const SoftmaxProblem&) const { return {}; }
   virtual Kernel normalize(const NormalizeProblem&) const { return {}; }
+  virtual Kernel group_norm(const GroupNormProblem&) const { return {}; }
   virtual Kernel resample(const ResampleProblem&) const { return {}; }
   virtual Kernel cumsum(const CumSumProblem&) const { return {}; }
   virtual Kernel arg_extreme(const ArgExtremeProblem&) const { return {}; }

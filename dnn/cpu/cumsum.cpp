@@ -1,27 +1,28 @@
 #include <algorithm>
+#include <functional>
 
 #include "dnn/core/arithmetic.h"
+#include "dnn/core/axis_users.h"
 #include "dnn/core/cumsum.h"
-#include "dnn/core/kernel_users.h"
 #include "dnn/core/selection.h"
 #include "dnn/cpu/kernels.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
 
-template <class T>
-void add_rows(const T* a, const T* b, T* __restrict sum, int64_t count) {
+template <class T, class Combine>
+void combine_rows(const T* a, const T* b, T* __restrict sum, int64_t count, Combine combine) {
   // A loop of fixed length is vectorised.
   constexpr int64_t kBlock = 8;
   int64_t done = 0;
   for (; done + kBlock <= count; done += kBlock) {
-    for (int64_t i = 0; i < kBlock; ++i) sum[done + i] = a[done + i] + b[done + i];
+    for (int64_t i = 0; i < kBlock; ++i) sum[done + i] = combine(a[done + i], b[done + i]);
   }
-  for (; done < count; ++done) sum[done] = a[done] + b[done];
+  for (; done < count; ++done) sum[done] = combine(a[done], b[done]);
 }
 
-template <class T>
-void sum_along(const CumSumProblem& problem, const T* x, T* y) {
+template <class T, class Combine>
+void scan_slab(const CumSumProblem& problem, const T* x, T* y, Combine combine) {
   const int64_t inner = problem.split.inner;
   const int64_t step = problem.reverse ? -inner : inner;
   int64_t length = problem.split.length;
@@ -30,7 +31,7 @@ void sum_along(const CumSumProblem& problem, const T* x, T* y) {
     y += (length - 1) * inner;
   }
   if (problem.exclusive) {
-    std::fill_n(y, inner, T{0});
+    std::fill_n(y, inner, T(problem.multiplies ? 1 : 0));
     if (--length == 0) return;
     y += step;
   }
@@ -38,11 +39,11 @@ void sum_along(const CumSumProblem& problem, const T* x, T* y) {
   if (inner == 1) {
     T sum = *x;
 #pragma GCC unroll 4
-    for (int64_t i = 1; i < length; ++i) y[i * step] = sum += x[i * step];
+    for (int64_t i = 1; i < length; ++i) y[i * step] = sum = combine(sum, x[i * step]);
     return;
   }
   for (int64_t i = 1; i < length; ++i)
-    add_rows(y + (i - 1) * step, x + i * step, y + i * step, inner);
+    combine_rows(y + (i - 1) * step, x + i * step, y + i * step, inner, combine);
 }
 
 template <class T>
@@ -53,7 +54,13 @@ Kernel make_kernel(const CumSumProblem& problem) {
     frame.pool->parallel_ranges(
         problem.split.outer, ceil_div(kElementsPerTask, size), [&](int64_t begin, int64_t end) {
           for (int64_t i = begin; i < end; ++i) {
-            sum_along(problem, frame.in<T>(0) + i * size, frame.out<T>(0) + i * size);
+            const T* x = frame.in<T>(0) + i * size;
+            T* y = frame.out<T>(0) + i * size;
+            if (problem.multiplies) {
+              scan_slab(problem, x, y, std::multiplies<T>());
+            } else {
+              scan_slab(problem, x, y, std::plus<T>());
+            }
           }
         });
   };
@@ -63,10 +70,10 @@ Kernel make_kernel(const CumSumProblem& problem) {
 }  // namespace
 
 Kernel TunedKernels::cumsum(const CumSumProblem& problem) const {
-  require_cumsum_user();
+  require_scan_user();
   if (problem.dtype == DType::f32) return make_kernel<float>(problem);
   if (problem.dtype == DType::f64) return make_kernel<double>(problem);
-  // Unsigned sums wrap around, and have the same bits as signed ones.
+  // Unsigned results wrap around, and have the same bits as signed ones.
   if (element_bytes(problem.dtype) == 4) return make_kernel<uint32_t>(problem);
   return make_kernel<uint64_t>(problem);
 }

@@ -33,6 +33,7 @@ class TunedKernels : public ReferenceKernels {
   Kernel reduce(const ReduceProblem& problem) const override;
   Kernel softmax(const SoftmaxProblem& problem) const override;
   Kernel normalize(const NormalizeProblem& problem) const override;
+  Kernel group_norm(const GroupNormProblem& problem) const override;
   Kernel resample(const ResampleProblem& problem) const override;
   Kernel cumsum(const CumSumProblem& problem) const override;
   Kernel arg_extreme(const ArgExtremeProblem& problem) const override;

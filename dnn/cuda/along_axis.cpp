@@ -96,7 +96,9 @@ Kernel CudaKernels::resample(const ResampleProblem& p) const {
   return {DeviceWork{run}, "cuda resample"};
 }
 
-Kernel CudaKernels::cumsum(const CumSumProblem& p) const { return running_sums(gpu_, p, p.dtype); }
+Kernel CudaKernels::cumsum(const CumSumProblem& p) const {
+  return p.multiplies ? Kernel{} : running_sums(gpu_, p, p.dtype);
+}
 
 Kernel running_counts(Gpu& gpu, int64_t elements) {
   return running_sums(gpu, {DType::boolean, {1, elements, 1}}, DType::u32);

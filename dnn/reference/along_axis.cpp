@@ -1,6 +1,6 @@
+#include "dnn/core/axis_users.h"
 #include "dnn/core/budget.h"
 #include "dnn/core/cumsum.h"
-#include "dnn/core/kernel_users.h"
 #include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
@@ -56,6 +56,32 @@ void softmax_line(const float* x, float* y, int64_t length, int64_t step, bool l
   }
 }
 
+void normalize_group(const GroupNormProblem& p, const Frame& frame, int64_t image, int64_t group) {
+  const int64_t per_group = p.channels / p.groups;
+  const auto for_each_element = [&](const auto& visit) {
+    for (int64_t c = group * per_group; c < (group + 1) * per_group; ++c) {
+      for (int64_t i = 0; i < p.pixels; ++i) {
+        visit(c, image * p.channels * p.pixels +
+                     (p.is_channels_last ? i * p.channels + c : c * p.pixels + i));
+      }
+    }
+  };
+  const float* x = frame.in<float>(0);
+  const float* residual = frame.in<float>(3);
+  const auto count = static_cast<double>(per_group * p.pixels);
+  double mean = 0;
+  for_each_element([&](int64_t, int64_t at) { mean += x[at]; });
+  mean /= count;
+  double squares = 0;
+  for_each_element([&](int64_t, int64_t at) { squares += (x[at] - mean) * (x[at] - mean); });
+  const double deviation = std::sqrt(squares / count + p.epsilon);
+  for_each_element([&](int64_t c, int64_t at) {
+    const double sum = (x[at] - mean) / deviation * frame.in<float>(1)[c] + frame.in<float>(2)[c] +
+                       (residual != nullptr ? residual[at] : 0);
+    frame.out<float>(0)[at] = formula::activate(p.activation, sum);
+  });
+}
+
 /// Sums in T, not in double precision, so that every table on the CPU gives the same bits.
 template <class T>
 void running_sums(const CumSumProblem& p, const Frame& frame) {
@@ -63,11 +89,12 @@ void running_sums(const CumSumProblem& p, const Frame& frame) {
   for (int64_t line = 0; line < outer * inner; ++line) {
     checkpoint();
     const int64_t first = line_start(line, length, inner);
-    T sum = 0;
+    T sum = p.multiplies ? 1 : 0;
     for (int64_t i = 0; i < length; ++i) {
       const int64_t at = first + (p.reverse ? length - 1 - i : i) * inner;
       // Starting from the first element, not from 0, keeps the sign of -0.
-      const T next = i == 0 ? frame.in<T>(0)[at] : sum + frame.in<T>(0)[at];
+      const T x = frame.in<T>(0)[at];
+      const T next = i == 0 ? x : p.multiplies ? sum * x : sum + x;
       frame.out<T>(0)[at] = p.exclusive ? sum : next;
       sum = next;
     }
@@ -113,6 +140,16 @@ Kernel ReferenceKernels::normalize(const NormalizeProblem& problem) const {
   }};
 }
 
+Kernel ReferenceKernels::group_norm(const GroupNormProblem& problem) const {
+  require_group_norm_user();
+  return {[p = problem](const Frame& frame) {
+    for (int64_t i = 0; i < p.batch * p.groups; ++i) {
+      checkpoint();
+      normalize_group(p, frame, i / p.groups, i % p.groups);
+    }
+  }};
+}
+
 Kernel ReferenceKernels::resample(const ResampleProblem& problem) const {
   return {[p = problem](const Frame& frame) {
     const auto [outer, length, inner] = p.split;
@@ -132,7 +169,7 @@ Kernel ReferenceKernels::resample(const ResampleProblem& problem) const {
 }
 
 Kernel ReferenceKernels::cumsum(const CumSumProblem& problem) const {
-  require_cumsum_user();
+  require_scan_user();
   auto run = element_bytes(problem.dtype) == 4 ? &running_sums<uint32_t> : &running_sums<uint64_t>;
   if (problem.dtype == DType::f32) run = &running_sums<float>;
   if (problem.dtype == DType::f64) run = &running_sums<double>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "dnn/core/axis_users.h"
 #include "dnn/core/kernel_users.h"
 #include "dnn/core/platform.h"
 #include "dnn/core/quantized.h"
@@ -27,7 +28,9 @@ void optimize_weights(Graph& graph) {
   const auto dequantizes = [](const Node& node) { return node.op.as<ops::Dequantize>(); };
   if (kHasIntegers && std::any_of(graph.nodes.begin(), graph.nodes.end(), dequantizes))
     run(graph, {keep_weights_quantized, fold_all_but_quantized_weights, lower_quantized_layers});
-  run(graph, {fold_constants, fold_channel_affine, merge_siblings});
+  run(graph, {fold_constants, fold_channel_affine});
+  if constexpr (is_selected("operator", "DepthToSpace")) run(graph, {fold_pixel_shuffles});
+  run(graph, {merge_siblings});
   for (Node& node : graph.nodes) {
     node.op.rewrite_subgraphs([](Subgraph& subgraph) {
       Graph copy = *subgraph;
@@ -51,6 +54,7 @@ void optimize_model(Graph& graph) {
 
 void optimize_plan(Graph& graph, bool for_cpu) {
   run(graph, {recognize_activations, recognize_normalizations});
+  if (dnn::kFusesGroupNorms && for_cpu) run(graph, {fuse_group_norms});
   const auto holds_bytes = [](const Value& v) { return v.type && dnn::is_byte(v.type->dtype); };
   if (kHasIntegers && std::any_of(graph.values.begin(), graph.values.end(), holds_bytes)) {
     run(graph, {hoist_quantization, tabulate_byte_functions, average_in_integers,

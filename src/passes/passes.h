@@ -20,11 +20,13 @@ void fold_constants(Graph& graph);
 void fold_all_but_quantized_weights(Graph& graph);
 void lower_quantized_layers(Graph& graph);
 void fold_channel_affine(Graph& graph);
+void fold_pixel_shuffles(Graph& graph);
 void merge_siblings(Graph& graph);
 
 // The passes of optimize_plan().
 void recognize_activations(Graph& graph);
 void recognize_normalizations(Graph& graph);
+void fuse_group_norms(Graph& graph);
 void hoist_quantization(Graph& graph);
 void tabulate_byte_functions(Graph& graph);
 void average_in_integers(Graph& graph);

@@ -76,6 +76,32 @@ TEST_CASE("normalisation matches the reference, also far from zero") {
   });
 }
 
+TEST_CASE("group normalisation matches the reference, also far from zero") {
+  for_random_cases(200, [](Random& random) {
+    const int64_t groups = random.extent(random.pick({4, 70}));
+    const int64_t channels = groups * random.pick({1, 1, 2, 3, 8});
+    const dnn::GroupNormProblem p{.batch = random.pick({1, 1, 2, 7}),
+                                  .channels = channels,
+                                  .pixels = 7 + random.extent(random.one_in(2) ? 40 : 40000 / channels),
+                                  .groups = groups,
+                                  .epsilon = 1e-5F,
+                                  .is_channels_last = !random.one_in(3),
+                                  .activation = random_activation(random)};
+    const Tensor x = random.floats({p.batch * p.channels * p.pixels});
+    const float offset = random.pick({0.0F, 100.0F});
+    for (float& value : x.elements<float>()) value += offset;
+    const Tensor residual = random.one_in(2) ? Tensor() : random.floats(x.shape());
+    KernelCase test_case{.inputs = {with_special_values(random, x), random.floats({channels}),
+                                    random.floats({channels}), residual},
+                         .output_extent = x.size(),
+                         .absolute_error = 16 * kEpsilon * (1 + offset),
+                         .is_for_cpu_only = true};
+    if (random.one_in(2)) test_case.overwritten_input = residual && random.one_in(2) ? 3 : 0;
+    check_against_reference(random, test_case,
+                            [&](const Kernels& k, int) { return k.group_norm(p); });
+  });
+}
+
 TEST_CASE("resampling matches the reference") {
   for_random_cases(200, [](Random& random) {
     const dnn::ResampleProblem p{
@@ -95,14 +121,16 @@ TEST_CASE("resampling matches the reference") {
   });
 }
 
-TEST_CASE("running sums match the reference") {
+TEST_CASE("running sums and products match the reference") {
   for_random_cases(150, [](Random& random) {
     const dnn::CumSumProblem p{random.pick({DType::f32, DType::f64, DType::i32, DType::i64}),
-                               random_split(random), random.one_in(2), random.one_in(2)};
+                               random_split(random), random.one_in(2), random.one_in(2),
+ random.one_in(3)};
     const KernelCase test_case{
         .inputs = {random_whole_numbers(random, {p.dtype, {size_of(p.split)}}, -9, 9)},
         .output_extent = size_of(p.split),
-        .output_type = p.dtype};
+        .output_type = p.dtype,
+ .is_for_cpu_only = p.multiplies};
     check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.cumsum(p); });
   });
 }

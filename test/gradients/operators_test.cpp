@@ -197,6 +197,9 @@ TEST_CASE("ranking, running sums and taking by a condition") {
       check_gradients({{{3, 2}}}, [&](Inputs x) {
         return add(CumSum{flag, reverse}, {x[0], list(x[0], {0})});
       });
+      check_gradients({{{2, 5}}}, [&](Inputs x) {
+        return add(CumProd{flag, reverse}, {x[0], list(x[0], {1})});
+      });
     }
   }
   check_gradients({{{2, 4}}}, [](Inputs x) {

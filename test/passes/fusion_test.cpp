@@ -6,7 +6,9 @@
 #include "dnn/cpu/isa.h"
 #include "ops/expr.h"
 #include "ops/layers/conv.h"
+#include "ops/layers/layer_norm.h"
 #include "ops/layers/normalization.h"
+#include "ops/shape/depth_to_space.h"
 #include "passes/passes.h"
 #include "runtime/session.h"
 #include "test/support/random.h"
@@ -99,6 +101,23 @@ TEST_CASE("a channel gate multiplies the next layer's weights, not the image") {
   REQUIRE(m.steps_for(m.pointwise(m.x() * reduce(Reduction::mean, m.x(), {2, 3}), 8, 4)) ==
           Names{"Reduce", "Binary", "Conv"});
   CHECK(m.recorder.steps[1].outputs[0].layout.shape == Shape{4, 8, 1, 1});
+}
+
+TEST_CASE("group normalisation as PyTorch exports it is one step on a channels-last image") {
+  Model m({1, 8, 5, 6});
+  const Var grouped = reshape(m.pointwise(m.x(), 8, 12), {1, 3, -1});
+  const Var normal = m.add(ops::GroupNorm{}, {grouped, m.weights({3}), m.weights({3})});
+  const Var y = reshape(normal, {1, 12, 5, 6}) * m.weights({12, 1, 1}) + m.weights({12, 1, 1});
+  CHECK(m.steps_for(m.pointwise(y, 12, 8)) == Names{"Conv", "FusedGroupNorm", "Conv"});
+  CHECK(m.recorder.copies == 2);  // into channels-last and back
+}
+
+TEST_CASE("a pixel shuffle between convolutions is one copy, and its activation no step") {
+  Model m({1, 8, 5, 6});
+  const Var shuffled = m.add(ops::DepthToSpace{2, true}, {m.pointwise(m.x(), 8, 64)});
+  CHECK(m.steps_for(m.pointwise(unary(UnaryFunction::relu, shuffled), 16, 8)) ==
+        Names{"Conv", "Conv"});
+  CHECK(m.recorder.copies == 3);
 }
 
 TEST_CASE("a spelled-out transformer block becomes a few steps, on the rows that are read") {

@@ -4,8 +4,10 @@
 
 #include "ops/expr.h"
 #include "ops/layers/conv.h"
+#include "ops/layers/layer_norm.h"
 #include "ops/layers/normalization.h"
 #include "ops/layers/pool.h"
+#include "ops/shape/depth_to_space.h"
 #include "ops/shape/reshape.h"
 
 namespace wrenlite::test {
@@ -36,7 +38,7 @@ class Generator {
 
  private:
   Image random_block(const Image& x) {
-    switch (random_.between(0, 16)) {
+    switch (random_.between(0, 19)) {
       case 0: return conv(x, random_.extent(40), random_.pick({1, 3}), random_.pick({1, 1, 2}), 1);
       case 1: return activate(conv(x, random_.extent(40), 1, 1, 1));
       case 2: return depthwise(x);
@@ -53,6 +55,9 @@ class Generator {
       case 13: return token_mixer(x);
       case 14: return attention(x);
       case 15: return heads(x);
+      case 16: return group_norm(random_.one_in(2) ? x : conv(x, random_.extent(40), 1, 1, 1));
+      case 17: return activate(like(x, group_norm(x).var + x.var));
+      case 18: return pixel_shuffle(x);
       default: return like(x, softmax(x.var, random_.between(1, 3)));
     }
   }
@@ -173,6 +178,28 @@ class Generator {
     const int64_t groups = x.channels % 2 == 0 ? 2 : x.channels % 3 == 0 ? 3 : 1;
     return restore(x, transpose(reshape_keeping_batch(x.var, {0, groups, x.channels / groups, -1}),
                                 {0, 2, 1, 3}));
+  }
+
+  /// As one operator, or as PyTorch exports it.
+  Image group_norm(const Image& x) {
+    int64_t groups = random_.between(1, x.channels);
+    while (x.channels % groups != 0) ++groups;
+    const auto add = [&](int64_t count, Var image, int64_t size) {
+      return b_.add(ops::GroupNorm{count, 0.25F}, {image, weights({size}, 3), weights({size}, 9)});
+    };
+    if (random_.one_in(2)) return like(x, add(groups, x.var, x.channels));
+    const Var grouped = reshape_keeping_batch(x.var, {0, groups, -1});
+    return with_constant(with_constant(expose(restore(x, add(0, grouped, groups)))));
+  }
+
+  Image pixel_shuffle(const Image& x) {
+    const int64_t channels = random_.pick({1, 3, 8, 11});
+    Image y = conv(x, 4 * channels, random_.pick({1, 3}), 2, 1);
+    if (random_.one_in(2)) y = random_.one_in(2) ? activate(y) : with_constant(y);
+    const Var shuffled = b_.add(ops::DepthToSpace{2, !random_.one_in(4)}, {y.var});
+    // Its size is that of no other image.
+    y = expose({shuffled, channels, 100 * static_cast<int>(images_.size())});
+    return random_.one_in(2) ? activate(y) : with_constant(y);
   }
 
   Image pool(const Image& x) {

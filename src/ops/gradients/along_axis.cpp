@@ -1,6 +1,7 @@
 #include "ops/gradients/rules.h"
 #include "ops/indexing/scatter.h"
 #include "ops/layers/normalization.h"
+#include "ops/reduction/cumprod.h"
 #include "ops/reduction/cumsum.h"
 #include "ops/reduction/ranking.h"
 #include "ops/reduction/reduce.h"
@@ -40,6 +41,26 @@ Var reduce_gradient(const Reduce& op, const ForwardStep& step) {
   return only_where(is_extreme, g / reduce(Reduction::sum, cast_like(is_extreme, x), axes));
 }
 
+/// The product before each element, times s[i] = g[i] + x[i + 1] * s[i + 1], so that nothing is
+/// divided by a zero. Each round doubles the number of terms in s.
+Var cumprod_gradient(const CumProd& op, const ForwardStep& step) {
+  const Var x = step.x();
+  const int axis = x.shape().resolve_axis(step.inputs[1].constant().to_int());
+  const int64_t extent = x.shape()[axis];
+  const auto later = [&](Var values, int64_t distance) {
+    const Var zeros = slice(filled_like(x, 0), axis, 0, distance);
+    return op.reverse ? concat({zeros, slice(values, axis, 0, -distance)}, axis)
+                      : concat({slice(values, axis, distance, extent), zeros}, axis);
+  };
+  Var sums = op.exclusive ? later(step.gradient(), 1) : step.gradient();
+  Var factors = later(x, 1);
+  for (int64_t distance = 1; distance < extent; distance *= 2) {
+    sums = sums + factors * later(sums, distance);
+    factors = factors * later(factors, distance);
+  }
+  return sums * step.builder.add(CumProd{true, op.reverse}, {x, step.inputs[1]});
+}
+
 Var softmax_gradient(const Softmax& op, Var y, Var g) {
   if (op.logarithm) return g - unary(UnaryFunction::exp, y) * reduce(Reduction::sum, g, {op.axis});
   return y * (g - reduce(Reduction::sum, g * y, {op.axis}));
@@ -77,6 +98,7 @@ std::optional<Gradients> along_axis_rule(const Operator& op, const ForwardStep& 
   if (const auto* unsort = op.as<ArgsortBackward>()) {
     return Gradients{step.builder.add(GatherElements{unsort->axis}, {g, step.inputs[1]})};
   }
+  if (const auto* product = op.as<CumProd>()) return Gradients{cumprod_gradient(*product, step)};
   if (const auto* sum = op.as<CumSum>()) {
     return Gradients{step.builder.add(CumSum{sum->exclusive, !sum->reverse}, {g, step.inputs[1]})};
   }

@@ -12,6 +12,10 @@ struct CumProd {
 
   static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;
+  void infer(InferContext& context) const;
+  void layout(LayoutContext& context) const;
+  double operation_count(const NodeOperands& operands) const;
+  dnn::Kernel bind(const BindContext& context) const;
 };
 
 }  // namespace wrenlite::ops
