@@ -1,6 +1,8 @@
 #include "dnn/core/axis_users.h"
 #include "dnn/core/selection.h"
+#include "dnn/cpu/element_users.h"
 #include "dnn/cpu/kernels.h"
+#include "dnn/cpu/reduce_in_tiles.h"
 #include "dnn/cpu/slabs.h"
 
 namespace wrenlite::dnn::cpu {
@@ -33,15 +35,32 @@ Kernel reduce_in_parts(const MicroKernels& micro, const ReduceProblem& p) {
   return {run, "vector", scratch.bytes()};
 }
 
-/// Slabs so small that it takes several, side by side, to fill a vector.
+Kernel reduce_rows_of_doubles(const AxisLoops& loops, const ReduceProblem& p) {
+  const auto run = [p, &loops](const Frame& frame) {
+    for_each_slab(p.split, frame, [&](int64_t begin, int64_t end) {
+      loops.reduce_double_rows(p.reduction, frame.in<double>(0) + begin * p.split.length,
+                               frame.out<double>(0) + begin, end - begin, p.split.length);
+    });
+  };
+  return {run, "vector"};
+}
+
+/// Whether transposing slabs, so that vectors run across them, is faster than idle lanes.
+bool has_small_slabs(const MicroKernels& micro, const AxisSplit& split, int64_t longest) {
+  const bool fills_vectors = split.inner == 1 && split.length % micro.lanes == 0;
+  return split.length <= longest && split.inner < micro.lanes / 2 && !fills_vectors;
+}
+
 void softmax_of_small_slabs(const MicroKernels& micro, const SoftmaxProblem& p, const float* x,
                             float* y, int64_t slabs) {
   const auto along_columns = p.logarithm ? micro.axes->log_softmax_columns : micro.softmax_columns;
   const auto [outer, length, inner] = p.split;
   const int64_t size = length * inner;
-  alignas(kBufferAlignment) std::array<float, kShortLine * kStripColumns> columns;
-  for (int64_t first = 0; first < slabs; first += kStripColumns / inner) {
-    const int64_t count = std::min(kStripColumns / inner, slabs - first);
+  alignas(kBufferAlignment) std::array<float, 4096> columns;
+  int64_t step = std::min(kStripColumns / inner, std::ssize(columns) / size);
+  step -= step % micro.lanes;
+  for (int64_t first = 0; first < slabs; first += step) {
+    const int64_t count = std::min(step, slabs - first);
     const int64_t width = inner * count;
     micro.transpose({x + first * size, size}, {columns.data(), count}, count, size);
     along_columns({columns.data(), width}, {columns.data(), width}, length, width);
@@ -52,8 +71,16 @@ void softmax_of_small_slabs(const MicroKernels& micro, const SoftmaxProblem& p, 
 }  // namespace
 
 Kernel TunedKernels::reduce(const ReduceProblem& p) const {
-  if (p.dtype != DType::f32 || p.reduction == Reduction::product || p.split.length == 0)
-    return ReferenceKernels::reduce(p);
+  if (p.split.length == 0) return ReferenceKernels::reduce(p);
+  if (kHasTypedLoops && p.dtype == DType::f64 && p.reduction != Reduction::product &&
+      p.split.inner == 1 && p.split.length >= 16) {
+    return reduce_rows_of_doubles(*micro_.axes, p);
+  }
+  const bool has_own_loops = p.dtype == DType::f32 && p.reduction != Reduction::product;
+  if (kHasTypedLoops && (!has_own_loops || has_small_slabs(micro_, p.split, micro_.lanes / 2))) {
+    if (Kernel kernel = reduce_in_tiles(micro_, p); kernel.run) return kernel;
+  }
+  if (!has_own_loops) return ReferenceKernels::reduce(p);
   if (p.split.outer == 1 && p.split.inner > 1 && p.split.length >= 4 * kParts)
     return reduce_in_parts(micro_, p);
   const auto run = [reduction = p.reduction, split = p.split, &micro = micro_](const Frame& frame) {
@@ -81,7 +108,7 @@ Kernel TunedKernels::softmax(const SoftmaxProblem& p) const {
     const int64_t size = split.length * split.inner;
     const float* x = frame.in<float>(0);
     float* y = frame.out<float>(0);
-    const bool are_small = split.length < kShortLine && split.inner < micro.lanes / 2;
+    const bool are_small = has_small_slabs(micro, split, 2 * micro.lanes);
     if (are_small || split.inner == 1) {
       return for_each_slab(split, frame, [&](int64_t begin, int64_t end) {
         const int64_t at = begin * size;

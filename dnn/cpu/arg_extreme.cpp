@@ -25,7 +25,8 @@ class ArgExtreme {
         down_columns(frame, outer, columns);
       });
     }
-    const int64_t step = std::clamp<int64_t>(kKeysPerBlock / split_.length, 1, kStripColumns);
+    int64_t step = std::clamp<int64_t>(kKeysPerBlock / split_.length, 1, kStripColumns);
+    if (step > kKeyPadding) step -= step % kKeyPadding;
     for_each_slab(split_, frame, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; row += step) {
         if (step == 1) {
@@ -54,7 +55,7 @@ class ArgExtreme {
       read(frame, row * split_.length + start, keys.data(), count);
       Key key = 0;
       Key place = 0;
-      loops_.best_of_rows({keys.data()}, 1, count, ties_, &key, &place);
+      loops_.best_of_rows({keys.data()}, 1, count, ties_, best, &key, &place);
       const bool wins_tie =
           key == std::numeric_limits<Key>::max() ? ties_.last_of_highest : ties_.last_of_equals;
       if (key < best || (key == best && !wins_tie)) continue;
@@ -70,14 +71,16 @@ class ArgExtreme {
     Strip best;
     Strip places;
     read(frame, first * length, keys.data(), rows * length);
-    if (sizeof(Key) == sizeof(float) && length < kShortLine) {
+    // Searching a vector's lanes takes longer than transposing a short row.
+    if (sizeof(Key) == sizeof(float) && rows >= kKeyPadding) {
       alignas(kBufferAlignment) Block columns;
       micro_.transpose({reinterpret_cast<const float*>(keys.data()), length},
                        {reinterpret_cast<float*>(columns.data()), rows}, rows, length);
       loops_.best_of_columns({columns.data(), rows}, {0, length}, rows, ties_, best.data(),
                              places.data());
     } else {
-      loops_.best_of_rows({keys.data(), length}, rows, length, ties_, best.data(), places.data());
+      loops_.best_of_rows({keys.data(), length}, rows, length, ties_,
+                          std::numeric_limits<Key>::min(), best.data(), places.data());
     }
     std::copy_n(places.data(), rows, frame.out<int64_t>(0) + first);
   }

@@ -27,9 +27,9 @@ template <class Key>
 struct KeyLoops {
   /// Keys of 32 bits hold any narrower element.
   void (*read)(const KeyFormat& format, const void* x, Key* keys, int64_t count);
-  /// The highest key of each row, and its column.
+  /// The highest key of each row and, if it reaches the bound, its column.
   void (*best_of_rows)(Rows<const Key> keys, int64_t rows, int64_t columns, TieBreak ties,
-                       Key* best, Key* places);
+                       Key bound, Key* best, Key* places);
   /// Updates the highest key of each column, and its row. `keys` starts at row `rows.begin`.
   void (*best_of_columns)(Rows<const Key> keys, IndexRange rows, int64_t columns, TieBreak ties,
                           Key* best, Key* places);
@@ -49,6 +49,10 @@ struct Standardization {
 
 /// Reductions and normalisations. A build for particular models may leave any of them null.
 struct AxisLoops {
+  /// Dense rows of at least 8 elements. Not for products.
+  void (*reduce_double_rows)(Reduction reduction, const double* x, double* y, int64_t rows,
+                             int64_t columns);
+
   void (*softmax_rows)(Source x, Target y, int64_t rows, int64_t columns, bool logarithm);
   /// As MicroKernels::softmax_columns. Both take at most kStripColumns.
   void (*log_softmax_columns)(Source x, Target y, int64_t rows, int64_t columns);

@@ -6,9 +6,6 @@
 /// How threads share a tensor of outer x length x inner.
 namespace wrenlite::dnn::cpu {
 
-/// Lines shorter than this are transposed, so that vectors run across them.
-inline constexpr int64_t kShortLine = 12;
-
 /// Calls visit(first, end) on ranges of the outer axis.
 inline void for_each_slab(const AxisSplit& split, const Frame& frame,
                           FunctionRef<void(int64_t, int64_t)> visit) {

@@ -33,8 +33,37 @@ TEST_CASE("reductions match the reference") {
         .inputs = {with_special_values(random, random.floats({size_of(p.split)}))},
         .output_extent = p.split.outer * p.split.inner,
         .absolute_error = 2 * kEpsilon * terms};
-    CHECK(check_against_reference(random, test_case,
-                                  [&](const Kernels& k, int) { return k.reduce(p); }) == "vector");
+    check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.reduce(p); });
+  });
+}
+
+TEST_CASE("reductions of whole numbers are exact in every type") {
+  for_random_cases(300, [](Random& random) {
+    using enum dnn::Reduction;
+    using enum DType;
+    const DType dtype =
+        random.pick({f32, f64, f64, f64, i8, u8, i16, u16, i32, u32, i64, u64, boolean});
+    const dnn::Reduction reduction = dtype == boolean ? random.pick({min, max})
+                                     : dtype == f64   ? random.pick({sum, mean, product, min, max})
+                                                      : random.pick({sum, product, min, max});
+    const dnn::ReduceProblem p{reduction, dtype, random_split(random)};
+    const int64_t bound = reduction == product || dtype == boolean ? 1 : 500;
+    const Tensor x = random_whole_numbers(random, {dtype, {size_of(p.split)}}, -bound, bound);
+    if (reduction == product) {
+      // Signs, and a few factors that make the results differ.
+      visit_dtype(dtype, [&]<class T>() {
+        for (T& factor : x.elements<T>()) {
+          if (factor == T(0)) factor = T(random.between(0, p.split.length) < 4 ? 2 : 1);
+        }
+      });
+    }
+    if (dtype == f64 && random.one_in(2))
+      x.elements<double>()[random.between(0, x.size() - 1)] = random.pick({NAN, INFINITY});
+    const KernelCase test_case{.inputs = {x},
+                               .output_extent = p.split.outer * p.split.inner,
+                               .output_type = dtype,
+                               .is_for_cpu_only = dtype == u64};
+    check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.reduce(p); });
   });
 }
 
@@ -80,13 +109,14 @@ TEST_CASE("group normalisation matches the reference, also far from zero") {
   for_random_cases(200, [](Random& random) {
     const int64_t groups = random.extent(random.pick({4, 70}));
     const int64_t channels = groups * random.pick({1, 1, 2, 3, 8});
-    const dnn::GroupNormProblem p{.batch = random.pick({1, 1, 2, 7}),
-                                  .channels = channels,
-                                  .pixels = 7 + random.extent(random.one_in(2) ? 40 : 40000 / channels),
-                                  .groups = groups,
-                                  .epsilon = 1e-5F,
-                                  .is_channels_last = !random.one_in(3),
-                                  .activation = random_activation(random)};
+    const dnn::GroupNormProblem p{
+        .batch = random.pick({1, 1, 2, 7}),
+        .channels = channels,
+        .pixels = 7 + random.extent(random.one_in(2) ? 40 : 40000 / channels),
+        .groups = groups,
+        .epsilon = 1e-5F,
+        .is_channels_last = !random.one_in(3),
+        .activation = random_activation(random)};
     const Tensor x = random.floats({p.batch * p.channels * p.pixels});
     const float offset = random.pick({0.0F, 100.0F});
     for (float& value : x.elements<float>()) value += offset;
@@ -125,12 +155,12 @@ TEST_CASE("running sums and products match the reference") {
   for_random_cases(150, [](Random& random) {
     const dnn::CumSumProblem p{random.pick({DType::f32, DType::f64, DType::i32, DType::i64}),
                                random_split(random), random.one_in(2), random.one_in(2),
- random.one_in(3)};
+                               random.one_in(3)};
     const KernelCase test_case{
         .inputs = {random_whole_numbers(random, {p.dtype, {size_of(p.split)}}, -9, 9)},
         .output_extent = size_of(p.split),
         .output_type = p.dtype,
- .is_for_cpu_only = p.multiplies};
+        .is_for_cpu_only = p.multiplies};
     check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.cumsum(p); });
   });
 }

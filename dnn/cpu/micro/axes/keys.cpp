@@ -58,7 +58,7 @@ struct Keys {
   }
 
   static void best_of_rows(Rows<const Key> keys, int64_t rows, int64_t columns, TieBreak ties,
-                           Key* best, Key* places) {
+                           Key bound, Key* best, Key* places) {
     const int64_t whole = (columns - 1) / kCount * kCount;
     const auto is_inside = hn::FirstN(kKeys, columns - whole);
     for (int64_t row = 0; row < rows; ++row) {
@@ -68,6 +68,8 @@ struct Keys {
       for (int64_t i = 0; i < whole; i += kCount) highest = hn::Max(highest, load(line + i));
       highest = hn::MaxOfLanes(kKeys, highest);
       const Key key = hn::GetLane(highest);
+      best[row] = key;
+      if (key < bound) continue;
       // The first place is the highest of the complemented ones.
       Key flip = ties.last_of_equals ? 0 : -1;
       if (HWY_UNLIKELY(key == kHighest)) flip = ties.last_of_highest ? 0 : -1;
@@ -79,7 +81,6 @@ struct Keys {
       for (int64_t i = 0; i < whole; i += kCount, place += all(kCount))
         note(load(line + i) == highest);
       note(hn::And(is_inside, rest == highest));
-      best[row] = key;
       places[row] = hn::GetLane(hn::MaxOfLanes(kKeys, found)) ^ flip;
     }
   }
@@ -107,12 +108,19 @@ struct Keys {
   }
 
   static int64_t select(const Key* keys, int64_t count, Key bound, Key* places) {
+    // Few pass, so a word of flags at a time is faster than compressing each vector.
+    constexpr int64_t kFlags = 64;
     int64_t found = 0;
-    Vector place = hn::Iota(kKeys, 0);
-    for (int64_t i = 0; i < count; i += kCount, place += all(kCount)) {
-      const auto passes = hn::AndNot(load(keys + i) < all(bound), place < all(count));
-      hn::StoreU(hn::Compress(place, passes), kKeys, places + found);
-      found += static_cast<int64_t>(hn::CountTrue(kKeys, passes));
+    for (int64_t first = 0; first < count; first += kFlags) {
+      const int64_t size = least(kFlags, count - first);
+      uint64_t fails = size < kFlags ? ~uint64_t{0} << size : 0;
+      for (int64_t i = 0; i < size; i += kCount) {
+        uint8_t bits[8] = {};
+        hn::StoreMaskBits(kKeys, load(keys + first + i) < all(bound), bits);
+        fails |= static_cast<uint64_t>(bits[0] | bits[1] << 8) << i;
+      }
+      for (uint64_t passes = ~fails; passes != 0; passes &= passes - 1)
+        places[found++] = static_cast<Key>(first + __builtin_ctzll(passes));
     }
     return found;
   }

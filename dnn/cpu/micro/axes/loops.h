@@ -6,6 +6,8 @@
 /// The entries of AxisLoops, for one instruction set.
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
+void reduce_double_rows(Reduction reduction, const double* x, double* y, int64_t rows,
+                        int64_t columns);
 void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, bool logarithm);
 void log_softmax_columns(Source x, Target y, int64_t rows, int64_t columns);
 void row_moments(Source x, int64_t rows, int64_t columns, float* means, float* squares);

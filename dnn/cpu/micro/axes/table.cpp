@@ -1,10 +1,12 @@
 #include "dnn/core/axis_users.h"
 #include "dnn/core/selection.h"
+#include "dnn/cpu/element_users.h"
 #include "dnn/cpu/micro/axes/loops.h"
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
 constinit const AxisLoops kAxisLoops = {
+    .reduce_double_rows = kHasTypedLoops ? reduce_double_rows : nullptr,
     .softmax_rows = kHasSoftmax ? softmax_rows : nullptr,
     .log_softmax_columns = kHasSoftmax ? log_softmax_columns : nullptr,
     .row_moments = kFusesGroupNorms ? row_moments : nullptr,
