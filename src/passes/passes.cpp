@@ -14,6 +14,8 @@ namespace wrenlite::passes {
 namespace {
 
 constexpr bool kHasIntegers = is_selected("feature", "integers");
+constexpr bool kHasNormalizations = dnn::kFusesGroupNorms || is_selected("operator", "LayerNorm") ||
+                                    is_selected("operator", "Normalize");
 constexpr bool kHasWeightOnly = is_selected("operator", "WeightOnlyMatMul");
 
 void run(Graph& graph, std::initializer_list<void (*)(Graph&)> passes) {
@@ -53,7 +55,8 @@ void optimize_model(Graph& graph) {
 }
 
 void optimize_plan(Graph& graph, bool for_cpu) {
-  run(graph, {recognize_activations, recognize_normalizations});
+  run(graph, {recognize_activations});
+  if constexpr (kHasNormalizations) run(graph, {recognize_normalizations});
   if (dnn::kFusesGroupNorms && for_cpu) run(graph, {fuse_group_norms});
   const auto holds_bytes = [](const Value& v) { return v.type && dnn::is_byte(v.type->dtype); };
   if (kHasIntegers && std::any_of(graph.values.begin(), graph.values.end(), holds_bytes)) {

@@ -1,8 +1,10 @@
-// Replaces layer normalisation, RMS normalisation and softmax that an exporter spelled out in
+// Replaces layer, RMS and instance normalisation and softmax that an exporter spelled out in
 // arithmetic, and moves a scale and a bias that follow a normalisation into it.
 
 #include "ops/elementwise/elementwise.h"
+#include "ops/fused/channel_norm.h"
 #include "ops/layers/normalization.h"
+#include "ops/operator_kit.h"
 #include "ops/reduction/reduce.h"
 #include "passes/exactness.h"
 #include "passes/matcher.h"
@@ -31,24 +33,25 @@ class Recognizer {
  private:
   struct Reduced {
     ValueId x;
-    int axis;
+    Dims axes;
   };
 
-  /// `value` as a reduction along one axis, which stays with an extent of 1.
+  /// `value` as a reduction whose axes stay with an extent of 1.
   std::optional<Reduced> as_reduction(ValueId value, Reduction reduction) const {
     const Node* node = matcher_.producer(value);
     const auto* op = node != nullptr ? node->op.as<ops::Reduce>() : nullptr;
     const Tensor axes = op != nullptr ? graph_.constant(node->input(1)) : Tensor();
-    if (!axes || axes.size() != 1 || op->reduction != reduction || !op->keep_dims)
+    if (!axes || axes.size() == 0 || op->reduction != reduction || !op->keep_dims)
       return std::nullopt;
-    return Reduced{node->inputs[0], graph_.type(value).shape.resolve_axis(axes.to_int())};
+    return Reduced{node->inputs[0],
+                   ops::resolve_axes(Dims(axes.to_ints()), graph_.type(value).shape.rank())};
   }
 
-  /// x, if `value` is x less its reduction along `axis`; else `value`.
-  ValueId without_shift(ValueId value, Reduction reduction, int axis) const {
+  /// x, if `value` is x less its reduction along `axes`; else `value`.
+  ValueId without_shift(ValueId value, Reduction reduction, const Dims& axes) const {
     const Node* sub = matcher_.binary(value, BinaryFunction::sub);
     const auto shift = sub != nullptr ? as_reduction(sub->inputs[1], reduction) : std::nullopt;
-    return shift && shift->x == sub->inputs[0] && shift->axis == axis ? shift->x : value;
+    return shift && shift->x == sub->inputs[0] && shift->axes == axes ? shift->x : value;
   }
 
   /// `value` as a numerator and a denominator.
@@ -71,9 +74,9 @@ class Recognizer {
     const auto quotient = as_quotient(value);
     const Node* exp = quotient ? matcher_.unary(quotient->first, UnaryFunction::exp) : nullptr;
     const auto sum = exp != nullptr ? as_reduction(quotient->second, Reduction::sum) : std::nullopt;
-    if (!sum || sum->x != quotient->first) return std::nullopt;
-    return Node{ops::Softmax{sum->axis},
-                {without_shift(exp->inputs[0], Reduction::max, sum->axis)}};
+    if (!sum || sum->x != quotient->first || sum->axes.rank() != 1) return std::nullopt;
+    return Node{ops::Softmax{sum->axes[0]},
+                {without_shift(exp->inputs[0], Reduction::max, sum->axes)}};
   }
 
   /// c / sqrt(mean(c * c) + epsilon), where c is x or x - mean(x).
@@ -84,15 +87,21 @@ class Recognizer {
     const Offset padded = matcher_.offset(root->inputs[0]);
     const auto variance = as_reduction(padded.x, Reduction::mean);
     const Node* square = variance ? matcher_.unary(variance->x, UnaryFunction::square) : nullptr;
-    if (square == nullptr || variance->axis != graph_.type(value).shape.rank() - 1)
-      return std::nullopt;
-    const ValueId x = without_shift(quotient->first, Reduction::mean, variance->axis);
+    if (square == nullptr) return std::nullopt;
+    const ValueId x = without_shift(quotient->first, Reduction::mean, variance->axes);
     const bool is_centred = x != quotient->first;
     // Some exporters subtract the mean twice over, once for each use.
-    const ValueId squared = without_shift(square->inputs[0], Reduction::mean, variance->axis);
+    const ValueId squared = without_shift(square->inputs[0], Reduction::mean, variance->axes);
     if (squared != x || is_centred != (squared != square->inputs[0])) return std::nullopt;
-    return Node{ops::Normalize{variance->axis, static_cast<float>(padded.constant), is_centred},
-                {x}};
+    const Dims& axes = variance->axes;
+    const ops::Normalize norm{axes[0], static_cast<float>(padded.constant), is_centred};
+    const int rank = graph_.type(value).shape.rank();
+    const bool is_of_instances =
+        is_centred && axes == Dims::iota(rank).slice(std::min(2, rank), rank);
+    if (axes == Dims{rank - 1} || is_of_instances) return Node{norm, {x}};
+    // A convolution's channels are innermost in memory.
+    if (axes == Dims{1} && rank >= 4) return Node{ops::NormalizeChannels{.norm = norm}, {x}};
+    return std::nullopt;
   }
 
   std::optional<Node> match_affine(const Node& node) const {
@@ -102,12 +111,16 @@ class Recognizer {
     const Tensor constant = graph_.constant(node.inputs[side]);
     const ValueId normalized = node.inputs[1 - side];
     const Node* source = matcher_.producer(normalized);
-    const auto* op = source != nullptr ? source->op.as<ops::Normalize>() : nullptr;
-    if (!op || !constant || !matcher_.has_one_reader(normalized)) return std::nullopt;
+    if (!source || !constant || !matcher_.has_one_reader(normalized)) return std::nullopt;
     const Shape& shape = graph_.type(normalized).shape;
-    if (shape.resolve_axis(op->axis) != shape.rank() - 1 || constant.shape().rank() == 0 ||
-        constant.size() != shape.back() || constant.shape().back() != shape.back() ||
-        source->input(2) != kNoValue || (is_scale && source->input(1) != kNoValue)) {
+    const auto* op = source->op.as<ops::Normalize>();
+    const bool is_of_rows = op != nullptr && shape.resolve_axis(op->axis) == shape.rank() - 1;
+    if (!is_of_rows && !source->op.as<ops::NormalizeChannels>()) return std::nullopt;
+    const int axis = is_of_rows ? shape.rank() - 1 : 1;
+    const int own_axis = axis + constant.shape().rank() - shape.rank();
+    if (own_axis < 0 || constant.size() != shape[axis] ||
+        constant.shape()[own_axis] != shape[axis] || source->input(2) != kNoValue ||
+        (is_scale && source->input(1) != kNoValue)) {
       return std::nullopt;
     }
     Node result = *source;

@@ -112,6 +112,20 @@ TEST_CASE("group normalisation as PyTorch exports it is one step on a channels-l
   CHECK(m.recorder.copies == 2);  // into channels-last and back
 }
 
+TEST_CASE("spelled-out normalisations of an image's channels or pixels are one step") {
+  const bool of_channels = GENERATE(true, false);
+  const Dims axes = of_channels ? Dims{1} : Dims{2, 3};
+  Model m({1, 8, 5, 6});
+  const Var x = m.pointwise(m.x(), 8, 12);
+  const Var centred = x - reduce(Reduction::mean, x, axes);
+  const Var deviation =
+      unary(UnaryFunction::sqrt, reduce(Reduction::mean, centred * centred, axes) + 1e-5);
+  const Var y = centred / deviation * m.weights({12, 1, 1}) + m.weights({12, 1, 1});
+  CHECK(m.steps_for(m.pointwise(y, 12, 8)) ==
+        Names{"Conv", of_channels ? "NormalizeChannels" : "FusedGroupNorm", "Conv"});
+  CHECK(m.recorder.copies == 2);
+}
+
 TEST_CASE("a pixel shuffle between convolutions is one copy, and its activation no step") {
   Model m({1, 8, 5, 6});
   const Var shuffled = m.add(ops::DepthToSpace{2, true}, {m.pointwise(m.x(), 8, 64)});

@@ -38,7 +38,7 @@ class Generator {
 
  private:
   Image random_block(const Image& x) {
-    switch (random_.between(0, 19)) {
+    switch (random_.between(0, 20)) {
       case 0: return conv(x, random_.extent(40), random_.pick({1, 3}), random_.pick({1, 1, 2}), 1);
       case 1: return activate(conv(x, random_.extent(40), 1, 1, 1));
       case 2: return depthwise(x);
@@ -58,6 +58,7 @@ class Generator {
       case 16: return group_norm(random_.one_in(2) ? x : conv(x, random_.extent(40), 1, 1, 1));
       case 17: return activate(like(x, group_norm(x).var + x.var));
       case 18: return pixel_shuffle(x);
+      case 19: return normalize_image(x);
       default: return like(x, softmax(x.var, random_.between(1, 3)));
     }
   }
@@ -226,26 +227,31 @@ class Generator {
     return matmul(x, weights({inputs, outputs}, inputs)) + weights({outputs}, 9);
   }
 
-  Var normalize(Var tokens, int64_t channels) {
-    const Dims axes = {random_.one_in(4) ? 1 : -1};
+  Var normalize(Var x, const Dims& axes, const Shape& per_channel) {
     const auto centre = [&] {
-      return random_.one_in(5) ? tokens : tokens - reduce(Reduction::mean, tokens, axes);
+      return random_.one_in(5) ? x : x - reduce(Reduction::mean, x, axes);
     };
     const Var centred = centre();
     const Var squares =
-        binary(BinaryFunction::pow, random_.one_in(2) ? centred : centre(), scalar_like(tokens, 2));
+        binary(BinaryFunction::pow, random_.one_in(2) ? centred : centre(), scalar_like(x, 2));
     const Var deviation = unary(UnaryFunction::sqrt, reduce(Reduction::mean, squares, axes) + 0.1);
     Var normal = random_.one_in(2) ? centred / deviation
                                    : unary(UnaryFunction::reciprocal, deviation) * centred;
     for (int64_t n = random_.between(0, 3); n > 0; --n) {
       normal = binary(random_.pick({BinaryFunction::mul, BinaryFunction::add}), normal,
-                      weights({channels}, 3));
+                      weights(per_channel, 3));
     }
     return normal;
   }
 
+  Image normalize_image(const Image& x) {
+    const Dims axes = random_.pick<Dims>({{1}, {2, 3}, {-2, -1}, {1, 2}});
+    return like(x, normalize(x.var, axes, {x.channels, 1, 1}));
+  }
+
   Var mix_channels(Var tokens, int64_t channels) {
-    return linear(normalize(tokens, channels), channels, channels) + tokens;
+    const Dims axes = {random_.one_in(4) ? 1 : -1};
+    return linear(normalize(tokens, axes, {channels}), channels, channels) + tokens;
   }
   Image token_mixer(const Image& x) {
     return from_tokens(x, mix_channels(to_tokens(x), x.channels));
