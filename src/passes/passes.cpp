@@ -63,6 +63,7 @@ void optimize_plan(Graph& graph, bool for_cpu) {
     run(graph, {hoist_quantization, tabulate_byte_functions, average_in_integers,
                 fuse_integer_epilogues, fuse_quantized_binaries});
   }
+  if (is_selected("operator", "Resize") && for_cpu) run(graph, {shrink_bytes});
   if constexpr (dnn::kFusesAttention) {
     fuse_attention(graph, for_cpu);
     graph.remove_dead_code();

@@ -27,6 +27,7 @@ void merge_siblings(Graph& graph);
 void recognize_activations(Graph& graph);
 void recognize_normalizations(Graph& graph);
 void fuse_group_norms(Graph& graph);
+void shrink_bytes(Graph& graph);
 void hoist_quantization(Graph& graph);
 void tabulate_byte_functions(Graph& graph);
 void average_in_integers(Graph& graph);
