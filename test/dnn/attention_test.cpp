@@ -90,6 +90,9 @@ class AttentionCase {
   void add_mask() {
     const Layout own = mask_layout();
     const Tensor mask = case_.inputs[3] = random_.floats({extent_of(own)});
+    // Most masks are 0 where they are not shut, and runs of zeros are skipped.
+    const int64_t terms_in = random_.pick({1, 500, 100000});
+    for (float& term : mask.elements<float>()) term *= random_.one_in(terms_in) ? 1.0F : 0.0F;
     const float shut = random_.pick({-INFINITY, -FLT_MAX});
     p_.mask = shut_some_keys(
         [&](int64_t i, bool is_shut) { mask.elements<float>()[i] += is_shut ? shut : 0; }, own);
