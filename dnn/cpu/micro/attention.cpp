@@ -118,17 +118,16 @@ void rotate_halves(const float* x, int64_t x_pitch, const float* cosines, const 
 
 void rotate_neighbours(const float* x, int64_t x_pitch, const float* cosines, const float* sines,
                        float* y, int64_t y_pitch, int64_t heads, int64_t pairs) {
+  const auto halves = hn::ShiftRight<1>(hn::Iota(hn::RebindToSigned<Tag>(), 0));
+  const auto twice_each = hn::IndicesFromVec(kTag, halves);
+  const Vec signs = hn::OddEven(splat(1), splat(-1));
   for_each_vector(2 * pairs, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
-    HWY_ALIGN float own[kLanes] = {};
-    HWY_ALIGN float other[kLanes] = {};
-    for (int64_t lane = 0; lane < least(kLanes, 2 * pairs - i); ++lane) {
-      own[lane] = cosines[(i + lane) / 2];
-      other[lane] = lane % 2 == 0 ? -sines[(i + lane) / 2] : sines[(i + lane) / 2];
-    }
+    const Partial angles(least(kLanes / 2, pairs - i / 2));
+    const Vec cosine = hn::TableLookupLanes(angles.load(cosines + i / 2), twice_each);
+    const Vec sine = hn::TableLookupLanes(angles.load(sines + i / 2), twice_each) * signs;
     for (int64_t head = 0; head < heads; ++head) {
       const Vec v = lanes.load(x + head * x_pitch + i);
-      lanes.store(hn::MulAdd(hn::Reverse2(kTag, v), hn::Load(kTag, other), v * hn::Load(kTag, own)),
-                  y + head * y_pitch + i);
+      lanes.store(hn::MulAdd(hn::Reverse2(kTag, v), sine, v * cosine), y + head * y_pitch + i);
     }
   });
 }
