@@ -45,8 +45,11 @@ AxisOrder mergeable_order(const Layout& x, PooledVector<AxisGroup> groups) {
   const auto finest_stride = [&](const AxisGroup& group) {
     int64_t finest = INT64_MAX;
     for (const int64_t axis : group.from) {
-      // An axis that is only repeated says nothing about the order in memory.
-      if (x.strides[axis] != 0) finest = std::min(finest, std::abs(x.strides[axis]));
+      // An axis that is only repeated says nothing about the order in memory. Nor does a short one
+      // that the merged axis does not end with, as in SpaceToDepth.
+      constexpr int64_t kShort = 4;
+      if (x.strides[axis] != 0 && (x.shape[axis] > kShort || axis == group.from.back()))
+        finest = std::min(finest, std::abs(x.strides[axis]));
     }
     return finest;
   };
