@@ -55,9 +55,11 @@ struct ElementLoops {
   void (*select)(int64_t element_bytes, const void* condition, const void* a, const void* b,
                  void* y, int64_t count);
   void (*cast)(DType from, DType to, const void* x, void* y, int64_t count);
-  /// y = round(x / scale) + zero point, with minus infinity for NaN.
-  void (*round_to_steps)(Ties ties, const float* x, const float* scale, const float* zero_point,
-                         float* y, int64_t count);
+  /// See QuantizeProblem. The integers have 8 or 16 bits or, to dequantise, may be int32.
+  void (*quantize)(DType dtype, Ties ties, const float* x, const float* scale,
+                   const void* zero_point, void* y, int64_t count);
+  void (*dequantize)(DType dtype, const void* x, const float* scale, const void* zero_point,
+                     float* y, int64_t count);
 
   /// The columns are bytes, at least kMaxVectorBytes of them.
   void (*copy_rows)(const MoveArgs& args);
@@ -81,8 +83,8 @@ constexpr DType loop_type(DType dtype) {
 constexpr DType loop_type(BinaryFunction function, DType dtype) {
   using enum BinaryFunction;
   if (is_float(dtype) || dtype == DType::i64 || dtype == DType::u64) return loop_type(dtype);
-  if ((function >= div && function <= pow) || function == prelu) return DType::i64;
-  if (function == shift_left || function == shift_right)
+  if ((function >= div && function <= fmod) || function == prelu) return DType::i64;
+  if (function == pow || function == shift_left || function == shift_right)
     return is_signed_integer(dtype) ? DType::i32 : DType::u32;
   return dtype;
 }

@@ -106,20 +106,14 @@ void run_select(const MicroKernels& micro, const ArrayJob& job, Arrays arrays) {
 
 void run_quantize(const MicroKernels& micro, const ArrayJob& job, Arrays arrays) {
   const auto [x, y, count, spare] = arrays;
-  auto* steps = static_cast<float*>(convert(micro, job.from, job.to, x[2], spare, count));
-  micro.elements->round_to_steps(job.ties, as_floats(x[0]).data, as_floats(x[1]).data, steps, steps,
-                                 count);
-  convert(micro, job.to, job.from, steps, y, count);
+  micro.elements->quantize(job.to, job.ties, as_floats(x[0]).data, as_floats(x[1]).data, x[2], y,
+                           count);
 }
 
 void run_dequantize(const MicroKernels& micro, const ArrayJob& job, Arrays arrays) {
   const auto [x, y, count, spare] = arrays;
-  void* const steps = convert(micro, job.from, job.to, x[0], spare, count);
-  void* const other = convert(micro, job.from, job.to, x[2], spare + 1, count);
-  micro.elements->binary(BinaryFunction::sub, job.to, steps, other, steps, count);
-  const void* floats = convert(micro, job.to, DType::f32, steps, other, count);
-  micro.binary(BinaryFunction::mul, {as_floats(floats)}, {as_floats(x[1])},
-               {static_cast<float*>(y)}, 1, count);
+  micro.elements->dequantize(job.from, x[0], as_floats(x[1]).data, x[2], static_cast<float*>(y),
+                             count);
 }
 
 /// The last elements of a block go through the stack, where the loops may run past them.
@@ -144,13 +138,13 @@ void run_on_block(const MicroKernels& micro, const ArrayJob& job, const BlockWal
   std::memcpy(block.y.data + whole * walk.result_bytes(), ends[3], rest * walk.result_bytes());
 }
 
-/// `buffered_bytes` is the size of the widest elements that the job holds in its buffers.
+/// `buffered` is the size of the widest elements that the job holds in its buffers.
 Kernel over_blocks(const MicroKernels& micro, const ArrayJob& job, const Layout& y,
-                   std::span<const Layout> inputs, int64_t buffered_bytes) {
+                   std::span<const Layout> inputs, int64_t buffered = 0) {
   const bool has_halves = job.from == DType::f16 || job.to == DType::f16;
   if (y.shape.product() <= kFewElements || (has_halves && micro.widen_halves == nullptr)) return {};
   const int64_t widest = std::max({element_bytes(job.from), element_bytes(job.to),
-                                   buffered_bytes * kBlockBytes / int64_t{sizeof(BlockBuffer)}});
+                                   buffered * kBlockBytes / int64_t{sizeof(BlockBuffer)}});
   return {[&micro, job, walk = BlockWalk(micro, y, inputs, widest, BlockWalk::Form::arrays)](
               const Frame& frame) {
             walk.run(frame,
@@ -159,23 +153,22 @@ Kernel over_blocks(const MicroKernels& micro, const ArrayJob& job, const Layout&
           "vector"};
 }
 
-/// For a job that buffers elements only if it converts them.
-Kernel over_blocks(const MicroKernels& micro, const ArrayJob& job, const Layout& y,
-                   std::span<const Layout> inputs) {
-  return over_blocks(micro, job, y, inputs, job.from == job.to ? 0 : element_bytes(job.to));
+/// A function buffers its operands only if it converts them.
+int64_t buffered_bytes(const ArrayJob& job) {
+  return job.from == job.to ? 0 : element_bytes(job.to);
 }
 
 }  // namespace
 
 Kernel typed_kernel(const MicroKernels& micro, const UnaryProblem& p) {
-  return over_blocks(micro, {run_unary, p.x.dtype, loop_type(p.x.dtype), p.activation}, p.y,
-                     {&p.x, 1});
+  const ArrayJob job{run_unary, p.x.dtype, loop_type(p.x.dtype), p.activation};
+  return over_blocks(micro, job, p.y, {&p.x, 1}, buffered_bytes(job));
 }
 
 Kernel typed_kernel(const MicroKernels& micro, const BinaryProblem& p) {
   const DType dtype = p.a.dtype == DType::boolean ? DType::u8 : p.a.dtype;
-  return over_blocks(micro, {run_binary, dtype, loop_type(p.function, dtype), {}, p.function}, p.y,
-                     std::array{p.a, p.b});
+  const ArrayJob job{run_binary, dtype, loop_type(p.function, dtype), {}, p.function};
+  return over_blocks(micro, job, p.y, std::array{p.a, p.b}, buffered_bytes(job));
 }
 
 Kernel typed_kernel(const MicroKernels& micro, const SelectProblem& p) {
@@ -194,18 +187,15 @@ Kernel typed_kernel(const MicroKernels& micro, const CopyProblem& p) {
 }
 
 Kernel typed_quantize(const MicroKernels& micro, const QuantizeProblem& p) {
-  // float32 cannot hold every int32.
   if (element_bytes(p.y.dtype) > 2) return {};
   return over_blocks(micro,
-                     {.run = run_quantize, .from = p.y.dtype, .to = DType::f32, .ties = p.ties},
+                     {.run = run_quantize, .from = DType::f32, .to = p.y.dtype, .ties = p.ties},
                      p.y, std::array{p.x, p.scale, p.zero_point});
 }
 
 Kernel typed_dequantize(const MicroKernels& micro, const QuantizeProblem& p) {
-  // The difference must be exact, and rounded once.
-  const DType wide = element_bytes(p.x.dtype) > 2 ? DType::f64 : DType::i32;
-  if (!has_cast_loop(p.x.dtype, wide)) return {};
-  return over_blocks(micro, {run_dequantize, p.x.dtype, wide}, p.y,
+  if (element_bytes(p.x.dtype) > 2 && p.x.dtype != DType::i32) return {};
+  return over_blocks(micro, {run_dequantize, p.x.dtype, DType::f32}, p.y,
                      std::array{p.x, p.scale, p.zero_point});
 }
 

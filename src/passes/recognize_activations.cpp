@@ -34,7 +34,7 @@ Match as_clip(const Matcher& matcher, ValueId value) {
 }
 
 /// A constant of one element that float32 holds exactly.
-std::optional<float> as_bound(const Graph& graph, ValueId value) {
+std::optional<float> as_float(const Graph& graph, ValueId value) {
   const Tensor constant = graph.constant(value);
   if (!constant || constant.size() != 1) return std::nullopt;
   const double bound = constant.to_doubles()[0];
@@ -43,8 +43,8 @@ std::optional<float> as_bound(const Graph& graph, ValueId value) {
 
 std::optional<Match> match_clip(const Graph& graph, const Matcher& matcher, const Node& node,
                                 BinaryFunction function) {
-  const size_t side = as_bound(graph, node.inputs[1]) ? 1 : 0;
-  const std::optional<float> scalar = as_bound(graph, node.inputs[side]);
+  const size_t side = as_float(graph, node.inputs[1]) ? 1 : 0;
+  const std::optional<float> scalar = as_float(graph, node.inputs[side]);
   if (!scalar) return std::nullopt;
   const float bound = *scalar;
   Match match = as_clip(matcher, node.inputs[1 - side]);
@@ -55,8 +55,8 @@ std::optional<Match> match_clip(const Graph& graph, const Matcher& matcher, cons
   return match;
 }
 
-std::optional<Match> match_power(const Matcher& matcher, const Node& node) {
-  const std::optional<double> exponent = matcher.scalar(node.inputs[1]);
+std::optional<Match> match_power(const Graph& graph, const Node& node) {
+  const std::optional<float> exponent = as_float(graph, node.inputs[1]);
   if (exponent == 2) return Match{{UnaryFunction::square}, node.inputs[0]};
   if (exponent == -1) return Match{{UnaryFunction::reciprocal}, node.inputs[0]};
   return std::nullopt;
@@ -127,14 +127,14 @@ std::optional<Match> match_product(const Matcher& matcher, const Node& node) {
 std::optional<Match> match(const Graph& graph, const Matcher& matcher, const Node& node,
                            BinaryFunction function) {
   const DType dtype = graph.type(node.outputs[0]).dtype;
-  const bool is_bound = function == BinaryFunction::min || function == BinaryFunction::max;
-  if (is_bound && (dtype == DType::f32 || dtype == DType::f64))
+  if (dtype != DType::f32 && dtype != DType::f64) return std::nullopt;
+  if (function == BinaryFunction::pow) return match_power(graph, node);
+  if (function == BinaryFunction::min || function == BinaryFunction::max)
     return match_clip(graph, matcher, node, function);
   if (dtype != DType::f32) return std::nullopt;
   switch (function) {
     case BinaryFunction::mul:
     case BinaryFunction::div: return match_product(matcher, node);
-    case BinaryFunction::pow: return match_power(matcher, node);
     case BinaryFunction::prelu:
       if (const auto slope = matcher.scalar(node.inputs[1])) {
         return Match{{UnaryFunction::leaky_relu, static_cast<float>(*slope)}, node.inputs[0]};

@@ -37,16 +37,16 @@ HWY_NOINLINE void divide(B function, bool are_signed, const int64_t* a, const in
 }
 
 /// By squaring, for as many steps as a vector's largest exponent needs.
-HWY_NOINLINE void raise(bool are_signed, const uint64_t* a, const uint64_t* b, uint64_t* y,
-                        int64_t count) {
-  const hn::ScalableTag<uint64_t> d;
+template <class T>
+HWY_NOINLINE void raise(bool are_signed, const void* a, const void* b, void* y, int64_t count) {
+  const hn::ScalableTag<T> d;
   const auto one = hn::Set(d, 1);
   const auto power = [&](auto base, auto exponent) WRENLITE_INLINE_LAMBDA {
     auto result = one;
     if (are_signed) {
       // Only 1 and -1 have whole reciprocals.
       const auto is_unit = hn::Or(base == one, base + one == hn::Zero(d));
-      const auto is_reciprocal = hn::TestBit(exponent, hn::ShiftLeft<63>(one));
+      const auto is_reciprocal = hn::TestBit(exponent, hn::ShiftLeft<8 * sizeof(T) - 1>(one));
       result = hn::IfThenZeroElse(hn::AndNot(is_unit, is_reciprocal), one);
       exponent = hn::IfThenElse(is_reciprocal, exponent & one, exponent);
     }
@@ -56,7 +56,8 @@ HWY_NOINLINE void raise(bool are_signed, const uint64_t* a, const uint64_t* b, u
       if (hn::AllTrue(d, exponent == hn::Zero(d))) return result;
     }
   };
-  map_arrays<uint64_t>(y, count, power, a, b);
+  map_arrays<T>(static_cast<T*>(y), count, power, static_cast<const T*>(a),
+                static_cast<const T*>(b));
 }
 
 /// Highway cannot multiply bytes, so this takes them in pairs.
@@ -198,8 +199,9 @@ void typed_binary(B function, DType dtype, const void* a, const void* b, void* y
                   static_cast<const int64_t*>(b), static_cast<int64_t*>(y), count);
   }
   if (function == B::pow) {
-    return raise(dtype == DType::i64, static_cast<const uint64_t*>(a),
-                 static_cast<const uint64_t*>(b), static_cast<uint64_t*>(y), count);
+    const bool are_signed = dtype == DType::i32 || dtype == DType::i64;
+    if (element_bytes(dtype) == 4) return raise<uint32_t>(are_signed, a, b, y, count);
+    return raise<uint64_t>(are_signed, a, b, y, count);
   }
   // No unsigned number is below 0.
   if (function == B::prelu && dtype == DType::u64)

@@ -16,11 +16,15 @@ HWY_INLINE auto saturated(V v) {
     v = hn::Min(hn::Max(v, filled_like(v, hwy::LimitsMin<To>())),
                 filled_like(v, hwy::LimitsMax<To>()));
   }
-  if constexpr (sizeof(From) == 8 && sizeof(To) < 8 && !std::is_same_v<To, uint32_t>) {
-    return resized<To>(hn::DemoteTo(hn::Rebind<int32_t, hn::DFromV<V>>(), v));
-  } else {
-    return resized<To>(hn::ConvertTo(hn::RebindToSigned<hn::DFromV<V>>(), v));
+  if constexpr (sizeof(From) == 8) {
+    // Only AVX-512 and NEON convert to int64 in one instruction.
+    constexpr bool kFitsInt32 = sizeof(To) < 8 && !std::is_same_v<To, uint32_t>;
+    constexpr bool kIsEmulated = HWY_ARCH_X86 && kLanes < 16;
+    if (kFitsInt32 ||
+        (kIsEmulated && hn::AllTrue(hn::DFromV<V>(), hn::Abs(v) < filled_like(v, 0x1p31))))
+      return resized<To>(hn::DemoteTo(hn::Rebind<int32_t, hn::DFromV<V>>(), v));
   }
+  return resized<To>(hn::ConvertTo(hn::RebindToSigned<hn::DFromV<V>>(), v));
 }
 
 /// Rounds an int64 that a double cannot hold to an odd multiple of 2^11, so that a second rounding,
@@ -83,14 +87,37 @@ HWY_NOINLINE void test_nonzero(const void* x, void* y, int64_t count) {
 
 }  // namespace
 
-void round_to_steps(Ties ties, const float* x, const float* scale, const float* zero_point,
-                    float* y, int64_t count) {
-  const auto steps = [&](Vec value, Vec step, Vec offset) WRENLITE_INLINE_LAMBDA {
-    const Vec ratio = value / step;
-    const Vec whole = ties == Ties::to_even ? hn::Round(ratio) : round_away(ratio);
-    return hn::IfThenElse(hn::IsNaN(ratio), splat(-kInfinity), whole + offset);
-  };
-  map_arrays<float>(y, count, steps, x, scale, zero_point);
+void quantize_elements(DType dtype, Ties ties, const float* x, const float* scale,
+                       const void* zero_point, void* y, int64_t count) {
+  visit_lane_type(dtype, [&]<class T>(T) WRENLITE_INLINE_LAMBDA {
+    if constexpr (sizeof(T) <= 2) {
+      const auto quantize = [&](Vec value, Vec step, auto offset) WRENLITE_INLINE_LAMBDA {
+        // Past these bounds, every zero point saturates. NaN takes the lower one.
+        const Vec far = splat(2 << 8 * sizeof(T));
+        const Vec ratio = value / step;
+        const Vec bounded = hn::Min(hn::IfThenElse(ratio > hn::Neg(far), ratio, hn::Neg(far)), far);
+        const auto steps = hn::NearestInt(ties == Ties::to_even ? bounded : round_away(bounded));
+        return hn::DemoteTo(hn::Rebind<T, Tag>(), steps + resized<int32_t>(offset));
+      };
+      map_arrays<float>(static_cast<T*>(y), count, quantize, x, scale,
+                        static_cast<const T*>(zero_point));
+    }
+  });
+}
+
+void dequantize_elements(DType dtype, const void* x, const float* scale, const void* zero_point,
+                         float* y, int64_t count) {
+  visit_lane_type(dtype, [&]<class T>(T) WRENLITE_INLINE_LAMBDA {
+    if constexpr (sizeof(T) <= 2 || std::is_same_v<T, int32_t>) {
+      // The difference must be exact, and rounded once.
+      using Exact = std::conditional_t<sizeof(T) <= 2, int32_t, double>;
+      const auto dequantize = [](auto value, auto step, auto offset) WRENLITE_INLINE_LAMBDA {
+        return converted<float>(converted<Exact>(value) - converted<Exact>(offset)) * step;
+      };
+      map_arrays<Exact>(y, count, dequantize, static_cast<const T*>(x), scale,
+                        static_cast<const T*>(zero_point));
+    }
+  });
 }
 
 void cast_elements(DType from, DType to, const void* x, void* y, int64_t count) {

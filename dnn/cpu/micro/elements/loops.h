@@ -15,8 +15,10 @@ void typed_binary(BinaryFunction function, DType dtype, const void* a, const voi
                   int64_t count);
 void select_elements(int64_t element_bytes, const void* condition, const void* a, const void* b,
                      void* y, int64_t count);
-void round_to_steps(Ties ties, const float* x, const float* scale, const float* zero_point,
-                    float* y, int64_t count);
+void quantize_elements(DType dtype, Ties ties, const float* x, const float* scale,
+                       const void* zero_point, void* y, int64_t count);
+void dequantize_elements(DType dtype, const void* x, const float* scale, const void* zero_point,
+                         float* y, int64_t count);
 void cast_elements(DType from, DType to, const void* x, void* y, int64_t count);
 void copy_rows(const MoveArgs& args);
 void fill_rows(const MoveArgs& args, int64_t element_bytes);
