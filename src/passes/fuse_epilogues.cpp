@@ -1,11 +1,14 @@
-// Moves a bias, a residual and an activation, in that order, into the convolution or matrix product
-// whose result they are applied to.
+// Moves a bias, a residual and an activation, in that order, into the convolution, matrix product
+// or group normalisation whose result they are applied to.
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "dnn/core/axis_users.h"
+#include "dnn/core/selection.h"
 #include "ops/elementwise/elementwise.h"
+#include "ops/fused/group_norm.h"
 #include "ops/layers/conv.h"
 #include "ops/layers/matmul.h"
 #include "ops/quantized/weight_only.h"
@@ -92,6 +95,7 @@ void fuse_epilogues(Graph& graph) {
     fuse<ops::ConvTranspose>(graph, uses, exactness, index);
     fuse<ops::MatMul>(graph, uses, exactness, index);
     fuse<ops::WeightOnlyMatMul>(graph, uses, exactness, index);
+    if constexpr (dnn::kFusesGroupNorms) fuse<ops::FusedGroupNorm>(graph, uses, exactness, index);
   }
 }
 
