@@ -87,9 +87,10 @@ class Yolo(nn.Module):
         centre = torch.tensor(centres)
         boxes = torch.cat([centre - before, centre + after], 1) * torch.tensor(strides)[:, None]
         scores, labels = logits[0].sigmoid().max(0)
-        scores, best = scores.topk(self.CANDIDATES)
-        boxes, labels = boxes[best], labels[best]
-        kept = torchvision.ops.nms(boxes + 4096.0 * labels[:, None], scores, 0.45)
+        best = scores.topk(self.CANDIDATES).indices
+        apart = boxes[best] + 4096.0 * labels[best][:, None]
+        # In the order of the anchors, because rounding decides that of nearly equal scores.
+        kept = best[torchvision.ops.nms(apart, scores[best], 0.45)].sort().values
         return boxes[kept], scores[kept], labels[kept]
 
 
