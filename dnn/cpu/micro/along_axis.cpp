@@ -19,7 +19,7 @@ float divisor_of(Reduction reduction, int64_t length) {
 
 void reduce_rows(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns) {
   visit_fold(reduction, [&]<class Fold>(Fold) {
-    fold_rows<Fold, 2>(rows, columns, elements_of(x), y, divisor_of(reduction, columns));
+    fold_rows<Fold, 4>(rows, columns, elements_of(x), y, divisor_of(reduction, columns));
   });
 }
 

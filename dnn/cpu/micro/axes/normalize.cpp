@@ -13,7 +13,7 @@ HWY_NOINLINE void sum_squared_differences(Source x, int64_t rows, int64_t column
     const Vec difference = lanes.load(x.data + row * x.pitch + i) - splat(means[row]);
     return difference * difference;
   };
-  fold_rows<Sum, 2>(rows, columns, square, squares);
+  fold_rows<Sum, 4>(rows, columns, square, squares);
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ void normalize(const NormalizeProblem& problem, const float* x, const float* sca
   const int64_t length = problem.length;
   // A few rows at a time, which share the work across lanes and the loads of the scale and bias.
   constexpr int64_t kMostRows = 64;
-  const int64_t step = length <= 64 ? kMostRows : length <= 256 ? 16 : 8;
+  const int64_t step = length <= 64 ? kMostRows : length <= 384 ? 16 : 8;
   float means[kMostRows] = {};
   float factors[kMostRows];
   for (int64_t first = 0; first < problem.rows;

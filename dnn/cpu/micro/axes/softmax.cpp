@@ -8,6 +8,7 @@ namespace {
 /// A NaN that it drops comes back through its exponential.
 struct QuickMax : Extreme<true> {
   static HWY_INLINE Vec combine(Vec a, Vec b) { return hn::Max(a, b); }
+  static HWY_INLINE float of_lanes(Vec v) { return hn::GetLane(hn::MaxOfLanes(kTag, v)); }
 };
 
 /// Stores the powers of each row, unless `y` is null, and gives their sums. `maxima` may be `sums`.
@@ -72,7 +73,7 @@ void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, bool logari
     const int64_t count = least(step, rows);
     HWY_ALIGN float maxima[kMostRows];
     HWY_ALIGN float sums[kMostRows];
-    reduce_rows(Reduction::max, x, maxima, count, columns);
+    fold_rows<QuickMax, 2>(count, columns, elements_of(x), maxima);
     sum_powers_of_rows(x, maxima, logarithm ? Target{} : y, count, columns, sums);
     prepare_sums(sums, count, logarithm);
     for (int64_t row = 0; row < count; ++row) {
