@@ -33,6 +33,9 @@ void optimize_weights(Graph& graph) {
   run(graph, {fold_constants, fold_channel_affine});
   if constexpr (is_selected("operator", "DepthToSpace")) run(graph, {fold_pixel_shuffles});
   run(graph, {merge_siblings});
+  if constexpr (is_selected("operator", "Pad")) run(graph, {fold_zero_padding});
+  if constexpr (is_selected("operator", "Concat")) run(graph, {extend_concatenations});
+  if constexpr (is_selected("operator", "Pool")) run(graph, {pool_before_mixing});
   for (Node& node : graph.nodes) {
     node.op.rewrite_subgraphs([](Subgraph& subgraph) {
       Graph copy = *subgraph;

@@ -22,6 +22,9 @@ void lower_quantized_layers(Graph& graph);
 void fold_channel_affine(Graph& graph);
 void fold_pixel_shuffles(Graph& graph);
 void merge_siblings(Graph& graph);
+void fold_zero_padding(Graph& graph);
+void extend_concatenations(Graph& graph);
+void pool_before_mixing(Graph& graph);
 
 // The passes of optimize_plan().
 void recognize_activations(Graph& graph);
