@@ -36,6 +36,16 @@ void move_run(const StridedLoop::Axis& run, const std::byte* source, std::byte* 
   }
 }
 
+/// Between integers, the sign of the result changes no bit.
+template <class To, class From>
+CopyRun converter() {
+  if constexpr (std::is_integral_v<From> && std::is_integral_v<To> && std::is_signed_v<To>) {
+    return &convert_run<std::make_unsigned_t<To>, From>;
+  } else {
+    return &convert_run<To, From>;
+  }
+}
+
 class Copier {
  public:
   Copier(const Layout& from, const Layout& to)
@@ -46,8 +56,7 @@ class Copier {
       copy_run_ = visit_element_size(to.dtype, []<class T>() { return &move_run<T>; });
     } else {
       copy_run_ = visit_selected_dtype(to.dtype, [&]<class To>() {
-        return visit_selected_dtype(from.dtype,
-                                    []<class From>() { return &convert_run<To, From>; });
+        return visit_selected_dtype(from.dtype, []<class From>() { return converter<To, From>(); });
       });
     }
   }

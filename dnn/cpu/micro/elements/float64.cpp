@@ -50,9 +50,6 @@ void activate_doubles(const Activation& activation, const double* x, double* y, 
         const V e = hn::Exp(kDoubleTag, v);
         return is_exp ? e : e / (e + doubles(1));
       });
-    case U::log:
-      return within(1e-300, 1e300,
-                    [](V v) WRENLITE_INLINE_LAMBDA { return hn::Log(kDoubleTag, v); });
     case U::tanh:
       return within(-1e300, 1e300,
                     [](V v) WRENLITE_INLINE_LAMBDA { return hn::Tanh(kDoubleTag, v); });

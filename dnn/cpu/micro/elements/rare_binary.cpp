@@ -1,5 +1,5 @@
-// Powers, remainders and angles of float32. They are computed in double and rounded once, so a
-// result that float32 can hold is exact.
+// Powers, remainders and angles of float32. Apart from a few common powers, they are computed in
+// double and rounded once. A result that float32 can hold is exact.
 
 #include "dnn/cpu/micro/elements/doubles.h"
 #include "dnn/cpu/micro/elements/loops.h"
@@ -68,14 +68,35 @@ HWY_INLINE Attempt angle(Doubles a, Doubles b) {
       are_finite(a, b)};
 }
 
-/// A vector's worth of floats that lie `step` apart, where that is 1 or 0.
+/// An array, or with a `step` of 0 one vector whose lanes are all the same.
 struct Operand {
   const float* data;
   int64_t step;
 };
 
+/// Returns false unless the exponent is one that a few instructions serve.
+HWY_INLINE bool raise_to_common_power(const float* x, float exponent, float* y, int64_t count) {
+  if (exponent == 2 || exponent == 3 || exponent == 4) {
+    map_vectors({x}, {y}, 1, count, [=](Vec v) {
+      const Vec square = v * v;
+      return exponent == 2 ? square : square * (exponent == 3 ? v : square);
+    });
+    return true;
+  }
+  if (exponent != 0.5F && exponent != -0.5F) return false;
+  map_vectors({x}, {y}, 1, count, [=](Vec v) {
+    // Unlike a square root, a power drops the sign of 0 and of infinity.
+    const Vec root = hn::Abs(hn::IfThenElse(v == splat(-kInfinity), v, hn::Sqrt(v)));
+    return exponent > 0 ? root : splat(1) / root;
+  });
+  return true;
+}
+
 HWY_NOINLINE void map_whole_vectors(BinaryFunction function, Operand a, Operand b, float* y,
                                     int64_t count) {
+  if (function == BinaryFunction::pow && a.step == 1 && b.step == 0 &&
+      raise_to_common_power(a.data, *b.data, y, count))
+    return;
   const auto apply = [&](const auto& attempt) WRENLITE_INLINE_LAMBDA {
     for (int64_t i = 0; i < count; i += kDoubleLanes) {
       const Doubles u = load_widened(a.data + i * a.step);
@@ -93,39 +114,10 @@ HWY_NOINLINE void map_whole_vectors(BinaryFunction function, Operand a, Operand 
   apply([&](auto u, auto v) { return remainder(u, v, function == BinaryFunction::mod); });
 }
 
-/// Returns false unless the exponent is one that a few instructions serve.
-bool raise_to_common_power(Source x, float exponent, Target y, int64_t rows, int64_t columns) {
-  const auto apply = [&](const auto& function) WRENLITE_INLINE_LAMBDA {
-    for (int64_t row = 0; row < rows; ++row) {
-      for_each_vector(columns, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
-        lanes.store(function(lanes.load(x.data + row * x.pitch + i)), y.data + row * y.pitch + i);
-      });
-    }
-    return true;
-  };
-  if (exponent == 1 || exponent == 2 || exponent == 3 || exponent == 4) {
-    return apply([=](Vec v) {
-      if (exponent == 1) return v;
-      const Vec square = v * v;
-      return exponent == 2 ? square : square * (exponent == 3 ? v : square);
-    });
-  }
-  if (exponent != 0.5F && exponent != -0.5F) return false;
-  return apply([=](Vec v) {
-    // Unlike a square root, a power drops the sign of 0 and of infinity.
-    const Vec root = hn::Abs(hn::IfThenElse(v == splat(-kInfinity), v, hn::Sqrt(v)));
-    return exponent > 0 ? root : splat(1) / root;
-  });
-}
-
 }  // namespace
 
 void rare_binary(BinaryFunction function, BinarySource a, BinarySource b, Target y, int64_t rows,
                  int64_t columns) {
-  if (function == BinaryFunction::pow && !a.is_repeated && b.is_repeated &&
-      (b.pitch == 0 || rows == 1) && raise_to_common_power(a, *b.data, y, rows, columns))
-    return;
-
   const int64_t whole = columns - columns % kLanes;
   const Partial rest(columns - whole);
   for (int64_t row = 0; row < rows; ++row) {
@@ -138,9 +130,11 @@ void rare_binary(BinaryFunction function, BinarySource a, BinarySource b, Target
       return x.is_repeated ? Operand{end, 0} : Operand{from, 1};
     };
     float* to = y.data + row * y.pitch;
-    map_whole_vectors(function, operand(a, spare[0]), operand(b, spare[1]), to, whole);
+    const Operand left = operand(a, spare[0]);
+    const Operand right = operand(b, spare[1]);
+    if (whole > 0) map_whole_vectors(function, left, right, to, whole);
     if (whole == columns) continue;
-    map_whole_vectors(function, {spare[0], 1}, {spare[1], 1}, spare[2], kLanes);
+    map_whole_vectors(function, {spare[0], left.step}, {spare[1], right.step}, spare[2], kLanes);
     rest.store(hn::Load(kTag, spare[2]), to + whole);
   }
 }

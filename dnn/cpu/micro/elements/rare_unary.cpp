@@ -91,8 +91,7 @@ HWY_INLINE Vec mish(Vec x) {
 
 /// Highway's sine is only good to an absolute error, and its cosine of 0 need not be 1. This takes
 /// away whole quarter turns by Cody and Waite's method, and then picks one of two polynomials.
-template <UnaryFunction Function>
-HWY_INLINE Vec circular(Vec x) {
+HWY_INLINE Vec circular(UnaryFunction function, Vec x) {
   const Vec shift = splat(0x1.8p23F);
   const Vec angle = hn::Abs(x);
   const Vec shifted = hn::MulAdd(angle, splat(0.636619772F), shift);
@@ -114,17 +113,20 @@ HWY_INLINE Vec circular(Vec x) {
 
   const hn::RebindToUnsigned<Tag> words;
   const auto one = hn::Set(words, 1);
-  auto quadrant = hn::BitCast(words, shifted);
-  if (Function == UnaryFunction::cos) quadrant = quadrant + one;
+  // A cosine is the sine of a quarter turn more, and is even.
+  const bool is_cosine = function == UnaryFunction::cos;
+  const auto quadrant = hn::BitCast(words, shifted) + hn::Set(words, is_cosine ? 1 : 0);
   const auto is_odd = hn::RebindMask(kTag, hn::TestBit(quadrant, one));
   Vec y = hn::IfThenElse(is_odd, cosine, sine);
-  if (Function == UnaryFunction::tan) y = y / hn::IfThenElse(is_odd, sine, cosine);
-  constexpr int kToSignBit = Function == UnaryFunction::tan ? 31 : 30;
-  Vec sign = hn::BitCast(kTag, hn::ShiftLeft<kToSignBit>(quadrant));
-  if (Function != UnaryFunction::cos) sign = sign ^ x;
-  return with_scalar_lanes(
-      kTag, y ^ (sign & hn::SignBit(kTag)), angle > splat(kLargestAngle), x, x,
-      [](float v, float) { return static_cast<float>(formula::activate({Function}, v)); });
+  auto sign = hn::ShiftLeft<30>(quadrant);
+  if (function == UnaryFunction::tan) {
+    y = y / hn::IfThenElse(is_odd, sine, cosine);
+    sign = sign + sign;
+  }
+  y = y ^ (hn::BitCast(kTag, sign) & hn::SignBit(kTag)) ^ (x & splat(is_cosine ? 0.0F : -0.0F));
+  return with_scalar_lanes(kTag, y, angle > splat(kLargestAngle), x, x, [=](float v, float) {
+    return static_cast<float>(formula::activate({function}, v));
+  });
 }
 
 /// exp(-t^2) times a polynomial in u = 3 / (3 + t), where t = |x|.
@@ -154,9 +156,9 @@ void rare_unary(UnaryFunction function, Source x, Target y, int64_t rows, int64_
     case U::expm1: return apply([](Vec v) { return expm1(v); });
     case U::log: return apply([](Vec v) { return log(v); });
     case U::log1p: return apply([](Vec v) { return log1p(v); });
-    case U::sin: return apply([](Vec v) { return circular<U::sin>(v); });
-    case U::cos: return apply([](Vec v) { return circular<U::cos>(v); });
-    case U::tan: return apply([](Vec v) { return circular<U::tan>(v); });
+    case U::sin:
+    case U::cos:
+    case U::tan: return apply([=](Vec v) { return circular(function, v); });
     case U::asin: return apply([](Vec v) { return hn::Asin(kTag, v); });
     case U::acos: return apply([](Vec v) { return hn::Acos(kTag, v); });
     case U::atan: return apply([](Vec v) { return atan(v); });
