@@ -298,11 +298,16 @@ bool suits_winograd(const ConvJob& job, WinogradSides sides) {
   // Longer filters are those of signal processing, with few channels, and would need huge blocks.
   constexpr int64_t kMaxTaps = 256;
   const Window& w = job.window;
-  const auto gains = [](const WindowAxis& axis, int64_t side) {
-    return side == 1 || axis.kernel > axis.stride;
-  };
-  return job.constant_weights && !job.needs_direct_sums && job.groups == 1 &&
-         gains(w.height, sides.height) && gains(w.width, sides.width) && w.taps() <= kMaxTaps;
+  // Each choice of sides has its own weights, which changing shapes would all keep. So a filter is
+  // offered only those that can be its best.
+  const auto overlaps = [](const WindowAxis& axis) { return axis.kernel > axis.stride; };
+  const bool is_strided = w.height.stride * w.width.stride > 1;
+  const bool suits_sides =
+      sides.width == 1    ? overlaps(w.height) && !overlaps(w.width)
+      : sides.height == 1 ? overlaps(w.width) && (is_strided || !overlaps(w.height))
+                          : overlaps(w.height) && overlaps(w.width) && (!is_strided || sides.width == 6);
+  return suits_sides && job.constant_weights && !job.needs_direct_sums && job.groups == 1 &&
+         w.taps() <= kMaxTaps;
 }
 
 }  // namespace
