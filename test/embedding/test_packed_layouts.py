@@ -23,7 +23,7 @@ from support.onnx_models import parse
 from support.prepacked import ALL_ISAS, forms_in
 
 RECORD = Path(__file__).with_name("packed_layouts.json")
-FLOAT_KINDS = {"gemm", "winograd", "depthwise", "matrix"}
+FLOAT_KINDS = {"gemm", "winograd", "depthwise", "matrix", "narrow", "planar", "recurrent"}
 BFLOAT16 = 1
 
 
@@ -38,6 +38,19 @@ def float_model():
     for weight in model.graph.initializer:
         values = np.float32(pattern(tuple(weight.dims), 251) / 1024)
         weight.CopyFrom(numpy_helper.from_array(values, weight.name))
+    return model.SerializeToString()
+
+
+def rarer_float_model():
+    model = parse("""m (float[1, 64, 30, 30] x, float[1, 1, 40, 60] grey, float[1, 64, 400] line,
+        float[3, 2, 20] steps) => (float[] a, float[] b, float[] c, float[] d, float[] e) {
+        a = Conv(x, to_one)  b = Conv(grey, blur)  c = Conv(line, seven)  d = Conv(x, five)
+        e = LSTM <hidden_size = 20> (steps, gates, hidden) }""")
+    shapes = {"to_one": (1, 64, 3, 3), "blur": (1, 1, 5, 5), "seven": (40, 64, 7)}
+    shapes |= {"five": (40, 64, 5, 5), "gates": (1, 80, 20), "hidden": (1, 80, 20)}
+    for name, shape in shapes.items():
+        values = np.float32(pattern(shape, 251) / 1024)
+        model.graph.initializer.append(numpy_helper.from_array(values, name))
     return model.SerializeToString()
 
 
@@ -83,6 +96,7 @@ def pack_everything(path):
     # The 3x3 layer is packed for a plain product, and for Winograd's two sizes.
     for side in (2, 12, 64):
         pack(float_model(), picture(side, side), ALL_ISAS)
+    pack(rarer_float_model(), {}, ALL_ISAS)
     for isa in runnable_isas()[1:]:
         with mock.patch.dict(os.environ, WRENLITE_ISA=isa):
             pack(integer_model(), {}, isa)
