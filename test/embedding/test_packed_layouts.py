@@ -49,7 +49,8 @@ def rarer_float_model():
     shapes = {"to_one": (1, 64, 3, 3), "blur": (1, 1, 5, 5), "seven": (40, 64, 7)}
     shapes |= {"five": (40, 64, 5, 5), "gates": (1, 80, 20), "hidden": (1, 80, 20)}
     for name, shape in shapes.items():
-        values = np.float32(pattern(shape, 251) / 1024)
+        # Not a power of two: whole weights would be summed directly.
+        values = np.float32(pattern(shape, 251) / 1000)
         model.graph.initializer.append(numpy_helper.from_array(values, name))
     return model.SerializeToString()
 
