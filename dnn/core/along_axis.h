@@ -32,8 +32,8 @@ struct NormalizeProblem {
   bool centre = true;
 };
 
-/// y = activation((x - mean) / sqrt(variance + epsilon) * scale + bias + residual), in float32, with
-/// the moments of each group of channels in each image. Images are dense, and all in one order.
+/// y = activation((x - mean) / sqrt(variance + epsilon) * scale + bias + residual), with the
+/// moments of each group of channels in each image. Images are dense float32, and all in one order.
 /// Frame: x, scale {channels}, bias {channels}, residual or null -> y, which may be either image.
 struct GroupNormProblem {
   int64_t batch = 1;

@@ -4,7 +4,7 @@
 
 namespace wrenlite::dnn {
 
-/// Running sums or products along the middle axis, for float32, float64 and integers of 32 or 64 bits.
+/// Running sums or products along the middle axis, for floats and integers of 32 or 64 bits.
 /// Frame: x -> y, which is other memory.
 struct CumSumProblem {
   DType dtype = DType::f32;

@@ -51,18 +51,18 @@ Kernel make_kernel(const CumSumProblem& problem) {
   const auto run = [problem](const Frame& frame) {
     constexpr int64_t kElementsPerTask = 1 << 15;
     const int64_t size = problem.split.length * problem.split.inner;
-    frame.pool->parallel_ranges(
-        problem.split.outer, ceil_div(kElementsPerTask, size), [&](int64_t begin, int64_t end) {
-          for (int64_t i = begin; i < end; ++i) {
-            const T* x = frame.in<T>(0) + i * size;
-            T* y = frame.out<T>(0) + i * size;
-            if (problem.multiplies) {
-              scan_slab(problem, x, y, std::multiplies<T>());
-            } else {
-              scan_slab(problem, x, y, std::plus<T>());
-            }
-          }
-        });
+    const int64_t grain = ceil_div(kElementsPerTask, size);
+    frame.pool->parallel_ranges(problem.split.outer, grain, [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const T* x = frame.in<T>(0) + i * size;
+        T* y = frame.out<T>(0) + i * size;
+        if (problem.multiplies) {
+          scan_slab(problem, x, y, std::multiplies<T>());
+        } else {
+          scan_slab(problem, x, y, std::plus<T>());
+        }
+      }
+    });
   };
   return {run, "cumsum"};
 }

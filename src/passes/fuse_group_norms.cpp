@@ -85,7 +85,7 @@ class GroupNormFuser {
     const Tensor constant = graph_.constant(node.inputs[node.inputs[0] == y ? 1 : 0]);
     const Shape& shape = graph_.type(y).shape;
     if (!constant || graph_.type(node.outputs[0]).shape != shape) return false;
-    // It must have all the extents of y from axis 1 on, up to an axis that ends within the channels.
+    // It must span the axes of y from 1 on, and no more than the channels do.
     const int missing = shape.rank() - constant.shape().rank();
     int64_t covered = 1;
     for (int axis = 1; covered < constant.size(); covered *= shape[axis++]) {
