@@ -44,22 +44,27 @@ HWY_INLINE Vec times_power_of_two(Vec x, Vec n) {
 struct Exponential {
   Vec exponent;
   Vec fraction;
+  /// 2^exponent, if that is a normal float.
+  Vec power;
 };
 
 HWY_INLINE Exponential split_exp(Vec x) {
-  // Adding 1.5 * 2^23 rounds to a whole number. ln 2 comes in two parts, the first exact.
-  const Vec shift = splat(12582912.0F);
-  const Vec n = hn::MulAdd(x, splat(kLog2E), shift) - shift;
+  // Adding 1.5 * 2^23 rounds to a whole number, and 127 more leaves its exponent field in the
+  // lowest bits. ln 2 comes in two parts, the first exact.
+  const Vec shift = splat(0x1.8p23F + 127);
+  const Vec shifted = hn::MulAdd(x, splat(kLog2E), shift);
+  const Vec n = shifted - shift;
   const Vec r = hn::MulAdd(n, splat(2.12194440e-4F), hn::MulAdd(n, splat(-0.693359375F), x));
-  return {n, r * polynomial(r, 1.0F, 0.499999982F, 0.166665436F, 0.0416671998F, 0.00836652226F,
-                            0.00138825297F)};
+  return {n,
+          r * polynomial(r, 1.0F, 0.499999982F, 0.166665436F, 0.0416671998F, 0.00836652226F,
+                         0.00138825297F),
+          hn::BitCast(kTag, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<Tag>(), shifted)))};
 }
 
 /// For x from -80 to 80.
 HWY_INLINE Vec expm1_in_range(Vec x) {
   const Exponential e = split_exp(x);
-  const Vec power = times_power_of_two(splat(1), e.exponent);
-  return hn::MulAdd(power, e.fraction, power - splat(1));
+  return hn::MulAdd(e.power, e.fraction, e.power - splat(1));
 }
 
 // Past these bounds the result is 0 or infinity anyway.

@@ -48,8 +48,7 @@ struct Growth {
 
   HWY_INLINE explicit Growth(Vec x) {
     const Exponential e = split_exp(clamp(x, splat(-80), splat(104)));
-    const Vec power = times_power_of_two(splat(1), e.exponent);
-    less_one = hn::MulAdd(power, e.fraction, power - splat(1));
+    less_one = hn::MulAdd(e.power, e.fraction, e.power - splat(1));
     half = times_power_of_two(e.fraction + splat(1), e.exponent - splat(1));
   }
 
