@@ -53,7 +53,6 @@ bool has_small_slabs(const MicroKernels& micro, const AxisSplit& split, int64_t 
 
 void softmax_of_small_slabs(const MicroKernels& micro, const SoftmaxProblem& p, const float* x,
                             float* y, int64_t slabs) {
-  const auto along_columns = p.logarithm ? micro.axes->log_softmax_columns : micro.softmax_columns;
   const auto [outer, length, inner] = p.split;
   const int64_t size = length * inner;
   alignas(kBufferAlignment) std::array<float, 4096> columns;
@@ -63,7 +62,8 @@ void softmax_of_small_slabs(const MicroKernels& micro, const SoftmaxProblem& p, 
     const int64_t count = std::min(step, slabs - first);
     const int64_t width = inner * count;
     micro.transpose({x + first * size, size}, {columns.data(), count}, count, size);
-    along_columns({columns.data(), width}, {columns.data(), width}, length, width);
+    micro.axes->softmax_columns({columns.data(), width}, {columns.data(), width}, length, width,
+                                p.logarithm);
     micro.transpose({columns.data(), count}, {y + first * size, size}, size, count);
   }
 }
@@ -118,8 +118,8 @@ Kernel TunedKernels::softmax(const SoftmaxProblem& p) const {
     }
     for_each_strip(split, frame, [&](int64_t outer, IndexRange columns) {
       const int64_t at = outer * size + columns.begin;
-      (p.logarithm ? micro.axes->log_softmax_columns : micro.softmax_columns)(
-          {x + at, split.inner}, {y + at, split.inner}, split.length, columns.size());
+      micro.axes->softmax_columns({x + at, split.inner}, {y + at, split.inner}, split.length,
+                                  columns.size(), p.logarithm);
     });
   };
   return {run, "vector"};

@@ -54,8 +54,8 @@ struct AxisLoops {
                              int64_t columns);
 
   void (*softmax_rows)(Source x, Target y, int64_t rows, int64_t columns, bool logarithm);
-  /// As MicroKernels::softmax_columns. Both take at most kStripColumns.
-  void (*log_softmax_columns)(Source x, Target y, int64_t rows, int64_t columns);
+  /// For at most kStripColumns.
+  void (*softmax_columns)(Source x, Target y, int64_t rows, int64_t columns, bool logarithm);
 
   /// The mean of each row or column, and the sum of the squared differences from it.
   void (*row_moments)(Source x, int64_t rows, int64_t columns, float* means, float* squares);

@@ -194,11 +194,6 @@ struct MicroKernels {
   /// Along each row, giving {rows}, or down each column, giving {columns}.
   void (*reduce_rows)(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
   void (*reduce_columns)(Reduction reduction, Source x, float* y, int64_t rows, int64_t columns);
-  /// The numerators of the softmax of x * scale + mask along each row, their sums, and the largest
-  /// arguments. The mask may be null, and `maxima` may be `sums`, which then gets only the sums.
-  void (*exponentiate_rows)(Source x, float scale, Source mask, Target y, int64_t rows,
-                            int64_t columns, float* sums, float* maxima);
-  void (*softmax_columns)(Source x, Target y, int64_t rows, int64_t columns);
   void (*normalize)(const NormalizeProblem& problem, const float* x, const float* scale,
                     const float* bias, float* y);
   /// y = the sum over t of weights[t] * row indices[t] of x.

@@ -9,7 +9,7 @@ namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 void reduce_double_rows(Reduction reduction, const double* x, double* y, int64_t rows,
                         int64_t columns);
 void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, bool logarithm);
-void log_softmax_columns(Source x, Target y, int64_t rows, int64_t columns);
+void softmax_columns(Source x, Target y, int64_t rows, int64_t columns, bool logarithm);
 void row_moments(Source x, int64_t rows, int64_t columns, float* means, float* squares);
 void column_moments(Source x, int64_t rows, int64_t columns, float* means, float* squares);
 void standardize(Source x, const Standardization& terms, Source addend,

@@ -11,7 +11,7 @@ struct QuickMax : Extreme<true> {
   static HWY_INLINE float of_lanes(Vec v) { return hn::GetLane(hn::MaxOfLanes(kTag, v)); }
 };
 
-/// Stores the powers of each row, unless `y` is null, and gives their sums. `maxima` may be `sums`.
+/// Stores the powers of each row, unless `y` is null, and gives their sums.
 HWY_NOINLINE void sum_powers_of_rows(Source x, const float* maxima, Target y, int64_t rows,
                                      int64_t columns, float* sums) {
   const auto power = [=](int64_t row, int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
@@ -27,43 +27,7 @@ HWY_INLINE void prepare_sums(float* sums, int64_t count, bool logarithm) {
   unary({logarithm ? UnaryFunction::log : UnaryFunction::reciprocal}, {sums}, {sums}, 1, count);
 }
 
-HWY_NOINLINE void any_softmax_columns(Source x, Target y, int64_t rows, int64_t columns,
-                                      bool logarithm) {
-  HWY_ALIGN float maxima[kStripColumns];
-  HWY_ALIGN float sums[kStripColumns];
-  reduce_columns(Reduction::max, x, maxima, rows, columns);
-  const auto shifted = [&, x](int64_t row, int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
-    return lanes.load(x.data + row * x.pitch + c) - lanes.load(maxima + c);
-  };
-  const auto power = [=](int64_t row, int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
-    const Vec result = quick_exp(shifted(row, c, lanes));
-    if (!logarithm) lanes.store(result, y.data + row * y.pitch + c);
-    return result;
-  };
-  fold_columns<Sum, 1>(rows, columns, power, sums);
-  prepare_sums(sums, columns, logarithm);
-  for (int64_t row = 0; row < rows; ++row) {
-    for_each_vector(columns, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
-      float* to = y.data + row * y.pitch + c;
-      const Vec sum = lanes.load(sums + c);
-      lanes.store(logarithm ? shifted(row, c, lanes) - sum : lanes.load(to) * sum, to);
-    });
-  }
-}
-
 }  // namespace
-
-void exponentiate_rows(Source x, float scale, Source mask, Target y, int64_t rows, int64_t columns,
-                       float* sums, float* maxima) {
-  const auto score = [=](int64_t row, int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
-    Vec result = lanes.load(x.data + row * x.pitch + i) * splat(scale);
-    if (mask.data != nullptr) result += lanes.load(mask.data + row * mask.pitch + i);
-    lanes.store(result, y.data + row * y.pitch + i);
-    return result;
-  };
-  fold_rows<QuickMax, 1>(rows, columns, score, maxima);
-  sum_powers_of_rows({y.data, y.pitch}, maxima, y, rows, columns, sums);
-}
 
 void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, bool logarithm) {
   // Groups of rows that fit the first-level cache.
@@ -89,12 +53,27 @@ void softmax_rows(Source x, Target y, int64_t rows, int64_t columns, bool logari
   }
 }
 
-void softmax_columns(Source x, Target y, int64_t rows, int64_t columns) {
-  any_softmax_columns(x, y, rows, columns, false);
-}
-
-void log_softmax_columns(Source x, Target y, int64_t rows, int64_t columns) {
-  any_softmax_columns(x, y, rows, columns, true);
+void softmax_columns(Source x, Target y, int64_t rows, int64_t columns, bool logarithm) {
+  HWY_ALIGN float maxima[kStripColumns];
+  HWY_ALIGN float sums[kStripColumns];
+  reduce_columns(Reduction::max, x, maxima, rows, columns);
+  const auto shifted = [&, x](int64_t row, int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
+    return lanes.load(x.data + row * x.pitch + c) - lanes.load(maxima + c);
+  };
+  const auto power = [=](int64_t row, int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
+    const Vec result = quick_exp(shifted(row, c, lanes));
+    if (!logarithm) lanes.store(result, y.data + row * y.pitch + c);
+    return result;
+  };
+  fold_columns<Sum, 1>(rows, columns, power, sums);
+  prepare_sums(sums, columns, logarithm);
+  for (int64_t row = 0; row < rows; ++row) {
+    for_each_vector(columns, [&](int64_t c, auto lanes) WRENLITE_INLINE_LAMBDA {
+      float* to = y.data + row * y.pitch + c;
+      const Vec sum = lanes.load(sums + c);
+      lanes.store(logarithm ? shifted(row, c, lanes) - sum : lanes.load(to) * sum, to);
+    });
+  }
 }
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

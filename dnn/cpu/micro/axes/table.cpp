@@ -8,7 +8,7 @@ namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 constinit const AxisLoops kAxisLoops = {
     .reduce_double_rows = kHasTypedLoops ? reduce_double_rows : nullptr,
     .softmax_rows = kHasSoftmax ? softmax_rows : nullptr,
-    .log_softmax_columns = kHasSoftmax ? log_softmax_columns : nullptr,
+    .softmax_columns = kHasSoftmax ? softmax_columns : nullptr,
     .row_moments = kFusesGroupNorms ? row_moments : nullptr,
     .column_moments = kFusesGroupNorms ? column_moments : nullptr,
     .standardize = kFusesGroupNorms ? standardize : nullptr,
