@@ -7,7 +7,8 @@
 /// How much of the processor's caches a kernel's blocks take.
 namespace wrenlite::dnn::cpu {
 
-/// One core's second-level cache. Larger ones are shared by a cluster of cores, or too slow to fill.
+/// One core's second-level cache. Larger ones are shared by a cluster of cores, or too slow to
+/// fill.
 inline int64_t level2_floats() {
   return std::clamp<int64_t>(platform::cache_sizes().level2, 256 << 10, 2 << 20) / 4;
 }

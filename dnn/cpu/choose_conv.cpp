@@ -54,7 +54,8 @@ Buffer zeros(int64_t floats) {
 }
 
 /// In seconds.
-double measure_cost(const MicroKernels& micro, ConvJob job, const ConvAlgorithm& algorithm, int threads) {
+double measure_cost(const MicroKernels& micro, ConvJob job, const ConvAlgorithm& algorithm,
+                    int threads) {
   constexpr int kRuns = 5;
   constexpr int64_t kOtherLayersFloats = 2 << 20;
   // A copy, so that the weights packed for a loser are freed.
@@ -116,7 +117,8 @@ const ConvAlgorithm& choose_algorithm(const MicroKernels& micro, const ConvJob& 
   }
   const double limit = kMaxError * std::ranges::min(costs);
   const auto is_candidate = [&](double cost) { return cost < limit; };
-  if (policy == AlgorithmPolicy::recall_or_estimate || std::ranges::count_if(costs, is_candidate) < 2)
+  if (policy == AlgorithmPolicy::recall_or_estimate ||
+      std::ranges::count_if(costs, is_candidate) < 2)
     return cheapest(costs);
   for (size_t i = 0; i < costs.size(); ++i) {
     costs[i] =

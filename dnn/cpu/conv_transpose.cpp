@@ -93,8 +93,9 @@ Kernel TunedKernels::conv_transpose(const ConvProblem& problem, int threads) con
     phases.push_back(best_conv(micro_, job, policy_, threads));
     scratch_bytes = std::max(scratch_bytes, phases.back().scratch_bytes);
   }
-  const Layout y{{DType::f32, {problem.batch * problem.window.output_pixels(), problem.out_channels}},
-                 {problem.y_pitch, 1}};
+  const Layout y{
+      {DType::f32, {problem.batch * problem.window.output_pixels(), problem.out_channels}},
+      {problem.y_pitch, 1}};
   const Kernel activate = activates_last ? unary({problem.activation, y, y}) : Kernel();
   const uint64_t packed_inputs = phases.front().packed_inputs;
   const auto run = [phases = std::move(phases), activate](const Frame& frame) {

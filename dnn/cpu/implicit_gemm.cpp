@@ -48,7 +48,8 @@ ImplicitGemm::ImplicitGemm(const MicroKernels& micro, const ConvJob& job, int64_
 
 int64_t ImplicitGemm::adjacent_taps(const ConvJob& job) {
   const WindowAxis& width = job.window.width;
-  return job.groups == 1 && job.x_pitch == job.in_channels && width.dilation == 1 ? width.kernel : 1;
+  return job.groups == 1 && job.x_pitch == job.in_channels && width.dilation == 1 ? width.kernel
+                                                                                  : 1;
 }
 
 void ImplicitGemm::for_each_block(const Frame& frame,
@@ -76,7 +77,8 @@ void ImplicitGemm::for_each_block(const Frame& frame,
   });
 }
 
-void ImplicitGemm::fill_table(const Frame& frame, int thread, int64_t first_pixel, int64_t pixels) const {
+void ImplicitGemm::fill_table(const Frame& frame, int thread, int64_t first_pixel,
+                              int64_t pixels) const {
   const Window& w = job_.window;
   float* edges = edges_.in(frame, thread);
   int64_t line = first_pixel / w.width.output;
@@ -93,8 +95,8 @@ void ImplicitGemm::fill_table(const Frame& frame, int thread, int64_t first_pixe
             (plane / w.depth.output * w.depth.input + z) * w.height.input + y;
         for (int64_t kx = 0; kx < w.width.kernel; kx += joined_taps_, entries += pixels) {
           if (w.depth.is_inside(z) && w.height.is_inside(y)) {
-            point_along_line(frame.in<float>(0) + source_line * w.width.input * job_.x_pitch,
-                             span, kx, entries, edges);
+            point_along_line(frame.in<float>(0) + source_line * w.width.input * job_.x_pitch, span,
+                             kx, entries, edges);
           } else {
             std::fill_n(entries, span.size(), zeros_.data());
           }
@@ -104,8 +106,8 @@ void ImplicitGemm::fill_table(const Frame& frame, int thread, int64_t first_pixe
   }
 }
 
-void ImplicitGemm::point_along_line(const float* line, IndexRange outputs, int64_t tap, const float** entries,
-                      float*& edges) const {
+void ImplicitGemm::point_along_line(const float* line, IndexRange outputs, int64_t tap,
+                                    const float** entries, float*& edges) const {
   const WindowAxis width = job_.window.width;
   const int64_t pitch = job_.x_pitch;
   const auto point_at_edge = [&](int64_t position) {

@@ -1,6 +1,6 @@
-// A transposed convolution in two steps, for few output channels: a pointwise convolution gives each
-// input pixel's products with all the taps, which fill vectors, and each output line adds up those
-// that fall on it. Both work on a band of the outermost axis, which stays in the cache.
+// A transposed convolution in two steps, for few output channels: a pointwise convolution gives
+// each input pixel's products with all the taps, which fill vectors, and each output line adds up
+// those that fall on it. Both work on a band of the outermost axis, which stays in the cache.
 
 #include <cmath>
 
@@ -86,8 +86,10 @@ class OverlapAddConv {
       Window w = job_.window;
       WindowAxis& axis = w.*bands_.outer;
       const int64_t first_output = task % bands_.count * bands_.outputs;
-      const int64_t lowest = std::max<int64_t>(first_output + axis.pad_begin - reach_of(axis) + 1, 0);
-      const int64_t first_input = std::min(ceil_div(lowest, axis.stride), axis.input - bands_.inputs);
+      const int64_t lowest =
+          std::max<int64_t>(first_output + axis.pad_begin - reach_of(axis) + 1, 0);
+      const int64_t first_input =
+          std::min(ceil_div(lowest, axis.stride), axis.input - bands_.inputs);
       axis.input = bands_.inputs;
       axis.output = std::min(bands_.outputs, axis.output - first_output);
       axis.pad_begin += first_output - first_input * axis.stride;
@@ -100,7 +102,9 @@ class OverlapAddConv {
       multiply_.run({inputs.data(), &products, inner_scratch_.in(frame, thread), &this_thread});
 
       const Window& whole = job_.window;
-      const auto start = [&](WindowAxis Window::*a) { return a == bands_.outer ? first_output : 0; };
+      const auto start = [&](WindowAxis Window::*a) {
+        return a == bands_.outer ? first_output : 0;
+      };
       float* line = line_.in(frame, thread) + margin_;
       for (int64_t z = 0; z < w.depth.output; ++z) {
         const int64_t plane = image * whole.depth.output + start(&Window::depth) + z;
@@ -159,7 +163,8 @@ class OverlapAddConv {
           continue;
         }
 #pragma GCC unroll 4
-        for (int64_t i = 0; i < pixels.size(); ++i) to.data[i * to.pitch] += from.data[i * from.pitch];
+        for (int64_t i = 0; i < pixels.size(); ++i)
+          to.data[i * to.pitch] += from.data[i * from.pitch];
       }
     }
   }
@@ -185,11 +190,12 @@ double overlap_add_cost(const MicroKernels& micro, const ConvProblem& p) {
   constexpr double kAddCost = 2;
   constexpr double kOutputCost = 1;
   const Bands bands(p, 1, kUsualBlockFloats);
-  const double products = double(bands.inputs * bands.slice_pixels) * double(p.window.taps()) *
-                          double(p.out_channels);
+  const double products =
+      double(bands.inputs * bands.slice_pixels) * double(p.window.taps()) * double(p.out_channels);
   if (products > kMaxBandFloats) return HUGE_VAL;
   const int64_t run = taps_per_run(p.window.width);
-  const double adds = products / double(run >= kLeastVectorRun ? std::min(run, micro.lanes) / 2 : 1);
+  const double adds =
+      products / double(run >= kLeastVectorRun ? std::min(run, micro.lanes) / 2 : 1);
   return double(p.batch * bands.count) * (conv_cost(micro, bands.products(p)) + kAddCost * adds) +
          kOutputCost * double(p.batch * p.window.output_pixels() * p.out_channels);
 }

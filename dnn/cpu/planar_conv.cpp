@@ -152,9 +152,9 @@ class PlanarConv {
         for (int64_t row = rows.begin; columns.size() > 0 && row < rows.end; ++row) {
           const int64_t pixel = (z * w.height.input + down.source(0, row)) * w.width.input +
                                 across.source(0, columns.begin);
-          micro_.transpose({frame.in<float>(0) + pixel * job_.x_pitch, w.width.stride * job_.x_pitch},
-                    {first + row * across.kernel, patches_.plane}, columns.size(),
-                    job_.in_channels);
+          micro_.transpose(
+              {frame.in<float>(0) + pixel * job_.x_pitch, w.width.stride * job_.x_pitch},
+              {first + row * across.kernel, patches_.plane}, columns.size(), job_.in_channels);
         }
       }
     }
@@ -182,8 +182,9 @@ class PlanarConv {
 
   void write(const Frame& frame, const Patch& patch, float* sums, float* line) const {
     for (int64_t row = 0; row < patch.rows.size(); ++row) {
-      job_.write_planes(micro_, frame, patch.slice * job_.window.height.output + patch.rows.begin + row,
-                        patch.columns, {sums + row * patches_.across.extent(), patches_.plane}, line);
+      job_.write_planes(
+          micro_, frame, patch.slice * job_.window.height.output + patch.rows.begin + row,
+          patch.columns, {sums + row * patches_.across.extent(), patches_.plane}, line);
     }
   }
 

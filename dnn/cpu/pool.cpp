@@ -18,7 +18,8 @@ constexpr double kMaxWorkPerLine = 1 << 28;
 PoolMethod choose_pool_method(const MicroKernels& micro, const PoolProblem& p) {
   const WindowAxis& width = p.window.width;
   const int64_t reach = (width.kernel - 1) * width.dilation + 1;
-  if (p.x_pitch == p.channels && p.y_pitch == p.channels && reach * p.channels <= kAlongLineFloats &&
+  if (p.x_pitch == p.channels && p.y_pitch == p.channels &&
+      reach * p.channels <= kAlongLineFloats &&
       (p.channels == 1 || p.channels * width.stride < micro.lanes))
     return PoolMethod::along_line;
   // In loads and stores for one output.

@@ -20,8 +20,8 @@ void extend_concatenations(Graph& graph) {
   for (Node& node : graph.nodes) {
     const auto* concat = node.op.as<ops::Concat>();
     if (concat == nullptr || node.inputs.size() < 2 || node.outputs.size() != 1) continue;
-    const Joined before = std::exchange(latest[{node.inputs[0], concat->axis}],
-                                        Joined{node.inputs, node.outputs[0]});
+    const Joined before =
+        std::exchange(latest[{node.inputs[0], concat->axis}], Joined{node.inputs, node.outputs[0]});
     if (before.whole == kNoValue || before.parts.size() >= node.inputs.size() ||
         !std::equal(before.parts.begin(), before.parts.end(), node.inputs.begin()))
       continue;

@@ -52,4 +52,13 @@ SUITE = {
     ),
     "pointnet": workload("sets.PointNet", points=(1, 3, 2048)),
     "dgcnn": workload("sets.Dgcnn", points=(1, 3, 512)),
+    "swin": workload("mixed.swin", picture=(1, 3, 224, 224)),
+    "faster_rcnn": workload("mixed.FasterRcnn", picture=(1, 3, 320, 427)),
+    "nafnet": workload("mixed.nafnet", picture=(1, 3, 192, 256)),
+    "conv_tasnet": workload("mixed.ConvTasNet", wave=(1, 1, 16000)),
+    "graph_attention": workload(
+        "mixed.GraphAttention",
+        nodes=(1, 5000, 128),
+        edges=lambda random: random.integers(0, 5000, (1, 2, 40000)),
+    ),
 }

@@ -49,7 +49,8 @@ std::string_view check_conv(Random& random, ConvProblem p) {
 
 /// Runs one algorithm of the tuned tables, whatever they would choose.
 template <class Make>
-void check_algorithm(Random& random, const KernelCase& test_case, const ConvProblem& p, const Make& make) {
+void check_algorithm(Random& random, const KernelCase& test_case, const ConvProblem& p,
+                     const Make& make) {
   check_against_reference(random, test_case, [&](const Kernels& kernels, int threads) {
     const auto* tuned = dynamic_cast<const dnn::cpu::TunedKernels*>(&kernels);
     return tuned ? make(tuned->micro(), dnn::cpu::ConvJob(p), threads) : kernels.conv(p, threads);
@@ -83,11 +84,13 @@ TEST_CASE("convolutions of images smaller than their window match the reference"
       const int64_t extent = random.between(1, 3);
       const int64_t dilation = random.between(1, 4);
       const int64_t before = random.between(0, kernel - 1) * dilation;
-      return WindowAxis{extent, extent, kernel, 1, dilation, before, (kernel - 1) * dilation - before};
+      return WindowAxis{
+          extent, extent, kernel, 1, dilation, before, (kernel - 1) * dilation - before};
     };
     CHECK(check_conv(random, {.in_channels = random.between(90, 100),
                               .out_channels = random.between(90, 100),
-                              .window = {axis(random.pick({1, 2})), axis(3), axis(3)}}) != "reference");
+                              .window = {axis(random.pick({1, 2})), axis(3), axis(3)}}) !=
+          "reference");
   });
 }
 
@@ -150,7 +153,8 @@ TEST_CASE("all Winograd tiles match the reference, also beside NaNs and infiniti
         x[random.between(0, std::ssize(x) - 1)] = random.pick({NAN, INFINITY});
       p.activation = {};
     }
-    const auto sides = random.pick<dnn::cpu::WinogradSides>({{4, 4}, {6, 6}, {1, 6}, {1, 8}, {6, 1}, {8, 1}});
+    const auto sides =
+        random.pick<dnn::cpu::WinogradSides>({{4, 4}, {6, 6}, {1, 6}, {1, 8}, {6, 1}, {8, 1}});
     // The transforms scale rounding errors up by about the tile's area.
     test_case.absolute_error *= sides.width == 4 ? 2 : 8;
     check_algorithm(random, test_case, p, [&](const auto& micro, const auto& job, int threads) {
@@ -194,7 +198,8 @@ TEST_CASE("transposed convolutions match the reference") {
       p.out_channels = random.between(1, 3);
       const WindowAxis width = axis_for(random, random.between(1, 200), random.between(1, 40),
                                         random.pick({2, 4, 9, 20}), 1);
-      p.window = {.height = random.one_in(2) ? WindowAxis() : random_axis(random, 30), .width = width};
+      p.window = {.height = random.one_in(2) ? WindowAxis() : random_axis(random, 30),
+                  .width = width};
     }
     for (WindowAxis* axis : {&p.window.depth, &p.window.height, &p.window.width})
       std::swap(axis->input, axis->output);

@@ -82,7 +82,8 @@ HWY_INLINE Vec rotate(Vec v) {
   return hn::TableLookupLanes(v, hn::SetTableIndices(kTag, kRotation.source));
 }
 
-/// The sum of `Count` diagonals, each rotated by its index. A tree keeps the chain of shuffles short.
+/// The sum of `Count` diagonals, each rotated by its index. A tree keeps the chain of shuffles
+/// short.
 template <int Group, int Count = Group>
 HWY_INLINE Vec add_diagonals(const Vec* sums) {
   if constexpr (Count == 1) {
@@ -131,7 +132,8 @@ HWY_INLINE void convolve_pixels(const DepthwiseArgs& args, const SplitActivation
   };
   // Only the loop of single channels waits for its tests of the padding.
   const int64_t last = (first + Pixels - 1) * width.stride + (width.kernel - 1) * width.dilation;
-  if (Group == 1 && first * width.stride >= width.pad_begin && last - width.pad_begin < width.input) {
+  if (Group == 1 && first * width.stride >= width.pad_begin &&
+      last - width.pad_begin < width.input) {
     add_taps(std::false_type());
   } else {
     add_taps(std::true_type());

@@ -33,7 +33,7 @@ HWY_INLINE void store_sums_of_lanes(const Vec* v, float* to) {
 template <int Columns>
 HWY_NOINLINE void multiply_narrowly(const GemmArgs& args) {
   constexpr int kRows = Columns == 1 || (Columns == 2 && kRegisters == 32) ? 8
-                        : Columns < 4 || kRegisters == 32 ? 4
+                        : Columns < 4 || kRegisters == 32                  ? 4
                                                                            : 2;
   const GemmRows a = args.a;
   const Target y = args.y;
@@ -51,8 +51,9 @@ HWY_NOINLINE void multiply_narrowly(const GemmArgs& args) {
       const float* lines[kRows];
       unrolled<kRows>([&](auto r) WRENLITE_INLINE_LAMBDA {
         const int64_t row = first + least(r.value, rows - 1);
-        lines[r.value] = a.table != nullptr ? a.table[segment * a.table_pitch + row] + a.table_offset
-                                            : a.matrix.data + row * a.matrix.pitch;
+        lines[r.value] = a.table != nullptr
+                             ? a.table[segment * a.table_pitch + row] + a.table_offset
+                             : a.matrix.data + row * a.matrix.pitch;
       });
       for_each_vector(a.depth, [&](int64_t k, auto lanes) WRENLITE_INLINE_LAMBDA {
         Vec weights[Columns];

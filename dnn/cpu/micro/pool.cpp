@@ -108,21 +108,22 @@ HWY_NOINLINE void pool_separably(const LineArgs& args, const Pooling pooling) {
   HWY_ALIGN float columns[kSeparableReach * kChannels];
   const LineArgs::Input line{columns, 0};
   LineArgs piece{.inputs = &line, .input_count = 1, .x_pitch = kChannels, .width = args.width};
-  for_each_piece(args.width, kSeparableReach, [&](IndexRange outputs, int64_t start, int64_t count) {
-    const int64_t begin = greatest(start, 0);
-    piece.width.input = least(start + count, args.width.input) - begin;
-    piece.width.output = outputs.end - outputs.begin;
-    piece.width.pad_begin = begin - start;
-    for (int64_t c = 0; c < args.channels; c += kChannels) {
-      piece.channels = least(kChannels, args.channels - c);
-      piece.y = {args.y.data + outputs.begin * args.y.pitch + c, args.y.pitch};
-      for (int64_t i = 0; i < piece.width.input; ++i) {
-        combine_lines<Pooling>(args, (begin + i) * args.x_pitch + c, piece.channels,
-                               columns + i * kChannels);
-      }
-      pool_pixels(piece, pooling, outputs.begin);
-    }
-  });
+  for_each_piece(args.width, kSeparableReach,
+                 [&](IndexRange outputs, int64_t start, int64_t count) {
+                   const int64_t begin = greatest(start, 0);
+                   piece.width.input = least(start + count, args.width.input) - begin;
+                   piece.width.output = outputs.end - outputs.begin;
+                   piece.width.pad_begin = begin - start;
+                   for (int64_t c = 0; c < args.channels; c += kChannels) {
+                     piece.channels = least(kChannels, args.channels - c);
+                     piece.y = {args.y.data + outputs.begin * args.y.pitch + c, args.y.pitch};
+                     for (int64_t i = 0; i < piece.width.input; ++i) {
+                       combine_lines<Pooling>(args, (begin + i) * args.x_pitch + c, piece.channels,
+                                              columns + i * kChannels);
+                     }
+                     pool_pixels(piece, pooling, outputs.begin);
+                   }
+                 });
 }
 
 /// Keeps every `stride`-th pixel.
@@ -151,36 +152,38 @@ HWY_NOINLINE void pool_along_line(const LineArgs& args, const Pooling pooling) {
     for (; from < end; from += kLanes) hn::StoreU(splat(Pooling::kIdentity), kTag, buffer + from);
   };
   const bool has_long_windows = channels == 1 && width.dilation == 1 && width.stride >= 8;
-  for_each_piece(width, kAlongLineFloats / channels, [&](IndexRange piece, int64_t start, int64_t count) {
-    const int64_t outputs = piece.end - piece.begin;
-    const int64_t begin = least(greatest(-start, 0), count);
-    const int64_t end =
-        args.input_count == 0 ? begin : greatest(least(width.input - start, count), begin);
-    pad(0, begin * channels);
-    combine_lines<Pooling>(args, (start + begin) * channels, (end - begin) * channels,
-                           buffer + begin * channels);
-    pad(end * channels, count * channels + 2 * kLanes);
+  for_each_piece(
+      width, kAlongLineFloats / channels, [&](IndexRange piece, int64_t start, int64_t count) {
+        const int64_t outputs = piece.end - piece.begin;
+        const int64_t begin = least(greatest(-start, 0), count);
+        const int64_t end =
+            args.input_count == 0 ? begin : greatest(least(width.input - start, count), begin);
+        pad(0, begin * channels);
+        combine_lines<Pooling>(args, (start + begin) * channels, (end - begin) * channels,
+                               buffer + begin * channels);
+        pad(end * channels, count * channels + 2 * kLanes);
 
-    float totals[kAlongLineFloats / 8];
-    if (has_long_windows) {
-      reduce_rows(Pooling::kReduction, {buffer, width.stride}, totals, outputs, width.kernel);
-    } else {
-      for (int64_t i = 0; i < ((outputs - 1) * width.stride + 1) * channels; i += kLanes) {
-        Vec total = hn::Load(kTag, buffer + i);
-        for (int64_t tap = 1; tap < width.kernel; ++tap) {
-          total =
-              Pooling::combine(total, hn::LoadU(kTag, buffer + i + tap * width.dilation * channels));
+        float totals[kAlongLineFloats / 8];
+        if (has_long_windows) {
+          reduce_rows(Pooling::kReduction, {buffer, width.stride}, totals, outputs, width.kernel);
+        } else {
+          for (int64_t i = 0; i < ((outputs - 1) * width.stride + 1) * channels; i += kLanes) {
+            Vec total = hn::Load(kTag, buffer + i);
+            for (int64_t tap = 1; tap < width.kernel; ++tap) {
+              total = Pooling::combine(
+                  total, hn::LoadU(kTag, buffer + i + tap * width.dilation * channels));
+            }
+            hn::Store(total, kTag, buffer + i);
+          }
+          if (width.stride > 1) decimate(buffer, outputs, width.stride, channels);
         }
-        hn::Store(total, kTag, buffer + i);
-      }
-      if (width.stride > 1) decimate(buffer, outputs, width.stride, channels);
-    }
-    const float* results = has_long_windows ? totals : buffer;
-    for_each_vector(outputs * channels, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
-      const int64_t index = piece.begin * channels + i;
-      lanes.store(pooling.finish_each(lanes.load(results + i), index, lanes), args.y.data + index);
-    });
-  });
+        const float* results = has_long_windows ? totals : buffer;
+        for_each_vector(outputs * channels, [&](int64_t i, auto lanes) WRENLITE_INLINE_LAMBDA {
+          const int64_t index = piece.begin * channels + i;
+          lanes.store(pooling.finish_each(lanes.load(results + i), index, lanes),
+                      args.y.data + index);
+        });
+      });
 }
 
 template <class Pooling>

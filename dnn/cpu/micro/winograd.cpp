@@ -129,9 +129,8 @@ HWY_NOINLINE float transform_input(const WinogradAxis& row_axis, const WinogradA
 }
 
 template <int Height, int Width>
-float transform_any_input(const WinogradAxis& rows, const WinogradAxis& columns,
-                                     int64_t channels, Source x, const float* importance,
-                                     Target points) {
+float transform_any_input(const WinogradAxis& rows, const WinogradAxis& columns, int64_t channels,
+                          Source x, const float* importance, Target points) {
   const bool is_whole = rows.inside.end - rows.inside.begin == Height &&
                         columns.inside.end - columns.inside.begin == Width;
   // Small tiles are for small images, in which few are whole.
@@ -213,8 +212,8 @@ float winograd_input(const WinogradArgs& args, Source x, const float* importance
 void winograd_output(const WinogradArgs& args, Source points, const Epilogue& epilogue, Target y) {
   const WinogradAxis& rows = major_axis(args);
   const WinogradAxis& columns = minor_axis(args);
-  const auto transform = rows.side == 1 && columns.side == 6 ? transform_output<1, 6>
- : rows.side == 1 ? transform_output<1, 8>
+  const auto transform = rows.side == 1 && columns.side == 6   ? transform_output<1, 6>
+                         : rows.side == 1                      ? transform_output<1, 8>
                          : rows.side == 4                      ? transform_output<4, 4>
                          : rows.tile == 4 && columns.tile == 4 ? transform_output<6, 6, 4>
                                                                : transform_output<6, 6>;

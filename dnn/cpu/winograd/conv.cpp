@@ -52,8 +52,9 @@ class WinogradConv {
         panels_(micro, tiling_.segments() * job.in_channels, job.out_channels),
         direct_panels_(micro, job.window.taps() * job.in_channels, job.out_channels),
         // The last segment, like each, is stored in whole vectors.
-        input_pitch_(round_up(
-            panels_.depth() - job.in_channels + round_up(job.in_channels, micro.lanes), micro.lanes)),
+        input_pitch_(
+            round_up(panels_.depth() - job.in_channels + round_up(job.in_channels, micro.lanes),
+                     micro.lanes)),
         sums_per_point_(ceil_div(panels_.depth(), terms_per_sum(job, tiling_))),
         zeros_(job.in_channels) {
     const int64_t cached_tiles = block_floats() / (points_ * (input_pitch_ + panels_.width()));
@@ -167,8 +168,8 @@ class WinogradConv {
                   ? nullptr
                   : input_at(frame, tile.image, z, y + args.rows.inside.begin * down.input_step(),
                              x + args.columns.inside.begin * across.input_step());
-          energy +=
-              micro_.winograd_input(args, {first, job_.x_pitch}, importance, {points, input_plane_});
+          energy += micro_.winograd_input(args, {first, job_.x_pitch}, importance,
+                                          {points, input_plane_});
           points += job_.in_channels;
         }
       }
@@ -214,7 +215,9 @@ class WinogradConv {
   }
 
   /// With rows that are pixels, whatever the job's steps.
-  Target target(const Frame& frame) const { return {job_.line_target(frame, 0).data, job_.y_pitch}; }
+  Target target(const Frame& frame) const {
+    return {job_.line_target(frame, 0).data, job_.y_pitch};
+  }
   Epilogue epilogue(const Frame& frame) const {
     Epilogue epilogue = job_.line_epilogue(frame, 0);
     epilogue.addend.pitch = job_.residual_pitch;
@@ -257,7 +260,8 @@ class WinogradConv {
               w.width.source(tile.x.first_output + i * w.width.dilation, tap % w.width.kernel);
           const bool is_inside =
               w.depth.is_inside(z) && w.height.is_inside(y) && w.width.is_inside(x);
-          table[tap * pixels + i] = is_inside ? input_at(frame, tile.image, z, y, x) : zeros_.data();
+          table[tap * pixels + i] =
+              is_inside ? input_at(frame, tile.image, z, y, x) : zeros_.data();
         }
       }
       const int64_t first = output_pixel(tile) + row * w.height.dilation * job_.steps.height;
@@ -303,9 +307,10 @@ bool suits_winograd(const ConvJob& job, WinogradSides sides) {
   const auto overlaps = [](const WindowAxis& axis) { return axis.kernel > axis.stride; };
   const bool is_strided = w.height.stride * w.width.stride > 1;
   const bool suits_sides =
-      sides.width == 1    ? overlaps(w.height) && !overlaps(w.width)
-      : sides.height == 1 ? overlaps(w.width) && (is_strided || !overlaps(w.height))
-                          : overlaps(w.height) && overlaps(w.width) && (!is_strided || sides.width == 6);
+      sides.width == 1 ? overlaps(w.height) && !overlaps(w.width)
+      : sides.height == 1
+          ? overlaps(w.width) && (is_strided || !overlaps(w.height))
+          : overlaps(w.height) && overlaps(w.width) && (!is_strided || sides.width == 6);
   return suits_sides && job.constant_weights && !job.needs_direct_sums && job.groups == 1 &&
          w.taps() <= kMaxTaps;
 }
@@ -341,7 +346,8 @@ double winograd_cost(const MicroKernels& micro, const ConvJob& job, WinogradSide
       point_cost * (input_vectors + output_vectors) + kSumCost * further_sums * output_vectors;
   const auto tiles = double(job.batch * tiling.tiles_per_image());
   return kHandicap * product_cost(micro, tiles, depth, job.out_channels) +
-         tiles * (double(tiling.points()) * per_point + kSegmentCost * double(tiling.segments() + 1));
+         tiles *
+             (double(tiling.points()) * per_point + kSegmentCost * double(tiling.segments() + 1));
 }
 
 Kernel winograd_conv(const MicroKernels& micro, const ConvJob& job, WinogradSides sides,

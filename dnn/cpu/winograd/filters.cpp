@@ -93,7 +93,8 @@ PackedWeights winograd_filters(const MicroKernels& micro, const ConvJob& job,
                                const WinogradTiling& tiling, const Panels& panels,
                                ScratchPlan& scratch) {
   std::string algorithm = fmt::format("winograd {}", tiling.width.tile);
-  if (const std::string filter = describe_filter(job.window); filter != "3x3" || tiling.height.side != tiling.width.side)
+  if (const std::string filter = describe_filter(job.window);
+      filter != "3x3" || tiling.height.side != tiling.width.side)
     algorithm += fmt::format(" {} {}", Dims{tiling.height.side, tiling.width.side}, filter);
   const auto pack = [&](const float* weights, float* packed) {
     transform_filters(micro, job, tiling, panels, weights, packed);

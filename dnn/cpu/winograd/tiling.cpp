@@ -27,8 +27,8 @@ AxisTiling::AxisTiling(const WindowAxis& window_axis, int64_t tile_side)
     tile = outputs;
   }
   const int64_t interleaved = tile * axis.dilation;
-  tiles =
-      axis.output / interleaved * axis.dilation + std::min(axis.output % interleaved, axis.dilation);
+  tiles = axis.output / interleaved * axis.dilation +
+          std::min(axis.output % interleaved, axis.dilation);
 }
 
 AxisTiling::Span AxisTiling::span(int64_t index) const {

@@ -40,8 +40,9 @@ struct AxisTiling {
 
   /// Which of a segment's `side` inputs, from position `first` on, lie inside the image.
   IndexRange inside(int64_t first) const {
-    return WindowAxis{.input = axis.input, .kernel = side, .dilation = input_step(),
-                      .pad_begin = -first}.taps_inside(0);
+    return WindowAxis{
+        .input = axis.input, .kernel = side, .dilation = input_step(), .pad_begin = -first}
+        .taps_inside(0);
   }
 
   WindowAxis axis;
@@ -56,7 +57,9 @@ struct AxisTiling {
 
 struct WinogradTiling {
   WinogradTiling(const Window& window, WinogradSides sides)
-      : depth(window.depth, 1), height(window.height, sides.height), width(window.width, sides.width) {}
+      : depth(window.depth, 1),
+        height(window.height, sides.height),
+        width(window.width, sides.width) {}
 
   int64_t points() const { return height.side * width.side; }
   int64_t segments() const { return depth.segments() * height.segments() * width.segments(); }
