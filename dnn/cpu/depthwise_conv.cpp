@@ -46,32 +46,33 @@ Kernel depthwise_conv(const MicroKernels& micro, const ConvJob& job, int threads
                                                  pack, scratch, PackingKind::permutes);
   const auto inputs =
       scratch.add<LineArgs::Input>(job.window.depth.kernel * job.window.height.kernel, threads);
-  const int64_t lines = job.line_count();
+  const LinePieces pieces(job.window.width, job.line_count(), padded_channels, threads);
   const int64_t team =
-      std::clamp<int64_t>(lines / grain_for(job.window.width.output * padded_channels), 1, threads);
+      std::clamp<int64_t>(pieces.count() / pieces.grain(padded_channels), 1, threads);
 
   const bool has_long_lines = work_per_line(job) > kWorkPerCheckpoint;
   const auto run = [=, &micro](const Frame& frame) {
     const float* packed = weights.get(frame, frame.in<float>(1));
-    const auto locate = [&](int64_t line) {
-      return frame.in<float>(0) + line * job.window.width.input * job.x_pitch;
-    };
     for_each_task(frame, team > 1, team, [&](int64_t task, int thread) {
       DepthwiseArgs args{
-          {.inputs = inputs.in(frame, thread),
-           .x_pitch = job.x_pitch,
-           .width = job.window.width,
-           .channels = job.in_channels},
+          {.inputs = inputs.in(frame, thread), .x_pitch = job.x_pitch, .channels = job.in_channels},
           packed,
           taps,
           job.window.depth.kernel == 1 && job.window.height.kernel == job.window.width.kernel,
           group};
-      const IndexRange mine = part_of(lines, team, task);
-      for (int64_t line = mine.begin; line < mine.end; ++line) {
+      const IndexRange mine = part_of(pieces.count(), team, task);
+      for (int64_t index = mine.begin; index < mine.end; ++index) {
         if (has_long_lines) checkpoint();
-        args.input_count = find_input_lines(job.window, line, locate, inputs.in(frame, thread));
-        args.y = job.line_target(frame, line);
-        args.epilogue = job.line_epilogue(frame, line);
+        const LinePieces::Piece piece = pieces[index];
+        const auto locate = [&](int64_t line) {
+          return frame.in<float>(0) +
+                 (line * job.window.width.input + piece.first_input) * job.x_pitch;
+        };
+        args.width = piece.width;
+        args.input_count =
+            find_input_lines(job.window, piece.line, locate, inputs.in(frame, thread));
+        args.y = advanced(job.line_target(frame, piece.line), piece.first_output);
+        args.epilogue = advanced(job.line_epilogue(frame, piece.line), piece.first_output, 0);
         micro.depthwise(args);
       }
     });

@@ -77,7 +77,15 @@ void read_runs(const T* x, std::span<const int64_t> offsets, int64_t length, T* 
     for (const int64_t offset : offsets) *y++ = x[offset];
     return;
   }
-  for (const int64_t offset : offsets) copy_run(x + offset, length, std::exchange(y, y + length));
+  // Rows of a table come from memory or from another core, in no order that a prefetcher can learn.
+  constexpr size_t kRunsAhead = 8;
+  constexpr int64_t kLine = kBufferAlignment / sizeof(T);
+  const int64_t fetched = std::min(length, 4 * kLine);
+  for (size_t i = 0; i < offsets.size(); ++i, y += length) {
+    const T* later = x + offsets[std::min(i + kRunsAhead, offsets.size() - 1)];
+    for (int64_t at = 0; at < fetched; at += kLine) __builtin_prefetch(later + at);
+    copy_run(x + offsets[i], length, y);
+  }
 }
 
 /// A block of indices is checked once, and then serves all rows.
@@ -109,7 +117,7 @@ void gather_slices(const AxisSplit& split, int64_t count, const Frame& frame) {
 class Runs {
  public:
   explicit Runs(const Picks& picks)
-      : length_(has_contiguous_rows(picks) ? picks.type.shape.back() : 1),
+      : length_(picks.type.shape.slice(first_run_axis(picks), picks.type.shape.rank()).product()),
         starts_(loop_over_starts(picks)),
         count_(starts_.count(0)),
         extents_(picks.indexed_extents),
@@ -167,13 +175,18 @@ class Runs {
   }
 
  private:
-  static bool has_contiguous_rows(const Picks& picks) {
-    return picks.tuple_strides.back() == 0 && picks.x_strides.back() == 1;
+  /// The axes from this one on have one tuple, and are contiguous in x.
+  static int first_run_axis(const Picks& picks) {
+    int axis = picks.type.shape.rank();
+    for (int64_t length = 1;
+         axis > 0 && picks.tuple_strides[axis - 1] == 0 && picks.x_strides[axis - 1] == length;)
+      length *= picks.type.shape[--axis];
+    return axis;
   }
 
   static StridedLoop loop_over_starts(const Picks& picks) {
     TensorType starts = picks.type;
-    if (has_contiguous_rows(picks)) starts.shape[starts.shape.rank() - 1] = 1;
+    std::fill(starts.shape.begin() + first_run_axis(picks), starts.shape.end(), 1);
     return {Layout::dense(starts), Layout{starts, picks.x_strides},
             Layout{starts, picks.tuple_strides}};
   }
@@ -221,9 +234,17 @@ const T* write_run(const MicroKernels& micro, Combine combine, const T* updates,
     return updates + length;
   }
   if constexpr (std::is_same_v<T, float>) {
-    if (combine == Combine::add && length >= micro.lanes) {
+    // The compiler vectorises whole blocks, which for a short run beats calling a wider loop.
+    constexpr int64_t kBlock = 4;
+    constexpr int64_t kLongRun = 96;
+    if (combine == Combine::add && length >= kLongRun) {
       micro.binary(BinaryFunction::add, {{y, length}}, {{updates, length}}, {y, length}, 1, length);
       return updates + length;
+    }
+    for (; combine == Combine::add && length >= kBlock; length -= kBlock, y += kBlock) {
+      std::array<float, kBlock> sums;
+      for (int64_t i = 0; i < kBlock; ++i) sums[i] = y[i] + *updates++;
+      std::copy_n(sums.begin(), kBlock, y);
     }
   }
   for (int64_t i = 0; i < length; ++i) y[i] = combined(combine, y[i], updates[i]);

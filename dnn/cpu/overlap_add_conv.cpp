@@ -29,8 +29,10 @@ struct Bands {
     slice_pixels = w.input_pixels() / axis.input;
     const int64_t halo = ceil_div(reach_of(axis), axis.stride) - 1;
     const int64_t cached = block / 2 / slice_pixels / w.taps() / p.out_channels;
-    const int64_t share = ceil_div(axis.input, ceil_div(threads, p.batch));
-    const int64_t own = std::max({std::min(cached, share), 4 * halo, int64_t{1}});
+    const int64_t positions = ceil_div(axis.output, axis.stride);
+    const int64_t share = ceil_div(positions, ceil_div(threads, p.batch));
+    const int64_t most = std::max({std::min(cached, share), 4 * halo, int64_t{1}});
+    const int64_t own = ceil_div(positions, ceil_div(positions, most));
     outputs = own * axis.stride;
     inputs = std::min(own + halo + (axis.pad_begin % axis.stride != 0), axis.input);
     count = ceil_div(axis.output, outputs);

@@ -43,38 +43,41 @@ Kernel TunedKernels::pool(const PoolProblem& p) const {
       work_per_line > kMaxWorkPerLine)
     return ReferenceKernels::pool(p);
   const PoolMethod method = choose_pool_method(micro_, p);
+  const int64_t widths_per_pixel = method == PoolMethod::along_line ? p.channels : 1;
   std::vector<float> widths;
   for (int64_t x = 0; p.mode != PoolMode::max && x < w.width.output; ++x) {
-    widths.insert(widths.end(), method == PoolMethod::along_line ? p.channels : 1,
-                  static_cast<float>(p.divisor(w.width, x)));
+    widths.insert(widths.end(), widths_per_pixel, static_cast<float>(p.divisor(w.width, x)));
   }
 
-  const auto run = [p, method, widths, work_per_line, &micro = micro_](const Frame& frame) {
+  const auto run = [=, &micro = micro_](const Frame& frame) {
     const Window& w = p.window;
-    const auto locate = [&](int64_t line) {
-      return frame.in<float>(0) + line * w.width.input * p.x_pitch;
-    };
-    const int64_t lines = p.batch * w.depth.output * w.height.output;
-    frame.pool->parallel_ranges(
-        lines, grain_for(w.width.input * p.channels), [&](int64_t begin, int64_t end) {
-          std::array<LineArgs::Input, kMaxInputLines> inputs;
-          LineArgs args{.inputs = inputs.data(),
-                        .x_pitch = p.x_pitch,
-                        .width = w.width,
-                        .channels = p.channels};
-          for (int64_t line = begin; line < end; ++line) {
-            if (work_per_line > kWorkPerCheckpoint) checkpoint();
-            args.input_count = find_input_lines(w, line, locate, inputs.data());
-            args.y = advanced(Target{frame.out<float>(0), p.y_pitch}, line * w.width.output);
-            if (p.mode == PoolMode::max) {
-              micro.max_pool(args, method);
-              continue;
-            }
-            const int64_t divisor = p.divisor(w.depth, line / w.height.output % w.depth.output) *
-                                    p.divisor(w.height, line % w.height.output);
-            micro.average_pool(args, method, static_cast<float>(divisor), widths.data());
-          }
-        });
+    const LinePieces pieces(w.width, p.batch * w.depth.output * w.height.output, p.channels,
+                            frame.pool->threads());
+    const int64_t grain = pieces.grain(p.channels * w.width.stride);
+    frame.pool->parallel_ranges(pieces.count(), grain, [&](int64_t begin, int64_t end) {
+      std::array<LineArgs::Input, kMaxInputLines> inputs;
+      LineArgs args{.inputs = inputs.data(), .x_pitch = p.x_pitch, .channels = p.channels};
+      for (int64_t index = begin; index < end; ++index) {
+        if (work_per_line > kWorkPerCheckpoint) checkpoint();
+        const LinePieces::Piece piece = pieces[index];
+        const int64_t line = piece.line;
+        const auto locate = [&](int64_t number) {
+          return frame.in<float>(0) + (number * w.width.input + piece.first_input) * p.x_pitch;
+        };
+        args.width = piece.width;
+        args.input_count = find_input_lines(w, line, locate, inputs.data());
+        args.y = advanced(Target{frame.out<float>(0), p.y_pitch},
+                          line * w.width.output + piece.first_output);
+        if (p.mode == PoolMode::max) {
+          micro.max_pool(args, method);
+          continue;
+        }
+        const int64_t divisor = p.divisor(w.depth, line / w.height.output % w.depth.output) *
+                                p.divisor(w.height, line % w.height.output);
+        micro.average_pool(args, method, static_cast<float>(divisor),
+                           &widths[piece.first_output * widths_per_pixel]);
+      }
+    });
   };
   return {run, "vector"};
 }

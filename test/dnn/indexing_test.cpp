@@ -28,7 +28,8 @@ std::pair<Picks, Tensor> random_picks(Random& random, const TensorType& x) {
   } else if (random.one_in(2)) {
     for (int i = 0; i < rank; ++i) shape.push_back(random.between(1, i == axis ? 12 : x.shape[i]));
     picks = Picks::elements(x, shape, axis);
-    if (random.one_in(3)) picks.tuple_strides[rank - 1] = 0;  // broadcast indices
+    // Broadcast indices.
+    for (int i = rank - 1; i >= 0 && random.one_in(2); --i) picks.tuple_strides[i] = 0;
   } else {
     shape = x.shape.slice(0, axis);
     shape.append({random.between(1, random.pick({12, 1500})), random.between(1, rank - axis)});

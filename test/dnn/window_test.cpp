@@ -102,6 +102,8 @@ TEST_CASE("depthwise convolutions match the reference") {
                   .out_channels = channels,
                   .groups = channels,
                   .window = random_window(random)};
+    // A line that threads share.
+    if (random.one_in(20)) p.window = {.width = random_axis(random, 900)};
     const KernelCase test_case = complete(random, p);
     check_algorithm(random, test_case, p, dnn::cpu::depthwise_conv);
   });
@@ -221,8 +223,12 @@ TEST_CASE("pooling matches the reference") {
                        .window = random_window(random)};
     // Long windows, and lines of several pieces.
     if (random.one_in(5)) {
-      p.window.width = axis_for(random, random.between(1, p.channels < 5 ? 1500 : 100),
-                                random.between(2, 20), random.pick({1, 2, 9}), 1);
+      p.window.width = axis_for(
+          random,
+          random.between(
+              1, std::max<int64_t>(
+                     12000 / p.channels / p.window.output_pixels() * p.window.width.output, 100)),
+          random.between(2, 20), random.pick({1, 2, 9}), 1);
     }
     p.x_pitch = random_pitch(random, p.channels);
     p.y_pitch = random_pitch(random, p.channels);
