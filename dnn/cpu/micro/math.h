@@ -9,12 +9,13 @@ namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
 inline constexpr float kLog2E = 1.44269504F;
 
-template <class... Rest>
-HWY_INLINE Vec polynomial(Vec x, float first, Rest... rest) {
+template <class V, class... Rest>
+HWY_INLINE V polynomial(V x, hn::TFromV<V> first, Rest... rest) {
+  const V constant = hn::Set(hn::DFromV<V>(), first);
   if constexpr (sizeof...(rest) == 0) {
-    return splat(first);
+    return constant;
   } else {
-    return hn::MulAdd(polynomial(x, rest...), x, splat(first));
+    return hn::MulAdd(polynomial(x, rest...), x, constant);
   }
 }
 

@@ -145,7 +145,7 @@ void transpose(Source x, Target y, int64_t rows, int64_t columns) {
 #if HWY_TARGET != HWY_SCALAR
 void transpose_elements(const MoveArgs& args, int64_t element_bytes) {
   visit_unsigned(element_bytes,
-                 [&]<class T>(T) WRENLITE_INLINE_LAMBDA { transpose_widely<T>(args); });
+                 [&]<class T>() WRENLITE_INLINE_LAMBDA { transpose_widely<T>(args); });
 }
 #endif
 

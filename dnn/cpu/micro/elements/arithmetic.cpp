@@ -178,7 +178,7 @@ void typed_unary(const Activation& activation, DType dtype, const void* x, void*
     constexpr int kToUnsigned = static_cast<int>(DType::u8) - static_cast<int>(DType::i8);
     dtype = static_cast<DType>(static_cast<int>(dtype) - kToUnsigned);
   }
-  visit_lane_type(dtype, [&]<class T>(T) WRENLITE_INLINE_LAMBDA {
+  visit_lane_type(dtype, [&]<class T>() WRENLITE_INLINE_LAMBDA {
     if constexpr (std::is_integral_v<T>) {
       transform_integers(function, static_cast<const T*>(x), static_cast<T*>(y), count);
     }
@@ -206,14 +206,14 @@ void typed_binary(B function, DType dtype, const void* a, const void* b, void* y
   // No unsigned number is below 0.
   if (function == B::prelu && dtype == DType::u64)
     return typed_binary(B::max, dtype, a, a, y, count);
-  visit_lane_type(dtype, [&]<class T>(T) WRENLITE_INLINE_LAMBDA {
+  visit_lane_type(dtype, [&]<class T>() WRENLITE_INLINE_LAMBDA {
     combine(function, static_cast<const T*>(a), static_cast<const T*>(b), y, count);
   });
 }
 
 void select_elements(int64_t element_bytes, const void* condition, const void* a, const void* b,
                      void* y, int64_t count) {
-  visit_unsigned(element_bytes, [&]<class T>(T) WRENLITE_INLINE_LAMBDA {
+  visit_unsigned(element_bytes, [&]<class T>() WRENLITE_INLINE_LAMBDA {
     const auto pick = [](auto flags, auto u, auto v) WRENLITE_INLINE_LAMBDA {
       return hn::IfThenElse(resized<T>(flags) == filled_like(u, 0), v, u);
     };

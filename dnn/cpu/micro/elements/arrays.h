@@ -68,29 +68,29 @@ HWY_INLINE void store_bytes(V v, std::byte* to) {
   hn::StoreU(hn::BitCast(bytes, v), bytes, reinterpret_cast<uint8_t*>(to));
 }
 
-/// Calls visit(T()) with the unsigned integer of this size.
+/// As visit_element_size(), which inner loops cannot call.
 template <class Visit>
 HWY_INLINE void visit_unsigned(int64_t bytes, const Visit& visit) {
-  if (bytes == 1) return visit(uint8_t());
-  if (bytes == 2) return visit(uint16_t());
-  if (bytes == 4) return visit(uint32_t());
-  visit(uint64_t());
+  if (bytes == 1) return visit.template operator()<uint8_t>();
+  if (bytes == 2) return visit.template operator()<uint16_t>();
+  if (bytes == 4) return visit.template operator()<uint32_t>();
+  visit.template operator()<uint64_t>();
 }
 
-/// Calls visit(T()) for a type that Highway computes in, with uint8_t for bool.
+/// As visit_dtype(), for the types that Highway computes in, with uint8_t for bool.
 template <class Visit>
 HWY_INLINE void visit_lane_type(DType dtype, const Visit& visit) {
   switch (dtype) {
-    case DType::f32: return visit(float());
-    case DType::f64: return visit(double());
-    case DType::i8: return visit(int8_t());
-    case DType::i16: return visit(int16_t());
-    case DType::i32: return visit(int32_t());
-    case DType::i64: return visit(int64_t());
-    case DType::u16: return visit(uint16_t());
-    case DType::u32: return visit(uint32_t());
-    case DType::u64: return visit(uint64_t());
-    default: return visit(uint8_t());
+    case DType::f32: return visit.template operator()<float>();
+    case DType::f64: return visit.template operator()<double>();
+    case DType::i8: return visit.template operator()<int8_t>();
+    case DType::i16: return visit.template operator()<int16_t>();
+    case DType::i32: return visit.template operator()<int32_t>();
+    case DType::i64: return visit.template operator()<int64_t>();
+    case DType::u16: return visit.template operator()<uint16_t>();
+    case DType::u32: return visit.template operator()<uint32_t>();
+    case DType::u64: return visit.template operator()<uint64_t>();
+    default: return visit.template operator()<uint8_t>();
   }
 }
 

@@ -10,7 +10,7 @@ namespace {
 template <class To, class V>
 HWY_INLINE auto saturated(V v) {
   using From = hn::TFromV<V>;
-  v = hn::IfThenElseZero(v == v, v);
+  v = hn::IfThenZeroElse(hn::IsNaN(v), v);
   // Highway's conversion saturates at the ends of a signed type of the float's size.
   if constexpr (sizeof(To) < sizeof(From)) {
     v = hn::Min(hn::Max(v, filled_like(v, hwy::LimitsMin<To>())),
@@ -89,7 +89,7 @@ HWY_NOINLINE void test_nonzero(const void* x, void* y, int64_t count) {
 
 void quantize_elements(DType dtype, Ties ties, const float* x, const float* scale,
                        const void* zero_point, void* y, int64_t count) {
-  visit_lane_type(dtype, [&]<class T>(T) WRENLITE_INLINE_LAMBDA {
+  visit_lane_type(dtype, [&]<class T>() WRENLITE_INLINE_LAMBDA {
     if constexpr (sizeof(T) <= 2) {
       const auto quantize = [&](Vec value, Vec step, auto offset) WRENLITE_INLINE_LAMBDA {
         // Past these bounds, every zero point saturates. NaN takes the lower one.
@@ -107,7 +107,7 @@ void quantize_elements(DType dtype, Ties ties, const float* x, const float* scal
 
 void dequantize_elements(DType dtype, const void* x, const float* scale, const void* zero_point,
                          float* y, int64_t count) {
-  visit_lane_type(dtype, [&]<class T>(T) WRENLITE_INLINE_LAMBDA {
+  visit_lane_type(dtype, [&]<class T>() WRENLITE_INLINE_LAMBDA {
     if constexpr (sizeof(T) <= 2 || std::is_same_v<T, int32_t>) {
       // The difference must be exact, and rounded once.
       using Exact = std::conditional_t<sizeof(T) <= 2, int32_t, double>;
@@ -130,10 +130,10 @@ void cast_elements(DType from, DType to, const void* x, void* y, int64_t count) 
       return bits_as<float>(hn::ShiftLeft<16>(resized<uint32_t>(v)));
     });
   }
-  visit_lane_type(from, [&]<class From>(From) WRENLITE_INLINE_LAMBDA {
+  visit_lane_type(from, [&]<class From>() WRENLITE_INLINE_LAMBDA {
     using Bits = std::conditional_t<std::is_integral_v<From>, hwy::MakeUnsigned<From>, From>;
     if (to == DType::boolean) return test_nonzero<Bits>(x, y, count);
-    visit_lane_type(to, [&]<class To>(To) WRENLITE_INLINE_LAMBDA {
+    visit_lane_type(to, [&]<class To>() WRENLITE_INLINE_LAMBDA {
       if constexpr (std::is_integral_v<From> && std::is_integral_v<To>) {
         using Read = std::conditional_t<(sizeof(To) > sizeof(From)), From, Bits>;
         cast_array<hwy::MakeUnsigned<To>, Read>(x, y, count);

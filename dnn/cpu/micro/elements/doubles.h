@@ -2,7 +2,7 @@
 
 // Vectors of doubles, for float32 functions that would lose too many bits in float32.
 
-#include "dnn/cpu/micro/vector.h"
+#include "dnn/cpu/micro/math.h"
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
@@ -24,15 +24,6 @@ HWY_INLINE Doubles load_widened(const float* from) {
 HWY_INLINE void store_narrowed(Doubles v, float* to) {
   const hn::Rebind<float, DoubleTag> floats;
   hn::StoreU(hn::DemoteTo(floats, v), floats, to);
-}
-
-template <class... Rest>
-HWY_INLINE Doubles polynomial(Doubles x, double first, Rest... rest) {
-  if constexpr (sizeof...(rest) == 0) {
-    return doubles(first);
-  } else {
-    return hn::MulAdd(polynomial(x, rest...), x, doubles(first));
-  }
 }
 
 /// 2^x to 2e-9, as far as float32 reaches.

@@ -70,14 +70,14 @@ HWY_INLINE void shuffle_lanes(const MoveArgs& args, const Shuffle& shuffle) {
 
 }  // namespace
 
-void copy_rows(const MoveArgs& given) {
+void copy_rows(const MoveArgs& args) {
   const hn::ScalableTag<uint8_t> d;
-  const MoveArgs args = given;
+  const auto [x, y, rows, columns] = args;
   // The last vector overlaps the one before it.
-  const int64_t last = args.columns - hn::MaxLanes(d);
-  for (int64_t row = 0; row < args.rows; ++row) {
-    const std::byte* from = args.x.data + row * args.x.pitch;
-    std::byte* to = args.y.data + row * args.y.pitch;
+  const int64_t last = columns - hn::MaxLanes(d);
+  for (int64_t row = 0; row < rows; ++row) {
+    const std::byte* from = x.data + row * x.pitch;
+    std::byte* to = y.data + row * y.pitch;
     for (int64_t i = 0; i < last; i += hn::MaxLanes(d))
       store_bytes(load_bytes(d, from + i), to + i);
     store_bytes(load_bytes(d, from + last), to + last);
@@ -85,7 +85,7 @@ void copy_rows(const MoveArgs& given) {
 }
 
 void fill_rows(const MoveArgs& args, int64_t element_bytes) {
-  visit_unsigned(element_bytes, [&]<class T>(T) WRENLITE_INLINE_LAMBDA {
+  visit_unsigned(element_bytes, [&]<class T>() WRENLITE_INLINE_LAMBDA {
     if (kLanes > 4 && args.columns < kLanes * 4) return fill(hn::Full128<T>(), args);
     fill(hn::ScalableTag<T>(), args);
   });
