@@ -41,9 +41,10 @@ struct Frame {
 class KernelFunction {
  public:
   KernelFunction() = default;
-  template <class Given, class Function = std::decay_t<Given>>
-  requires(!std::is_same_v<Function, KernelFunction> &&
-           std::is_invocable_v<const Function&, const Frame&>) KernelFunction(Given&& function)
+  template <class Given, class Function = std::decay_t<Given>,
+            class = std::enable_if_t<!std::is_same_v<Function, KernelFunction> &&
+                                     std::is_invocable_v<const Function&, const Frame&>>>
+  KernelFunction(Given&& function)
       : KernelFunction(new Closure<Function>{std::forward<Given>(function)},
                        Closure<Function>::destroy, Closure<Function>::call) {
     if constexpr (requires { Function::is_target; }) type_ = &typeid(Function);

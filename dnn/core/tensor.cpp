@@ -1,5 +1,6 @@
 #include "dnn/core/tensor.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "dnn/core/memory_pool.h"
@@ -11,8 +12,7 @@ namespace {
 template <class To>
 void convert(const Tensor& tensor, To* to) {
   visit_dtype(tensor.dtype(), [&]<class T>() {
-    const T* from = static_cast<const T*>(tensor.data());
-    for (int64_t i = 0, size = tensor.size(); i < size; ++i) to[i] = static_cast<To>(from[i]);
+    std::copy_n(static_cast<const T*>(tensor.data()), tensor.size(), to);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "dnn/core/arithmetic.h"
 #include "dnn/core/elementwise.h"
+#include "dnn/core/tensor.h"
 
 namespace wrenlite::dnn {
 

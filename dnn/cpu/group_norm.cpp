@@ -78,7 +78,7 @@ class ChannelsLastGroupNorm {
   int64_t scratch_bytes() const { return scratch_.bytes(); }
 
   void operator()(const Frame& frame) const {
-    if (p_.batch < 2 * frame.pool->threads()) {
+    if (p_.batch < int64_t{2} * frame.pool->threads()) {
       for (int64_t image = 0; image < p_.batch; ++image) normalize(frame, image, bands_ > 2);
       return;
     }

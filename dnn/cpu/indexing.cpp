@@ -77,15 +77,7 @@ void read_runs(const T* x, std::span<const int64_t> offsets, int64_t length, T* 
     for (const int64_t offset : offsets) *y++ = x[offset];
     return;
   }
-  // Rows of a table come from memory or from another core, in no order that a prefetcher can learn.
-  constexpr size_t kRunsAhead = 8;
-  constexpr int64_t kLine = kBufferAlignment / sizeof(T);
-  const int64_t fetched = std::min(length, 4 * kLine);
-  for (size_t i = 0; i < offsets.size(); ++i, y += length) {
-    const T* later = x + offsets[std::min(i + kRunsAhead, offsets.size() - 1)];
-    for (int64_t at = 0; at < fetched; at += kLine) __builtin_prefetch(later + at);
-    copy_run(x + offsets[i], length, y);
-  }
+  for (const int64_t offset : offsets) copy_run(x + offset, length, std::exchange(y, y + length));
 }
 
 /// A block of indices is checked once, and then serves all rows.

@@ -13,6 +13,7 @@ double narrow_cost(const MicroKernels& micro, const ConvJob& job) {
   const auto outputs = double(job.group_outputs());
   if (job.group_outputs() >= micro.lanes) return HUGE_VAL;
   const int64_t joined_taps = ImplicitGemm::adjacent_taps(job);
+  const int64_t segments = job.window.taps() / joined_taps;
   const auto vectors = double(ceil_div(job.group_inputs() * joined_taps, micro.lanes));
   const auto passes = double(ceil_div(job.group_outputs(), kNarrowColumns));
   // Every few rows read all the weights, which should stay in the first-level cache.
@@ -21,7 +22,7 @@ double narrow_cost(const MicroKernels& micro, const ConvJob& job) {
   const double slowdown = weights > kResidentFloats ? 2 : 1;
   const double segment = vectors * (slowdown * outputs + passes) + kSegmentCost * passes;
   return double(job.batch * job.window.output_pixels()) * double(job.groups) *
-         (double(job.window.taps() / joined_taps) * segment + kOutputCost * outputs);
+         (double(segments) * segment + kOutputCost * outputs);
 }
 
 Kernel narrow_conv(const MicroKernels& micro, const ConvJob& job, int threads) {

@@ -218,7 +218,7 @@ double planar_cost(const MicroKernels& micro, const ConvJob& job) {
   const Patches patches(micro, job, 1, kUsualBlockFloats);
   // Unaligned loads take two slots, so that fewer filters than two wait for them.
   const double filters = std::max(double(job.group_outputs()) * 1.1, 2.0) * double(job.groups);
-  const double products = double(patches.run / micro.lanes) * terms * filters;
+  const double products = double(patches.run) / double(micro.lanes) * terms * filters;
   const double floats = double(patches.planes + job.out_channels) * double(patches.plane);
   if (floats > kMaxFloats || products > kMaxWork) return HUGE_VAL;
   const int64_t lines = patches.down.extent() * (patches.planes / job.in_channels + 1);

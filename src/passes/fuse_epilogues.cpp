@@ -57,11 +57,12 @@ bool absorb(Graph& graph, const Exactness& exactness, Op& op, Node& node, const 
   const int64_t columns = y.shape.back();
   constexpr bool kIsProduct =
       std::is_same_v<Op, ops::MatMul> || std::is_same_v<Op, ops::WeightOnlyMatMul>;
-  // A bias is added before the residual.
-  const bool may_come_first =
-      node.input(kResidual) == kNoValue || !exactness.must_be_exact(next.outputs[0]);
-  if (kIsProduct && node.input(kBias) == kNoValue && may_come_first && constant &&
-      constant.size() == columns && (columns == 1 || constant.shape().back() == columns)) {
+  // A product's kernel may add its bias and its residual in either order.
+  if (kIsProduct && (node.input(kBias) != kNoValue || node.input(kResidual) != kNoValue) &&
+      exactness.must_be_exact(next.outputs[0]))
+    return false;
+  if (kIsProduct && node.input(kBias) == kNoValue && constant && constant.size() == columns &&
+      (columns == 1 || constant.shape().back() == columns)) {
     node.set_input(kBias, graph.add_constant(constant.reshaped({columns})));
     return true;
   }

@@ -33,10 +33,19 @@ void check_elements(const Port& port, const TensorView& input) {
     std::memcpy(&words, bytes + offset, sizeof words);
     return words;
   };
-  Words all = {};
+  // Four chains, so that the loads do not wait for each other.
+  Words a = {};
+  Words b = {};
+  Words c = {};
+  Words d = {};
   int64_t left = input.type.bytes();
-  for (; left >= 64; left -= 64)
-    all |= load(left - 64) | load(left - 48) | load(left - 32) | load(left - 16);
+  for (; left >= 64; left -= 64) {
+    a |= load(left - 64);
+    b |= load(left - 48);
+    c |= load(left - 32);
+    d |= load(left - 16);
+  }
+  const Words all = a | b | c | d;
   uint64_t bits = all[0] | all[1];
   while (left > 0) bits |= bytes[--left];
   require((bits & ~0x0101010101010101ULL) == 0, "input '{}' holds a bool that is neither 0 nor 1",

@@ -271,3 +271,10 @@ def test_an_empty_bin_has_a_phase_of_zero(level):
 def test_the_same_formula_on_other_data_runs_as_written():
     text = f"g (float[1] re, float[1] im) => (float[1] y) {{ {ATAN2} }}"
     check(text, {"re": f4([-1]), "im": f4([0])}, [f4([-np.pi])], zero=f4(0), pi=f4(np.pi))
+
+
+def test_a_residual_comes_after_the_bias_that_cancels_a_product(isa):
+    text = """g (float[3, 4] a, float[4, 20] b, float[3, 20] r) => (bool[3, 20] y) {
+        p = MatMul(a, b)  q = Add(p, bias)  s = Add(q, r)  y = Greater(s, zero) }"""
+    inputs = {"a": np.ones((3, 4), f4), "b": np.ones((4, 20), f4), "r": np.full((3, 20), 1e-10, f4)}
+    check(text, inputs, [np.ones((3, 20), bool)], bias=np.full(20, -4, f4), zero=f4(0))

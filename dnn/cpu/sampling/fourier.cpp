@@ -96,7 +96,7 @@ std::vector<FftPass> passes_for(int64_t length) {
 }
 
 Tensor roots_of_unity(int64_t length, bool inverse) {
-  const Tensor roots({DType::f64, {length, 2}});
+  Tensor roots({DType::f64, {length, 2}});
   const double turn = (inverse ? 2 : -2) * std::numbers::pi;
   auto* values = static_cast<std::complex<double>*>(roots.data());
   for (int64_t k = 0; k < length; ++k) values[k] = std::polar(1.0, turn * k / length);

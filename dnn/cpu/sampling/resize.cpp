@@ -164,7 +164,7 @@ class PixelBlender {
     if (!p.rows.indices || !p.columns.indices) return;
     used_lines_ = row_indices_;
     std::ranges::sort(used_lines_);
-    used_lines_.erase(std::ranges::unique(used_lines_).begin(), used_lines_.end());
+    used_lines_.erase(std::unique(used_lines_.begin(), used_lines_.end()), used_lines_.end());
     if (p.dtype == DType::f32 && are_columns_better_first()) {
       plan_columns_first(threads);
     } else {
@@ -212,7 +212,7 @@ class PixelBlender {
       const std::span band = rest.first(std::min(std::ssize(rest), band_rows_ * p_.rows.taps()));
       const auto [low, high] = std::ranges::minmax(band);
       for (int32_t& index : band) index -= low;
-      most = std::max(most, band_lines_.emplace_back(low, high + 1).size());
+      most = std::max(most, band_lines_.emplace_back(IndexRange{low, high + 1}).size());
       rest = rest.subspan(band.size());
     }
     between_ = scratch_.add<float>(most * width(), threads);

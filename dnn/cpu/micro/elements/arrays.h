@@ -81,6 +81,7 @@ HWY_INLINE void visit_unsigned(int64_t bytes, const Visit& visit) {
 template <class Visit>
 HWY_INLINE void visit_lane_type(DType dtype, const Visit& visit) {
   switch (dtype) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the template arguments differ
     case DType::f32: return visit.template operator()<float>();
     case DType::f64: return visit.template operator()<double>();
     case DType::i8: return visit.template operator()<int8_t>();

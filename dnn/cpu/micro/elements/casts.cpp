@@ -12,6 +12,7 @@ HWY_INLINE auto saturated(V v) {
   using From = hn::TFromV<V>;
   v = hn::IfThenZeroElse(hn::IsNaN(v), v);
   // Highway's conversion saturates at the ends of a signed type of the float's size.
+  // NOLINTNEXTLINE(misc-redundant-expression): the types differ
   if constexpr (sizeof(To) < sizeof(From)) {
     v = hn::Min(hn::Max(v, filled_like(v, hwy::LimitsMin<To>())),
                 filled_like(v, hwy::LimitsMax<To>()));

@@ -114,22 +114,23 @@ HWY_INLINE void dot_rows(const T* first, int64_t pitch, const T* other, int64_t 
   unrolled<Rows * Ways>([&](auto s) WRENLITE_INLINE_LAMBDA {
     sums[s.value / Ways][s.value % Ways] = hn::Zero(Lanes::kOf);
   });
-  int64_t k = 0;
-  const auto step = [&](int way, const auto& load) WRENLITE_INLINE_LAMBDA {
+  const auto step = [&](int64_t k, int way, const auto& load) WRENLITE_INLINE_LAMBDA {
     const auto x = load(other + k);
     unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
       sums[r.value][way] = add_product(x, load(first + r.value * pitch + k), sums[r.value][way]);
     });
-    k += Lanes::kAll;
   };
-  while (k + Ways * Lanes::kAll <= depth) {
+  int64_t done = 0;
+  for (; done + Ways * Lanes::kAll <= depth; done += Ways * Lanes::kAll) {
     unrolled<Ways>([&](auto way) WRENLITE_INLINE_LAMBDA {
-      step(way, [](const T* from) WRENLITE_INLINE_LAMBDA { return hn::LoadU(Lanes::kOf, from); });
+      step(done + way * Lanes::kAll, way,
+           [](const T* from) WRENLITE_INLINE_LAMBDA { return hn::LoadU(Lanes::kOf, from); });
     });
   }
-  while (k < depth) {
-    step(0, [lanes = Lanes(depth - k)](const T* from)
-                WRENLITE_INLINE_LAMBDA { return lanes.load(from); });
+  for (; done < depth; done += Lanes::kAll) {
+    step(done, 0, [lanes = Lanes(depth - done)](const T* from) WRENLITE_INLINE_LAMBDA {
+      return lanes.load(from);
+    });
   }
   unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
     auto sum = sums[r.value][0];
@@ -158,7 +159,7 @@ void direct_tiles(const DirectProduct& p) {
           break;
         }
       }
-      const bool is_short = left <= kShort || (left > kTall && left <= 2 * kShort);
+      const bool is_short = left <= kShort || (left > kTall && left <= int64_t{2} * kShort);
       (left == 1  ? direct_tile_row<T, 1, kPanelVectors, kSumsInFlight / kPanelVectors>
        : is_short ? direct_tile_row<T, kShort, kPanelVectors>
                   : direct_tile_row<T, kTall, kPanelVectors>)(p, row, {0, wide});
@@ -169,7 +170,7 @@ void direct_tiles(const DirectProduct& p) {
   constexpr int kTall = hwy::IsFloat<T>() && FirstLanes<T>::kAll >= 8 ? kSumsInFlight : kShortTile;
   if (wide == p.columns) return;
   int64_t row = 0;
-  if (p.count == 1 && p.rows >= 2 * kTall) {
+  if (p.count == 1 && p.rows >= int64_t{2} * kTall) {
     // One call for all whole tiles, as if each were a matrix: a shallow tile is shorter than a
     // call.
     DirectProduct tiles = p;
