@@ -125,6 +125,18 @@ struct ByteRangeProblem {
   int64_t count = 0;
 };
 
+/// The mean of decoded bytes along the middle axis, from their exact sum.
+/// Frame: x -> float32 {outer, inner}.
+struct ByteMeanProblem {
+  AxisSplit split;
+  Encoding encoding;
+
+  float mean_of(int64_t sum) const {
+    const auto steps = static_cast<double>(sum - encoding.zero_point * split.length);
+    return static_cast<float>(steps * encoding.scale / static_cast<double>(split.length));
+  }
+};
+
 /// y = table[x], for bytes. Frame: x, a table of 256 bytes -> y, which may be the memory of x.
 struct LookupProblem {
   Layout x;

@@ -4,6 +4,7 @@
 
 namespace wrenlite::dnn {
 
+struct ByteMeanProblem;
 struct ByteRangeProblem;
 struct IntegerProductBatch;
 struct IntegerProductProblem;
@@ -25,6 +26,7 @@ class QuantizedKernels {
   virtual Kernel integer_product(const IntegerProductProblem&, int /*threads*/) const { return {}; }
   virtual Kernel integer_products(const IntegerProductBatch&, int /*threads*/) const { return {}; }
   virtual Kernel binary(const QuantizedBinaryProblem&) const { return {}; }
+  virtual Kernel byte_mean(const ByteMeanProblem&) const { return {}; }
   virtual Kernel lookup(const LookupProblem&) const { return {}; }
   virtual Kernel unpack_bits(const UnpackBitsProblem&) const { return {}; }
   virtual Kernel weight_only_matmul(const WeightOnlyProblem&, int /*threads*/) const { return {}; }

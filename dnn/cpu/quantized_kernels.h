@@ -16,6 +16,7 @@ class TunedQuantizedKernels final : public ReferenceQuantizedKernels {
   Kernel dequantize(const QuantizeProblem& problem) const override;
   Kernel integer_product(const IntegerProductProblem& problem, int threads) const override;
   Kernel binary(const QuantizedBinaryProblem& problem) const override;
+  Kernel byte_mean(const ByteMeanProblem& problem) const override;
   Kernel lookup(const LookupProblem& problem) const override;
 
   Kernel weight_only_matmul(const WeightOnlyProblem& problem, int threads) const override;

@@ -22,6 +22,20 @@ Kernel ReferenceQuantizedKernels::binary(const QuantizedBinaryProblem& p) const 
   }};
 }
 
+Kernel ReferenceQuantizedKernels::byte_mean(const ByteMeanProblem& p) const {
+  require_selected<"feature", "integers">();
+  return {[p](const Frame& frame) {
+    const auto [outer, length, inner] = p.split;
+    for (int64_t i = 0; i < outer * inner; ++i) {
+      const int64_t first = i / inner * length * inner + i % inner;
+      int64_t sum = 0;
+      for (int64_t k = 0; k < length; ++k)
+        sum += byte_at(p.encoding.dtype, frame.inputs[0], first + k * inner);
+      frame.out<float>(0)[i] = p.mean_of(sum);
+    }
+  }};
+}
+
 Kernel ReferenceQuantizedKernels::lookup(const LookupProblem& p) const {
   require_selected<"feature", "integers">();
   return {[loop = StridedLoop{p.y, p.x}](const Frame& frame) {

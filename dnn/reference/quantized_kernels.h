@@ -15,6 +15,7 @@ class ReferenceQuantizedKernels : public QuantizedKernels {
   Kernel integer_product(const IntegerProductProblem& problem, int threads) const override;
   Kernel integer_products(const IntegerProductBatch& batch, int threads) const override;
   Kernel binary(const QuantizedBinaryProblem& problem) const override;
+  Kernel byte_mean(const ByteMeanProblem& problem) const override;
   Kernel lookup(const LookupProblem& problem) const override;
   Kernel unpack_bits(const UnpackBitsProblem& problem) const override;
   Kernel weight_only_matmul(const WeightOnlyProblem& problem, int threads) const override;

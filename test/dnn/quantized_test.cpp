@@ -267,6 +267,22 @@ TEST_CASE("arithmetic on two quantised tensors gives the reference's bits") {
   });
 }
 
+TEST_CASE("means of bytes equal the reference's") {
+  for_random_cases(100, [](Random& random) {
+    const AxisSplit split{random.between(1, 4), random.extent(random.pick({40, 5000})),
+                          random.pick<int64_t>({1, 1, 3, 16, 37})};
+    const DType dtype = random.pick({DType::u8, DType::i8});
+    const dnn::ByteMeanProblem p{split,
+                                 {dtype, static_cast<int32_t>(random.between(0, 127)), 0.3F}};
+    const KernelCase test_case{
+        .inputs = {random_bytes(random, dtype, split.outer * split.length * split.inner)},
+        .output_extent = split.outer * split.inner,
+        .is_for_cpu_only = true};
+    check_against_reference(random, test_case,
+                            [&](const Kernels& k, int) { return k.quantized().byte_mean(p); });
+  });
+}
+
 TEST_CASE("tables give the reference's bytes") {
   for_random_cases(100, [](Random& random) {
     const Operands operands(random);

@@ -123,6 +123,19 @@ TEST_CASE("the indices of pooled maxima match the reference") {
   });
 }
 
+TEST_CASE("sums of long, overlapping frames match the reference") {
+  for_random_cases(20, [](Random& random) {
+    const dnn::SumPatchesProblem p{
+        2, {.width = axis_for(random, random.between(1, 100), random.between(16, 70), 17, 1)}};
+    const TensorType patches{DType::f32, {p.planes, p.window.taps(), p.window.output_pixels()}};
+    const KernelCase test_case{.inputs = {random_whole_numbers(random, patches, -99, 99)},
+                               .output_extent = p.planes * p.window.input_pixels(),
+                               .is_for_cpu_only = true};
+    check_against_reference(random, test_case,
+                            [&](const Kernels& k, int) { return k.image().sum_patches(p); });
+  });
+}
+
 TEST_CASE("sums of patches match the reference exactly") {
   for_random_cases(300, [](Random& random) {
     const dnn::SumPatchesProblem p{random.between(1, 9), random_window(random)};

@@ -43,13 +43,14 @@ IndexRange positions_inside(const WindowAxis& axis, int64_t tap) {
   return swapped.taps_inside(tap);
 }
 
-/// Adds one tap's values {rows, columns} to a plane of the image.
+/// Adds some columns of one tap's values {rows, columns} to a plane of the image.
 void add_tap_plane(const MicroKernels& micro, const Window& window, int64_t ky, int64_t kx,
-                   const float* values, float* plane) {
+                   IndexRange piece, const float* values, float* plane) {
   const auto& [depth, height, width] = window;
   const IndexRange rows = positions_inside(height, ky);
-  const IndexRange columns = positions_inside(width, kx);
-  if (rows.size() == 0 || columns.size() == 0) return;
+  const IndexRange inside = positions_inside(width, kx);
+  const IndexRange columns{std::max(inside.begin, piece.begin), std::min(inside.end, piece.end)};
+  if (rows.size() == 0 || columns.size() <= 0) return;
   const Source x = advanced(Source{values, width.output}, rows.begin, columns.begin);
   const Target y{
       plane + height.source(rows.begin, ky) * width.input + width.source(columns.begin, kx),
@@ -71,13 +72,19 @@ void sum_patches_of_image(const MicroKernels& micro, const Window& window, const
                           float* y) {
   const auto& [depth, height, width] = window;
   std::fill_n(y, window.input_pixels(), 0);
-  for (int64_t kz = 0; kz < depth.kernel; ++kz) {
-    const IndexRange planes = positions_inside(depth, kz);
-    for (int64_t ky = 0; ky < height.kernel; ++ky) {
-      for (int64_t kx = 0; kx < width.kernel; ++kx, x += window.output_pixels()) {
-        for (int64_t z = planes.begin; z < planes.end; ++z) {
-          add_tap_plane(micro, window, ky, kx, x + z * height.output * width.output,
-                        y + depth.source(z, kz) * height.input * width.input);
+  // With a long stride each sum has its own cache line, and few of those stay from tap to tap.
+  const int64_t most_columns = width.stride >= 16 ? 32 : width.output;
+  for (int64_t first = 0; first < width.output; first += most_columns) {
+    const float* values = x;
+    for (int64_t kz = 0; kz < depth.kernel; ++kz) {
+      const IndexRange planes = positions_inside(depth, kz);
+      for (int64_t ky = 0; ky < height.kernel; ++ky) {
+        for (int64_t kx = 0; kx < width.kernel; ++kx, values += window.output_pixels()) {
+          for (int64_t z = planes.begin; z < planes.end; ++z) {
+            add_tap_plane(micro, window, ky, kx, {first, first + most_columns},
+                          values + z * height.output * width.output,
+                          y + depth.source(z, kz) * height.input * width.input);
+          }
         }
       }
     }

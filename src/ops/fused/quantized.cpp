@@ -66,6 +66,10 @@ dnn::Kernel ByteRange::bind(const BindContext& context) const {
   return context.kernels().quantized().byte_range({context.input(0).shape.product()});
 }
 
+dnn::Kernel ByteMean::bind(const BindContext& context) const {
+  return context.kernels().quantized().byte_mean({Reduce::split_of(context), encoding});
+}
+
 void Lookup::layout(LayoutContext& context) const {
   context.produce(0, LayoutRule::any(context.accept_any(0).order()));
   context.may_overwrite(0);

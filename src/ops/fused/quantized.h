@@ -4,6 +4,7 @@
 #include "ops/fused/fused.h"
 #include "ops/quantized/integer_product.h"
 #include "ops/quantized/weight_only.h"
+#include "ops/reduction/reduce.h"
 
 /// The fused operators on 8-bit values.
 namespace wrenlite::ops {
@@ -59,6 +60,20 @@ struct ByteRange {
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   double operation_count(const NodeOperands& operands) const;
+  dnn::Kernel bind(const BindContext& context) const;
+};
+
+/// A mean of dequantised bytes. Inputs: the bytes, optional axes.
+struct ByteMean : MadeByPass {
+  static constexpr std::string_view name = "ByteMean";
+  Reduce mean;
+  dnn::Encoding encoding;
+
+  static FloatRoles float_roles() { return {.inputs = 0}; }
+  void layout(LayoutContext& context) const { mean.layout(context); }
+  double operation_count(const NodeOperands& operands) const {
+    return mean.operation_count(operands);
+  }
   dnn::Kernel bind(const BindContext& context) const;
 };
 

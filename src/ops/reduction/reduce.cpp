@@ -72,9 +72,12 @@ double Reduce::operation_count(const NodeOperands& operands) const {
   return elements(operands.input(0));
 }
 
+AxisSplit Reduce::split_of(const BindContext& context) {
+  return arrange(context.input(0), reduced_axes(context)).split;
+}
+
 dnn::Kernel Reduce::bind(const BindContext& context) const {
-  const Layout& x = context.input(0);
-  return context.kernels().reduce({reduction, x.dtype, arrange(x, reduced_axes(context)).split});
+  return context.kernels().reduce({reduction, context.input(0).dtype, split_of(context)});
 }
 
 }  // namespace wrenlite::ops

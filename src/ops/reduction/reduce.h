@@ -15,6 +15,8 @@ struct Reduce {
   void infer(InferContext& context) const;
   void layout(LayoutContext& context) const;
   double operation_count(const NodeOperands& operands) const;
+  /// That of the input, as it is laid out, around the reduced axes.
+  static AxisSplit split_of(const BindContext& context);
   dnn::Kernel bind(const BindContext& context) const;
 };
 

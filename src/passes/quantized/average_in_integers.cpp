@@ -1,6 +1,8 @@
-// An average of dequantised bytes over a window becomes a depthwise convolution with ones.
+// An average of dequantised bytes over a window becomes a depthwise convolution with ones, and one
+// over whole axes a sum of the bytes.
 
 #include "dnn/core/budget.h"
+#include "ops/fused/quantized.h"
 #include "ops/layers/pool.h"
 #include "ops/quantized/integer_product.h"
 #include "ops/quantized/quantize.h"
@@ -23,6 +25,16 @@ bool has_one_divisor(const ops::Pool& pool, const Shape& x) {
          !(is_padded(w.depth) || is_padded(w.height) || is_padded(w.width));
 }
 
+void sum_bytes_for_mean(const Graph& graph, const Matcher& matcher, const Exactness& exactness,
+                        Node& node) {
+  const auto* mean = node.op.as<ops::Reduce>();
+  if (mean == nullptr || mean->reduction != dnn::Reduction::mean) return;
+  const std::optional<Decoding> x = as_decoding(graph, matcher.producer(node.inputs[0]));
+  if (!x || exactness.is_tested(node.outputs[0])) return;
+  node.op = ops::ByteMean{.mean = *mean, .encoding = x->encoding};
+  node.inputs[0] = x->bytes;
+}
+
 }  // namespace
 
 void average_in_integers(Graph& graph) {
@@ -30,7 +42,7 @@ void average_in_integers(Graph& graph) {
   const Exactness exactness(graph);
   std::vector<Node> nodes;
   for (const Node& node : graph.nodes) {
-    nodes.push_back(node);
+    sum_bytes_for_mean(graph, matcher, exactness, nodes.emplace_back(node));
     const auto* pool = node.op.as<ops::Pool>();
     const Node* dequantize = pool != nullptr ? matcher.producer(node.inputs[0]) : nullptr;
     const std::optional<Decoding> x = as_decoding(graph, dequantize);
