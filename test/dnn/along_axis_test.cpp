@@ -170,7 +170,7 @@ Tensor random_scores(Random& random, const AxisSplit& split) {
   using enum DType;
   const DType dtype = random.pick({f32, f32, f32, f16, bf16, f64, i8, u8, i16, u16, u32, i64, u64});
   const int64_t bound = random.pick({2, 30000});
-  const Tensor x = random_whole_numbers(random, {dtype, {size_of(split)}}, -bound, bound);
+  Tensor x = random_whole_numbers(random, {dtype, {size_of(split)}}, -bound, bound);
   if (!is_float(dtype)) return x;
   visit_dtype(dtype, [&]<class T>() {
     if constexpr (is_float(dtype_of<T>)) {

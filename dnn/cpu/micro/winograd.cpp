@@ -10,7 +10,7 @@ template <int Side>
 constexpr int kPairs = Side / 2 - 1;
 
 template <int Side>
-consteval float power_of_point(int pair, int exponent) {
+constexpr float power_of_point(int pair, int exponent) {
   float power = 1;
   for (int i = 0; i < exponent; ++i) power *= kWinogradPoints[kPairs<Side> - 1][pair];
   return power;
@@ -18,7 +18,7 @@ consteval float power_of_point(int pair, int exponent) {
 
 /// The coefficient of x^(2 * index) in the product of x^2 - p^2 over all pairs but `skipped`.
 template <int Side>
-consteval float coefficient(int skipped, int index) {
+constexpr float coefficient(int skipped, int index) {
   float terms[kMaxWinogradSide] = {1};
   for (int pair = 0; pair < kPairs<Side>; ++pair) {
     for (int i = kPairs<Side>; pair != skipped && i >= 0; --i)
@@ -35,11 +35,12 @@ HWY_INLINE Vec plus(Vec sum, float factor, Vec x) {
 /// Every other input from d[0] on, weighted by the coefficients that leave out pair `Skipped`.
 template <int Side, int Skipped>
 HWY_INLINE Vec weigh_alternate(const Vec* d) {
-  constexpr int kDegree = kPairs<Side> - (Skipped >= 0);
+  constexpr int64_t kDegree = kPairs<Side> - (Skipped >= 0);
   Vec sum = d[2 * kDegree];
   unrolled<kDegree>([&](auto i) WRENLITE_INLINE_LAMBDA {
-    constexpr int kIndex = kDegree - 1 - i.value;
-    sum = plus(sum, coefficient<Side>(Skipped, kIndex), d[2 * kIndex]);
+    constexpr int64_t kIndex = kDegree - 1 - i.value;
+    constexpr float kFactor = coefficient<Side>(Skipped, kIndex);
+    sum = plus(sum, kFactor, d[2 * kIndex]);
   });
   return sum;
 }
