@@ -91,3 +91,11 @@ def test_a_precision_is_refused_where_it_cannot_be_honoured(monkeypatch):
     monkeypatch.setenv("WRENLITE_ISA", "baseline")
     with pytest.raises(LiteError, match="bfloat16 arithmetic needs AVX-512 BF16"):
         load(model)
+
+
+def test_a_convolution_of_no_channels_gives_its_bias(bfloat16):
+    bias = Random().floats(32)
+    operands = [np.zeros((1, 0, 5, 5), "f4"), np.zeros((32, 0, 3, 3), "f4"), bias]
+    model, inputs = single_node("Conv", operands)
+    (y,) = load(model).run(inputs)
+    np.testing.assert_array_equal(y, np.broadcast_to(bias[:, None, None], (1, 32, 3, 3)))

@@ -57,10 +57,11 @@ Kernel bfloat16_product(const MicroKernels& micro, ConvProblem p, int64_t output
 }  // namespace
 
 Kernel BFloat16Kernels::conv(const ConvProblem& p, int threads) const {
+  if (!suits_bfloat16(p)) return TunedKernels::conv(p, threads);
   // Winograd may save more than halving the operands does.
   const ConvJob job(p);
-  const bool prefers_winograd = conv_cost(micro(), job) < 0.4 * gemm_cost(micro(), job);
-  if (!suits_bfloat16(p) || prefers_winograd) return TunedKernels::conv(p, threads);
+  if (conv_cost(micro(), job) < 0.4 * gemm_cost(micro(), job))
+    return TunedKernels::conv(p, threads);
   return bfloat16_product(micro(), p, p.in_channels * p.window.taps(), p.window.taps(), threads);
 }
 
