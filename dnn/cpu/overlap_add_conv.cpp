@@ -6,6 +6,7 @@
 
 #include "dnn/cpu/cache_shares.h"
 #include "dnn/cpu/conv.h"
+#include "dnn/reference/taps.h"
 
 namespace wrenlite::dnn::cpu {
 namespace {
@@ -125,9 +126,7 @@ class OverlapAddConv {
   template <class Visit>
   static void for_each_source(const WindowAxis& axis, int64_t output, const Visit& visit) {
     for (int64_t tap = 0; tap < axis.kernel; ++tap) {
-      const int64_t distance = output - axis.source(0, tap);
-      if (distance % axis.stride == 0 && axis.is_inside(distance / axis.stride))
-        visit(tap, distance / axis.stride);
+      if (const int64_t input = tap_source(axis, output, tap, true); input >= 0) visit(tap, input);
     }
   }
 
