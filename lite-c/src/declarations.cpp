@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dnn/cpu/isa.h"
+#include "formats/description.h"
 #include "lite-c/src/guard.h"
 #include "lite-c/src/handles.h"
 #include "lite-c/wrenlite_c.h"
@@ -73,12 +74,12 @@ WrenliteMetadata entry_for_c(const std::pair<std::string, std::string>& entry, L
   return {loans.lend(entry.first), loans.lend(entry.second), entry.second.size()};
 }
 
-/// A C function that gives the number of items that `get` finds in the graph, or the items.
+/// A C function that gives the number of items that `get` finds in the model, or the items.
 template <class T, class Get>
 int list(WrenliteModel model, size_t* count, T* items, const Get& get) {
   return guard([&] {
     const ModelEntry entry = model_entry_of(model);
-    const auto& found = get(entry.model().graph());
+    const auto& found = get(entry);
     if (count != nullptr) *count = found.size();
     if (items == nullptr) return;
     for (const auto& item : found) *items++ = entry_for_c(item, *entry.loans);
@@ -91,15 +92,36 @@ static_assert(WRENLITE_MAX_RANK == kMaxRank);
 
 int wrenlite_get_inputs(WrenliteModel model, size_t* count, WrenlitePort* inputs) {
   return list(model, count, inputs,
-              [](const GraphPointer& graph) { return untied(graph->inputs); });
+              [](const ModelEntry& entry) { return untied(entry.model().graph()->inputs); });
 }
 
 int wrenlite_get_outputs(WrenliteModel model, size_t* count, WrenlitePort* outputs) {
-  return list(model, count, outputs, [&](const GraphPointer& graph) {
+  return list(model, count, outputs, [&](const ModelEntry& entry) {
+    const GraphPointer& graph = entry.model().graph();
     return untied(outputs == nullptr ? graph->outputs : completed_outputs(graph));
   });
 }
 
 int wrenlite_get_metadata(WrenliteModel model, size_t* count, WrenliteMetadata* entries) {
-  return list(model, count, entries, [](const GraphPointer& graph) { return graph->metadata; });
+  return list(model, count, entries,
+              [](const ModelEntry& entry) { return entry.model().graph()->metadata; });
+}
+
+int wrenlite_get_optional_inputs(WrenliteModel model, size_t* count, WrenlitePort* inputs) {
+  return list(model, count, inputs, [](const ModelEntry& entry) {
+    return entry.overrides ? entry.description()->optional_inputs : std::vector<Port>();
+  });
+}
+
+int wrenlite_get_description(WrenliteModel model, WrenliteDescription* description) {
+  return guard_result(description, [&]() -> WrenliteDescription {
+    const ModelEntry entry = model_entry_of(model);
+    entry.model();
+    const auto found = entry.description();
+    if (!found) return {"", "", "", "", "", INT64_MAX};
+    Loans& loans = *entry.loans;
+    return {loans.lend(found->producer_name),    loans.lend(found->graph_name),
+            loans.lend(found->domain),           loans.lend(found->doc_string),
+            loans.lend(found->graph_doc_string), found->version};
+  });
 }

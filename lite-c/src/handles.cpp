@@ -92,17 +92,25 @@ Budget& ModelEntry::budget() const {
   return network ? NetworkCore::of(network).budget() : *own_model->budget();
 }
 
+Loans::Description ModelEntry::description() const {
+  return network ? NetworkCore::of(network).settings().description : loans->description();
+}
+
 void ModelEntry::wait_for_network() const {
   if (network) NetworkCore::of(network).require_no_queued_run();
 }
 
-WrenliteModel add_model(std::shared_ptr<Model> model) {
-  return Networks::instance().add({std::make_shared<Loans>(), nullptr, std::move(model)});
+WrenliteModel add_model(std::shared_ptr<Model> model, Loans::Description description,
+                        std::shared_ptr<Overrides> overrides) {
+  return Networks::instance().add({.loans = std::make_shared<Loans>(std::move(description)),
+                                   .own_model = std::move(model),
+                                   .overrides = std::move(overrides)});
 }
 
-WrenliteModel add_stream(std::shared_ptr<Stream> stream) {
-  return Networks::instance().add(
-      {std::make_shared<Loans>(), nullptr, stream->model(), nullptr, std::move(stream)});
+WrenliteModel add_stream(std::shared_ptr<Stream> stream, Loans::Description description) {
+  return Networks::instance().add({.loans = std::make_shared<Loans>(std::move(description)),
+                                   .own_model = stream->model(),
+                                   .stream = std::move(stream)});
 }
 
 ModelEntry model_entry_of(WrenliteModel handle) {

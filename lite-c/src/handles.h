@@ -16,15 +16,22 @@ class Budget;
 class Diagnostics;
 class Model;
 class Stream;
+namespace formats {
+struct Description;
+}
 }  // namespace wrenlite
 
 namespace wrenlite::c {
+
+class Overrides;
 
 /// The handles and strings that a network has given out, and the results that it has got back. All
 /// last until it is destroyed.
 class Loans {
  public:
-  Loans() = default;
+  using Description = std::shared_ptr<const formats::Description>;
+
+  explicit Loans(Description description = nullptr) : description_(std::move(description)) {}
   Loans(const Loans&) = delete;
   Loans& operator=(const Loans&) = delete;
   ~Loans();
@@ -33,8 +40,10 @@ class Loans {
   LiteTensor lend(const std::shared_ptr<lite::Tensor>& tensor);
   const char* lend(const std::string& text);
   SpareResults* spare_results() const { return spare_results_.get(); }
+  const Description& description() const { return description_; }
 
  private:
+  Description description_;
   std::mutex mutex_;
   std::map<const lite::Tensor*, LiteTensor> tensors_;
   std::set<std::string> strings_;
@@ -47,6 +56,8 @@ struct ModelEntry {
   /// An Error for a network that has none loaded.
   Model& model() const;
   Budget& budget() const;
+  /// Null unless the library can read ONNX.
+  Loans::Description description() const;
   /// Waits for a run that LITE_forward started, if this is a network.
   void wait_for_network() const;
 
@@ -59,10 +70,13 @@ struct ModelEntry {
   std::shared_ptr<const Diagnostics> diagnostics;
   /// Null unless the model is this stream's.
   std::shared_ptr<Stream> stream;
+  /// Null unless the model has optional inputs.
+  std::shared_ptr<Overrides> overrides;
 };
 
-WrenliteModel add_model(std::shared_ptr<Model> model);
-WrenliteModel add_stream(std::shared_ptr<Stream> stream);
+WrenliteModel add_model(std::shared_ptr<Model> model, Loans::Description description,
+                        std::shared_ptr<Overrides> overrides);
+WrenliteModel add_stream(std::shared_ptr<Stream> stream, Loans::Description description);
 /// For either kind of handle.
 ModelEntry model_entry_of(WrenliteModel handle);
 void set_diagnostics(WrenliteModel handle, std::shared_ptr<const Diagnostics> diagnostics);

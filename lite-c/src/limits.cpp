@@ -8,6 +8,10 @@
 
 using namespace wrenlite::c;
 
+int wrenlite_read_flag(void* flag) {
+  return __atomic_load_n(static_cast<int*>(flag), __ATOMIC_RELAXED);
+}
+
 int wrenlite_cancel(WrenliteModel model) {
   return guard([&] { model_entry_of(model).budget().cancel(); });
 }

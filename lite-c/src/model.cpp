@@ -2,10 +2,12 @@
 
 #include "dnn/core/process.h"
 #include "dnn/core/selection.h"
+#include "formats/description.h"
 #include "formats/wren/save.h"
 #include "lite-c/src/arguments.h"
 #include "lite-c/src/guard.h"
 #include "lite-c/src/handles.h"
+#include "lite-c/src/overrides.h"
 #include "lite/src/diagnostics.h"
 #include "lite/src/open_model.h"
 #include "lite/src/prepack.h"
@@ -16,9 +18,7 @@ using namespace wrenlite::c;
 
 namespace {
 
-/// `path` is null for a model in memory.
-WrenliteModel open_from(const char* path, const void* bytes, size_t size,
-                        const WrenliteSettings* wishes) {
+WrenliteModel open_from(ModelSource source, const WrenliteSettings* wishes) {
   const WrenliteSettings given = wishes != nullptr ? *wishes : WrenliteSettings{};
   require(given.threads >= WRENLITE_ALL_CORES, "a model cannot have {} threads", given.threads);
   Settings settings;
@@ -34,34 +34,51 @@ WrenliteModel open_from(const char* path, const void* bytes, size_t size,
   budget->set_memory_limit(std::min<uint64_t>(given.memory_limit, INT64_MAX));
   budget->restart({.poll = {given.interrupt, given.user_data}});
   const Budget::Scope scope(budget.get());
-  const ModelSource source{path, bytes, size, given.in_place != 0};
+  std::shared_ptr<formats::InputFile> file;
+  source.in_place = given.in_place != 0;
+  source.opened = &file;
   const auto graph = load_graph([&](Settings& own) { return open_model(source, own); }, settings);
   // A packed model's settings for MegEngine Lite's tensors do not apply to arrays.
   settings.io = {};
+  std::shared_ptr<Overrides> overrides;
+  if constexpr (is_selected("format", "onnx")) {
+    if (!settings.description->optional_inputs.empty())
+      overrides = std::make_shared<Overrides>(source, std::move(file), settings);
+  }
   WorkingMemory memory(nullptr);
   return add_model(
-      std::make_shared<Model>(graph, session_options(*graph, settings, memory, nullptr), budget));
+      std::make_shared<Model>(graph, session_options(*graph, settings, memory, nullptr), budget),
+      settings.description, std::move(overrides));
 }
 
 }  // namespace
 
 int wrenlite_open(const char* path, const WrenliteSettings* settings, WrenliteModel* model) {
-  return guard_result(model,
-                      [&] { return open_from(not_null(path, "the path"), nullptr, 0, settings); });
+  return guard_result(model, [&] { return open_from({not_null(path, "the path")}, settings); });
 }
 
 int wrenlite_open_memory(const void* bytes, size_t size, const WrenliteSettings* settings,
                          WrenliteModel* model) {
-  return guard_result(model, [&] { return open_from(nullptr, bytes, size, settings); });
+  return wrenlite_open_memory_in(bytes, size, nullptr, settings, model);
+}
+
+int wrenlite_open_memory_in(const void* bytes, size_t size, const char* folder,
+                            const WrenliteSettings* settings, WrenliteModel* model) {
+  return guard_result(
+      model, [&] { return open_from({.bytes = bytes, .size = size, .folder = folder}, settings); });
 }
 
 int wrenlite_clone(WrenliteModel model, WrenliteModel* clone) {
   return guard_result(clone, [&] {
     const ModelEntry entry = model_entry_of(model);
     if constexpr (is_selected("feature", "streams")) {
-      if (entry.stream) return add_stream(entry.stream->clone());
+      if (entry.stream) return add_stream(entry.stream->clone(), entry.description());
     }
-    return add_model(entry.model().clone());
+    std::shared_ptr<Overrides> overrides;
+    if constexpr (is_selected("format", "onnx")) {
+      if (entry.overrides) overrides = std::make_shared<Overrides>(*entry.overrides);
+    }
+    return add_model(entry.model().clone(), entry.description(), std::move(overrides));
   });
 }
 

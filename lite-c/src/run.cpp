@@ -4,9 +4,11 @@
 #include <memory_resource>
 
 #include "dnn/core/selection.h"
+#include "formats/description.h"
 #include "lite-c/src/arguments.h"
 #include "lite-c/src/guard.h"
 #include "lite-c/src/handles.h"
+#include "lite-c/src/overrides.h"
 #include "lite-c/src/results.h"
 #include "lite/src/network_core.h"
 #include "runtime/stream.h"
@@ -26,9 +28,8 @@ size_t untied_index(const std::vector<Port>& outputs, size_t position) {
   fail("there is no output {}: the stream has {}", position, count_untied(outputs));
 }
 
-void run(const ModelEntry& entry, const WrenliteArray* inputs, size_t input_count,
+void run(const ModelEntry& entry, Model& model, const WrenliteArray* inputs, size_t input_count,
          std::span<WrenliteOutput> outputs, const WrenliteRunOptions* options) {
-  Model& model = entry.model();
   std::array<std::byte, kStackBytes> stack;
   std::pmr::monotonic_buffer_resource lists(stack.data(), stack.size(),
                                             std::pmr::new_delete_resource());
@@ -56,14 +57,38 @@ void run(const ModelEntry& entry, const WrenliteArray* inputs, size_t input_coun
   results.hand_over();
 }
 
+/// `inputs` ends with an array for each optional input.
+void run_overriding(const ModelEntry& entry, std::span<const WrenliteArray> inputs,
+                    std::span<WrenliteOutput> outputs, const WrenliteRunOptions* options) {
+  Model& base = entry.model();
+  const size_t required = base.graph()->inputs.size();
+  const size_t optional = entry.description()->optional_inputs.size();
+  require(inputs.size() == required + optional,
+          "the model has {} inputs and {} optional ones, not {}", required, optional,
+          inputs.size());
+  std::vector<WrenliteArray> fed;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (i < required || inputs[i].rank != WRENLITE_NOT_FED) fed.push_back(inputs[i]);
+  }
+  const auto variant = entry.overrides->model_for(inputs.last(optional), base, limits_of(options));
+  run(entry, variant ? *variant : base, fed.data(), fed.size(), outputs, options);
+}
+
 }  // namespace
 
 int wrenlite_run_into(WrenliteModel model, const WrenliteArray* inputs, size_t input_count,
                       WrenliteOutput* outputs, size_t output_count,
                       const WrenliteRunOptions* options) {
   return guard([&] {
-    run(model_entry_of(model), inputs, input_count,
-        array_of(outputs, output_count, "the array of outputs"), options);
+    const ModelEntry entry = model_entry_of(model);
+    const std::span wanted = array_of(outputs, output_count, "the array of outputs");
+    if constexpr (is_selected("format", "onnx")) {
+      if (entry.overrides && input_count > entry.model().graph()->inputs.size()) {
+        return run_overriding(entry, array_of(inputs, input_count, "the array of inputs"), wanted,
+                              options);
+      }
+    }
+    run(entry, entry.model(), inputs, input_count, wanted, options);
   });
 }
 
@@ -79,7 +104,7 @@ int wrenlite_run(WrenliteModel model, const WrenliteArray* inputs, size_t input_
     const std::span destination = array_of(outputs, output_count, "the array of outputs");
     std::vector<WrenliteOutput> all(output_count);
     for (size_t i = 0; i < output_count; ++i) all[i].index = i;
-    run(entry, inputs, input_count, all, nullptr);
+    run(entry, entry.model(), inputs, input_count, all, nullptr);
     for (size_t i = 0; i < output_count; ++i) destination[i] = all[i].result;
   });
 }

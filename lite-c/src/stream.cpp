@@ -33,7 +33,7 @@ int wrenlite_open_stream(WrenliteModel model, const WrenliteTie* ties, size_t ti
       converted.push_back({tie.input, tie.output});
       if (tie.initial != nullptr) converted.back().initial = view_or_zeros(*tie.initial);
     }
-    return add_stream(std::make_shared<Stream>(entry.model(), converted));
+    return add_stream(std::make_shared<Stream>(entry.model(), converted), entry.description());
   });
 }
 

@@ -4,6 +4,7 @@
 #include "dnn/core/selection.h"
 #include "dnn/cpu/isa.h"
 #include "dnn/cpu/prepacking.h"
+#include "formats/description.h"
 #include "graph/seal_constants.h"
 #include "lite/src/hooks.h"
 #include "lite/src/layout.h"
@@ -63,8 +64,20 @@ bool suits_this_processor(std::string_view key) {
 
 }  // namespace
 
+std::optional<std::filesystem::path> ModelSource::location() const {
+  if (path != nullptr) return path;
+  if (folder != nullptr) return std::filesystem::path(folder) / "model in memory";
+  return std::nullopt;
+}
+
 Graph open_model(Bytes bytes, formats::ImportOptions options, Settings& settings) {
   require(!bytes.empty(), "the model is empty");
+  if constexpr (is_selected("format", "onnx")) {
+    for (const lite::IO& io : settings.io.inputs) options.fed_inputs.push_back(io.name);
+    const auto description = std::make_shared<formats::Description>();
+    options.description = description.get();
+    settings.description = description;
+  }
   std::string cipher = settings.config.bare_model_cryption_name;
   if (is_packed(bytes)) {
     require_selected<"feature", "packed_models">();
@@ -92,6 +105,7 @@ Graph open_model(Bytes bytes, formats::ImportOptions options, Settings& settings
 
 Graph open_model(const ModelSource& source, Settings& settings) {
   const auto open = [&](Bytes bytes, const formats::ImportOptions& options) {
+    if (source.opened != nullptr && options.file != nullptr) *source.opened = options.file->input();
     return open_model(bytes, options, settings);
   };
   if (source.path != nullptr) {
@@ -103,6 +117,7 @@ Graph open_model(const ModelSource& source, Settings& settings) {
     fail_as(ErrorKind::bad_input, "the model's memory is null");
   }
   formats::ImportOptions options;
+  if constexpr (is_selected("format", "onnx")) options.path = source.location();
   // The caller owns borrowed bytes, so this pointer owns nothing.
   if (source.in_place) options.owner = {std::shared_ptr<void>(), source.bytes};
   return open({static_cast<const std::byte*>(source.bytes), source.size}, options);

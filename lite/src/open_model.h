@@ -16,9 +16,17 @@ struct ModelSource {
   size_t size = 0;
   /// Whether to map the file or borrow the bytes, in place of copying the weights.
   bool in_place = false;
+  /// Where the external data of a model in memory lies, if anywhere.
+  const char* folder = nullptr;
+  /// If set, it receives the file, which stays open.
+  std::shared_ptr<formats::InputFile>* opened = nullptr;
+
+  /// For ImportOptions::path.
+  std::optional<std::filesystem::path> location() const;
 };
 
-// These unpack, decrypt and import a model. A packed model's info changes `settings`.
+// These unpack, decrypt and import a model. A packed model's info changes `settings`. An ONNX input
+// that has an initializer is a constant, unless `settings.io` names it.
 
 Graph open_model(Bytes bytes, formats::ImportOptions options, Settings& settings);
 Graph open_model(const ModelSource& source, Settings& settings);

@@ -7,6 +7,9 @@
 #include "lite/network.h"
 
 namespace wrenlite {
+namespace formats {
+struct Description;
+}
 
 /// What is fixed when a model is loaded: the caller's wishes, and then a packed model's.
 struct Settings {
@@ -21,6 +24,8 @@ struct Settings {
   dnn::Precision precision = dnn::Precision::float32;
   std::shared_ptr<lite::Allocator> allocator;
   std::string extra_info;
+  /// Set by the load, from the file.
+  std::shared_ptr<const formats::Description> description;
 
   bool on_gpu() const { return config.device_type == LITE_CUDA; }
   bool optimize() const { return config.options.graph_opt_level > 0; }

@@ -14,6 +14,8 @@ namespace onnx {
 class ExternalData;
 }
 
+struct Description;
+
 struct ImportOptions {
   /// The file that the bytes came from, if any. ONNX's external data is looked for beside it.
   std::optional<std::filesystem::path> path;
@@ -26,6 +28,11 @@ struct ImportOptions {
   bool (*wants_packed)(std::string_view key) = nullptr;
   /// The file that the bytes may lie in. If so, they must be fetched before they are read.
   ModelFile* file = nullptr;
+  /// Which of an ONNX model's inputs that have an initializer are to be inputs, not constants.
+  /// They follow the others, in the file's order.
+  std::vector<std::string> fed_inputs;
+  /// If set, the ONNX importer fills it in.
+  Description* description = nullptr;
   /// The ONNX importer's record of the other files that it has read.
   onnx::ExternalData* external_data = nullptr;
 

@@ -38,6 +38,9 @@ typedef enum {
 
 /* Returns nonzero to cancel. It may not use its own model. */
 typedef int (*WrenliteInterruptCallback)(void* user_data);
+/* Such a callback: it reads the int at `flag` atomically, so that another thread can stop one run.
+ */
+LITE_API int wrenlite_read_flag(void* flag);
 
 /* ---- Opening a model ---- */
 
@@ -72,11 +75,19 @@ LITE_API int wrenlite_open(const char* path, const WrenliteSettings* settings,
                            WrenliteModel* model);
 LITE_API int wrenlite_open_memory(const void* bytes, size_t size, const WrenliteSettings* settings,
                                   WrenliteModel* model);
+/* For an ONNX model whose external data lies in `folder`, which may be null. */
+LITE_API int wrenlite_open_memory_in(const void* bytes, size_t size, const char* folder,
+                                     const WrenliteSettings* settings, WrenliteModel* model);
 /* A model with the same settings and the same copy of the weights, but threads and limits of its
    own. */
 LITE_API int wrenlite_clone(WrenliteModel model, WrenliteModel* clone);
 /* Calls in progress go on, and the last of them frees the model. */
 LITE_API int wrenlite_close(WrenliteModel model);
+
+/* Fails unless a stand-in for ONNX Runtime can accept this session config entry
+   (docs/onnxruntime.md): as unsupported if it asks for what Wrenlite does not do, and as a bad
+   input if there is no such key. */
+LITE_API int wrenlite_check_onnxruntime_config(const char* key, const char* value);
 
 /* ---- For a LiteNetwork ---- */
 
@@ -147,10 +158,26 @@ typedef struct WrenliteMetadata {
   size_t text_size;
 } WrenliteMetadata;
 
+/* Where an ONNX file comes from. What it does not say, or another format, gives "" and INT64_MAX.
+ */
+typedef struct WrenliteDescription {
+  const char* producer_name;
+  const char* graph_name;
+  const char* domain;
+  const char* description;
+  const char* graph_description;
+  int64_t version;
+} WrenliteDescription;
+
+LITE_API int wrenlite_get_description(WrenliteModel model, WrenliteDescription* description);
+
 /* Either pointer may be null: ask for the count first, then pass an array of that many. */
 LITE_API int wrenlite_get_inputs(WrenliteModel model, size_t* count, WrenlitePort* inputs);
 LITE_API int wrenlite_get_outputs(WrenliteModel model, size_t* count, WrenlitePort* outputs);
 LITE_API int wrenlite_get_metadata(WrenliteModel model, size_t* count, WrenliteMetadata* entries);
+/* The inputs of an ONNX model that have an initializer as their default. wrenlite_run_into can feed
+   them. A stream or a LiteNetwork has none. */
+LITE_API int wrenlite_get_optional_inputs(WrenliteModel model, size_t* count, WrenlitePort* inputs);
 
 /* ---- Running in one call ---- */
 
@@ -194,8 +221,13 @@ typedef struct WrenliteRunOptions {
   int may_allocate;
 } WrenliteRunOptions;
 
+#define WRENLITE_NOT_FED (-1)
+
 /* As wrenlite_run, but it computes only what these outputs need, and can write them to the caller's
-   memory. A run that fails may have written to that. `options` may be null. */
+   memory. A run that fails may have written to that. `options` may be null.
+
+   The inputs may be followed by an array for each optional input, whose rank is WRENLITE_NOT_FED if
+   it is to keep its default. The first run that feeds some choice of them loads the model again. */
 LITE_API int wrenlite_run_into(WrenliteModel model, const WrenliteArray* inputs, size_t input_count,
                                WrenliteOutput* outputs, size_t output_count,
                                const WrenliteRunOptions* options);

@@ -1,5 +1,8 @@
 #include "formats/onnx/import.h"
 
+#include <unordered_set>
+
+#include "formats/description.h"
 #include "formats/onnx/external_data.h"
 #include "formats/onnx/scope.h"
 #include "formats/onnx/skim.h"
@@ -7,6 +10,34 @@
 #include "formats/onnx/tensors.h"
 
 namespace wrenlite::formats::onnx {
+namespace {
+
+/// Before version 4, a file had to list all its weights as inputs, and so meant nothing by it.
+std::span<const proto::ValueInfo> optional_inputs_of(const proto::Model& model) {
+  if (model.ir_version < 4) return {};
+  return model.graph.optional_inputs;
+}
+
+Description description_of(const proto::Model& model) {
+  Description description;
+  description.producer_name = model.producer_name;
+  description.graph_name = model.graph.name;
+  description.domain = model.domain;
+  description.doc_string = model.doc_string;
+  description.graph_doc_string = model.graph.doc_string;
+  description.version = model.version.value_or(description.version);
+  for (const proto::ValueInfo& input : optional_inputs_of(model)) {
+    try {
+      description.optional_inputs.push_back(
+          {.name = std::string(input.name), .declared = declaration("input", input)});
+    } catch (const Error&) {
+      // A weight of a type that no input may have, such as int4, stays a constant.
+    }
+  }
+  return description;
+}
+
+}  // namespace
 
 bool recognizes(Bytes bytes) {
   // ONNX has no magic number, but writers put fields in order, and the first is ir_version.
@@ -25,8 +56,14 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   recording.external_data = &external_data;
   const Environment environment{model, recording, model.opsets};
   Scope scope(environment, builder);
-  for (const proto::ValueInfo& input : model.graph.inputs) {
+  const auto add_input = [&](const proto::ValueInfo& input) {
     scope.define(input.name, builder.input(std::string(input.name), declaration("input", input)));
+  };
+  for (const proto::ValueInfo& input : model.graph.inputs) add_input(input);
+  const std::unordered_set<std::string_view> fed(options.fed_inputs.begin(),
+                                                 options.fed_inputs.end());
+  for (const proto::ValueInfo& input : optional_inputs_of(model)) {
+    if (fed.contains(input.name)) add_input(input);
   }
 
   const std::vector<Operand> results = scope.lower(model.graph);
@@ -40,6 +77,7 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   external_data.require_unchanged();
   Graph graph = builder.finish();
   for (const auto& [key, text] : model.metadata) graph.metadata.emplace_back(key, text);
+  if (options.description != nullptr) *options.description = description_of(model);
   return graph;
 }
 

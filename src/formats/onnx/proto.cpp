@@ -4,6 +4,7 @@
 #include <cstring>
 #include <protozero/pbf_reader.hpp>
 #include <unordered_set>
+#include <utility>
 
 namespace wrenlite::formats::onnx::proto {
 namespace {
@@ -175,6 +176,11 @@ class Parser {
     const auto read_field = [&](Field& field) {
       has_graph = has_graph || field.number() == 7;
       switch (field.number()) {
+        case 1: model.ir_version = field.integer(); break;
+        case 2: model.producer_name = field.bytes(); break;
+        case 4: model.domain = field.bytes(); break;
+        case 5: model.version = field.integer(); break;
+        case 6: model.doc_string = field.bytes(); break;
         case 7: model.graph = graph(field.bytes()); break;
         case 8: parse_opset(field.bytes(), model.opsets); break;
         case 14: parse_entry(field.bytes(), model.metadata); break;
@@ -195,7 +201,9 @@ class Parser {
     for_each_field(message, [&](Field& field) {
       switch (field.number()) {
         case 1: graph.nodes.push_back(node(field.bytes())); break;
+        case 2: graph.name = field.bytes(); break;
         case 5: graph.initializers.push_back(parse_tensor(field.bytes())); break;
+        case 10: graph.doc_string = field.bytes(); break;
         case 11: graph.inputs.push_back(parse_value_info(field.bytes())); break;
         case 12: graph.outputs.push_back(parse_value_info(field.bytes())); break;
         case 15: fail_unsupported("sparse initializers are not supported");
@@ -204,8 +212,9 @@ class Parser {
     --depth_;
     std::unordered_set<std::string_view> weights;
     for (const Tensor& tensor : graph.initializers) weights.insert(tensor.name);
-    std::erase_if(graph.inputs,
-                  [&](const ValueInfo& input) { return weights.contains(input.name); });
+    for (ValueInfo& input : std::exchange(graph.inputs, {}))
+      (weights.contains(input.name) ? graph.optional_inputs : graph.inputs)
+          .push_back(std::move(input));
     return graph;
   }
 

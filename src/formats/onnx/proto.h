@@ -74,10 +74,13 @@ struct ValueInfo {
 };
 
 struct Graph {
+  std::string_view name;
+  std::string_view doc_string;
   std::vector<Node> nodes;
   std::vector<Tensor> initializers;
-  /// Without those that have an initializer: older files list their weights as inputs too.
   std::vector<ValueInfo> inputs;
+  /// The inputs that have an initializer, which `inputs` leaves out.
+  std::vector<ValueInfo> optional_inputs;
   std::vector<ValueInfo> outputs;
 };
 
@@ -93,6 +96,11 @@ struct Function {
 };
 
 struct Model {
+  int64_t ir_version = 0;
+  std::string_view producer_name;
+  std::string_view domain;
+  std::optional<int64_t> version;
+  std::string_view doc_string;
   Graph graph;
   Opsets opsets;
   /// By domain, name and overload.

@@ -6,6 +6,7 @@ use crate::*;
 
 pub const WRENLITE_MAX_RANK: usize = 8;
 pub const WRENLITE_ALL_CORES: c_int = -1;
+pub const WRENLITE_NOT_FED: c_int = -1;
 
 pub type WrenliteModel = *mut c_void;
 
@@ -36,6 +37,17 @@ pub struct WrenlitePort {
     pub shape_is_example: c_int,
     pub shape: [i64; WRENLITE_MAX_RANK],
     pub axis_names: [*const c_char; WRENLITE_MAX_RANK],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteDescription {
+    pub producer_name: *const c_char,
+    pub graph_name: *const c_char,
+    pub domain: *const c_char,
+    pub description: *const c_char,
+    pub graph_description: *const c_char,
+    pub version: i64,
 }
 
 #[repr(C)]
@@ -109,6 +121,15 @@ unsafe extern "C" {
         settings: *const WrenliteSettings,
         model: *mut WrenliteModel,
     ) -> c_int;
+    pub fn wrenlite_open_memory_in(
+        bytes: *const c_void,
+        size: usize,
+        folder: *const c_char,
+        settings: *const WrenliteSettings,
+        model: *mut WrenliteModel,
+    ) -> c_int;
+    pub fn wrenlite_check_onnxruntime_config(key: *const c_char, value: *const c_char) -> c_int;
+    pub fn wrenlite_read_flag(flag: *mut c_void) -> c_int;
     pub fn wrenlite_clone(model: WrenliteModel, clone: *mut WrenliteModel) -> c_int;
     pub fn wrenlite_close(model: WrenliteModel) -> c_int;
     pub fn wrenlite_set_precision(network: LiteNetwork, precision: WrenlitePrecision) -> c_int;
@@ -137,6 +158,15 @@ unsafe extern "C" {
         model: WrenliteModel,
         count: *mut usize,
         outputs: *mut WrenlitePort,
+    ) -> c_int;
+    pub fn wrenlite_get_optional_inputs(
+        model: WrenliteModel,
+        count: *mut usize,
+        inputs: *mut WrenlitePort,
+    ) -> c_int;
+    pub fn wrenlite_get_description(
+        model: WrenliteModel,
+        description: *mut WrenliteDescription,
     ) -> c_int;
     pub fn wrenlite_get_metadata(
         model: WrenliteModel,
