@@ -16,11 +16,13 @@ class Allocator {
   /// Returns null if there is no memory.
   virtual void* allocate(size_t bytes, size_t alignment) = 0;
   virtual void free(void* memory) = 0;
+  /// False for a device's memory, which no Budget limits.
+  virtual bool is_on_host() const { return true; }
 };
 
 class Budget;
 
-/// Owned, aligned, uninitialised memory. It counts against the Budget that it was made under.
+/// Owned, aligned, uninitialised memory. The host's counts against the Budget it was made under.
 class Buffer {
  public:
   Buffer() = default;

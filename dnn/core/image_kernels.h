@@ -140,6 +140,23 @@ struct SumPatchesProblem {
   Window window;
 };
 
+enum class FlowEffort : uint8_t { low, medium, high };
+
+/// Where each block of a frame has moved to in the next frame.
+/// Frame: uint8 {clips, frames, height, width, 4} as RGBA or BGRA -> int16 {clips, frames - 1,
+/// blocks down, blocks across, 2} as rightwards and downwards. The last blocks may be partial.
+struct OpticalFlowProblem {
+  static constexpr int64_t kBlockSide = 4;
+  static constexpr int kStepsPerPixel = 32;
+  static constexpr int64_t kLongestSide = 1 << 15;
+
+  int64_t clips = 1;
+  int64_t frames = 2;
+  int64_t height = 1;
+  int64_t width = 1;
+  FlowEffort effort = FlowEffort::medium;
+};
+
 /// The part of the kernel table for sampling and detection. By default a kernel has no `run`.
 class ImageKernels {
  public:
@@ -158,6 +175,7 @@ class ImageKernels {
     return {};
   }
   virtual Kernel sum_patches(const SumPatchesProblem&) const { return {}; }
+  virtual Kernel optical_flow(const OpticalFlowProblem&, int /*threads*/) const { return {}; }
 };
 
 }  // namespace wrenlite::dnn

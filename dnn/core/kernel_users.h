@@ -44,7 +44,8 @@ static constexpr bool kSamplesGrids = is_selected("operator", "GridSample") ||
 [[gnu::always_inline]] static inline void require_image_table_user() {
   if constexpr (!kResizesImages && !kSamplesGrids) {
     require_any_operator<"Col2Im", "DeformableRegionPool", "MaxPoolIndices", "NmsKeep",
-                         "NonMaxSuppression", "RegionPool", "Remap", "RoiAlign", "Warp">();
+                         "NonMaxSuppression", "OpticalFlow", "RegionPool", "Remap", "RoiAlign",
+                         "Warp">();
   }
 }
 
