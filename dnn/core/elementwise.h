@@ -42,11 +42,15 @@ enum class UnaryFunction : uint8_t {
   erfc,
   sigmoid,
   softplus,
-  clip,          ///< min(max(x, alpha), beta)
-  leaky_relu,    ///< x < 0 ? alpha * x : x
-  elu,           ///< beta * (x < 0 ? alpha * expm1(x) : x)
-  hard_sigmoid,  ///< clip(alpha * x + beta, 0, 1)
-  hard_swish,    ///< x * hard_sigmoid(x), with the same alpha and beta
+  clip,              ///< min(max(x, alpha), beta)
+  leaky_relu,        ///< x < 0 ? alpha * x : x
+  elu,               ///< beta * (x < 0 ? alpha * expm1(x) : x)
+  hard_sigmoid,      ///< clip(alpha * x + beta, 0, 1)
+  hard_swish,        ///< x * hard_sigmoid(x), with the same alpha and beta
+  affine,            ///< alpha * x + beta
+  scaled_tanh,       ///< alpha * tanh(beta * x)
+  softsign,          ///< x / (1 + |x|)
+  thresholded_relu,  ///< x > alpha ? x : 0
   silu,
   gelu,
   gelu_tanh,

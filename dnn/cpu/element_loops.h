@@ -43,7 +43,8 @@ struct Shuffle {
 struct ElementLoops {
   /// The functions of float32 that MicroKernels::unary and binary pass on. The first takes only
   /// whole vectors.
-  void (*rare_unary)(UnaryFunction function, Source x, Target y, int64_t rows, int64_t columns);
+  void (*rare_unary)(const Activation& activation, Source x, Target y, int64_t rows,
+                     int64_t columns);
   void (*rare_binary)(BinaryFunction function, BinarySource a, BinarySource b, Target y,
                       int64_t rows, int64_t columns);
 

@@ -52,6 +52,10 @@ WRENLITE_HOST_DEVICE T unary_float(const Activation& activation, T x) {
     case UnaryFunction::elu: return beta * (x < 0 ? alpha * std::expm1(x) : x);
     case UnaryFunction::hard_sigmoid: return hard_sigmoid();
     case UnaryFunction::hard_swish: return x * hard_sigmoid();
+    case UnaryFunction::affine: return alpha * x + beta;
+    case UnaryFunction::scaled_tanh: return alpha * std::tanh(beta * x);
+    case UnaryFunction::softsign: return x / (1 + std::fabs(x));
+    case UnaryFunction::thresholded_relu: return x > alpha ? x : 0;
     case UnaryFunction::silu: return x / (1 + std::exp(-x));
     case UnaryFunction::mish: return x * std::tanh(softplus());
     case UnaryFunction::gelu:

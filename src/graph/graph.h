@@ -78,6 +78,16 @@ struct Declaration {
   }
 };
 
+/// What the numbers of an input or output stand for. Tensors hold no strings and no maps.
+struct Labels {
+  /// If so, the labels are the keys of a map for each row of a matrix: ONNX's ZipMap. If not, each
+  /// int64 element is a position among the texts, or -1 for any other text.
+  bool are_of_columns = false;
+  /// One of these is empty.
+  std::vector<std::string> texts;
+  std::vector<int64_t> numbers;
+};
+
 struct Port {
   std::string name;
   ValueId value = kNoValue;
@@ -86,6 +96,8 @@ struct Port {
   std::optional<size_t> state;
   /// For an input: whether it is a constant to each plan, as an earlier stage's shapes are.
   bool is_constant = false;
+  /// Null if its elements are plain numbers.
+  std::shared_ptr<const Labels> labels;
 };
 
 /// Nodes in an order in which they can run; each value is written once. A subgraph sees nothing of

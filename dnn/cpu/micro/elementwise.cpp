@@ -68,7 +68,7 @@ HWY_NOINLINE void activate_vectors(const Activation& activation, Source x, Targe
     default: break;
   }
   if (kElementLoops.rare_unary != nullptr)
-    return kElementLoops.rare_unary(activation.function, x, y, rows, columns);
+    return kElementLoops.rare_unary(activation, x, y, rows, columns);
   for (int64_t row = 0; row < rows; ++row) {
     for (int64_t i = 0; i < columns; ++i) {
       y.data[row * y.pitch + i] =

@@ -54,7 +54,8 @@ Scrutiny scrutiny_of(UnaryFunction function) {
     case ceil:
     case floor:
     case round_even:
-    case round_away: return Scrutiny::last_bit;
+    case round_away:
+    case thresholded_relu: return Scrutiny::last_bit;
     // Their domains end at 1 or -1.
     case log1p:
     case asin:

@@ -77,6 +77,10 @@ Var unary_gradient(const Activation& activation, Var x, Var y, Var g) {
       const Var gate = unary(U::hard_sigmoid, x, alpha, beta);
       return g * (gate + only_where(is_on_ramp(gate), x * alpha));
     }
+    case U::affine: return g * alpha;
+    case U::scaled_tanh: return g * (1 - square(unary(U::tanh, x * beta))) * (alpha * beta);
+    case U::softsign: return g / square(unary(U::abs, x) + 1);
+    case U::thresholded_relu: return only_where(is_above(x, alpha), g);
     case U::silu: {
       const Var gate = unary(U::sigmoid, x);
       return g * (gate + y * (1 - gate));

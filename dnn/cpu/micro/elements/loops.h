@@ -6,7 +6,7 @@
 /// The entries of ElementLoops, for one instruction set.
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
-void rare_unary(UnaryFunction function, Source x, Target y, int64_t rows, int64_t columns);
+void rare_unary(const Activation& activation, Source x, Target y, int64_t rows, int64_t columns);
 void rare_binary(BinaryFunction function, BinarySource a, BinarySource b, Target y, int64_t rows,
                  int64_t columns);
 void activate_doubles(const Activation& activation, const double* x, double* y, int64_t count);

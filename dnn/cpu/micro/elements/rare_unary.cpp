@@ -145,10 +145,13 @@ HWY_INLINE Vec sign(Vec x) {
 
 }  // namespace
 
-void rare_unary(UnaryFunction function, Source x, Target y, int64_t rows, int64_t columns) {
+void rare_unary(const Activation& activation, Source x, Target y, int64_t rows, int64_t columns) {
   const auto apply = [&](const auto& f)
                          WRENLITE_INLINE_LAMBDA { map_vectors(x, y, rows, columns, f); };
   using U = UnaryFunction;
+  const U function = activation.function;
+  const Vec alpha = splat(activation.alpha);
+  const Vec beta = splat(activation.beta);
   switch (function) {
     case U::sign: return apply([](Vec v) { return sign(v); });
     case U::round_away: return apply([](Vec v) { return round_away(v); });
@@ -167,6 +170,10 @@ void rare_unary(UnaryFunction function, Source x, Target y, int64_t rows, int64_
     case U::acosh: return apply([](Vec v) { return acosh(v); });
     case U::atanh: return apply([](Vec v) { return atanh(v); });
     case U::softplus: return apply([](Vec v) { return softplus(v); });
+    case U::affine: return apply([=](Vec v) { return hn::MulAdd(v, alpha, beta); });
+    case U::scaled_tanh: return apply([=](Vec v) { return alpha * tanh(beta * v); });
+    case U::softsign: return apply([](Vec v) { return v / (hn::Abs(v) + splat(1)); });
+    case U::thresholded_relu: return apply([=](Vec v) { return hn::IfThenElseZero(v > alpha, v); });
     case U::mish: return apply([](Vec v) { return mish(v); });
     default:
       for (int64_t row = 0; row < rows; ++row) {
