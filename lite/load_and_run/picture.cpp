@@ -1,13 +1,15 @@
 #include "lite/load_and_run/picture.h"
 
-#include <stb/stb_image_resize.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "dnn/cpu/isa.h"
+#include "graph/builder.h"
 #include "lite/load_and_run/decode_picture.h"
 #include "lite/load_and_run/exif.h"
 #include "lite/load_and_run/numbers.h"
+#include "ops/image/resize.h"
+#include "runtime/session.h"
 
 namespace wrenlite::tool {
 namespace {
@@ -36,29 +38,25 @@ Target target_of(const Declaration& input) {
   fail("an input of shape {} cannot take a picture: it has no axis of 1 or 3 channels", shape);
 }
 
-/// With a triangle filter, and black around the picture.
-Pixels filtered(const Pixels& from, int64_t height, int64_t width) {
-  Pixels to{static_cast<int>(height), static_cast<int>(width), from.channels,
-            std::vector<float>(height * width * from.channels)};
-  require(stbir_resize_float_generic(from.values.data(), from.width, from.height, 0,
-                                     to.values.data(), to.width, to.height, 0, to.channels,
-                                     STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_ZERO,
-                                     STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr) != 0,
-          "out of memory while resizing the picture");
-  return to;
-}
-
-/// As Pillow's "bilinear", which most models are trained with. At the edges it weighs only the
-/// pixels that exist, so the filter's result is divided by its result for a white picture.
+/// As Pillow's "bilinear", which most models are trained with: a triangle filter that widens when
+/// the picture shrinks, and at the edges weighs only the pixels that exist.
 Pixels resized(const Pixels& from, int64_t height, int64_t width) {
   if (height == from.height && width == from.width) return from;
   require(height <= kMaxPixels / width, "{} by {} pixels are too many", width, height);
-  const Pixels white{from.height, from.width, 1,
-                     std::vector<float>(from.values.size() / from.channels, 1)};
-  const std::vector<float> weights = filtered(white, height, width).values;
-  Pixels to = filtered(from, height, width);
-  for (size_t i = 0; i < to.values.size(); ++i) to.values[i] /= weights[i / to.channels];
-  return to;
+  const ops::Resize resize{.interpolation = ops::Interpolation::linear,
+                           .axes = {0, 1},
+                           .exclude_outside = true,
+                           .antialias = true};
+  Builder builder;
+  const Var extents = builder.constant(Tensor::of<int64_t>({2}, {height, width}));
+  builder.output("resized", builder.add(resize, {builder.input("picture"), {}, {}, extents}));
+  Session session(builder.finish_shared(),
+                  {.kernels = &dnn::cpu_kernels(), .pool = std::make_shared<dnn::ThreadPool>(1)});
+  const Tensor result =
+      session.run({Tensor::of({from.height, from.width, from.channels}, from.values)})[0];
+  const auto* values = static_cast<const float*>(result.data());
+  return {static_cast<int>(height), static_cast<int>(width), from.channels,
+          std::vector(values, values + result.size())};
 }
 
 /// Scales the picture, and settles the target's open extents.
