@@ -37,7 +37,7 @@ printf '%s\n' "${isas[@]/#/isa:}" "${features[@]/#/feature:}" >>"$selection"
 options+=("-DWRENLITE_SELECTION=$selection")
 if [[ "${isas[*]}" == neon && "$(uname -m)" != aarch64 ]]; then
   folder=build/aarch64-small
-  configure_aarch64 -B $folder "${options[@]}"
+  configure_target aarch64 -B $folder "${options[@]}"
 else
   cmake --preset release -B $folder --log-level=WARNING "${options[@]}" >/dev/null
 fi

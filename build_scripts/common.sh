@@ -21,29 +21,42 @@ run_suite() {
   "suite_$1" "${@:2}"
 }
 
+cores="$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)"
+
+has_apt() { command -v dpkg-query >/dev/null && command -v apt-get >/dev/null; }
+
+# Prints those of the given Debian packages that are not installed.
+missing_packages() {
+  local package
+  for package in "$@"; do
+    [[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" == installed ]] ||
+      echo "$package"
+  done
+}
+
 # Installs those of the given Debian packages that are missing.
 need_packages() {
-  if ! command -v dpkg-query >/dev/null; then
+  if ! has_apt; then
     echo "This is not Debian or Ubuntu, so install the equivalents of these yourself: $*"
     return
   fi
-  local package missing=() as_root=()
-  for package in "$@"; do
-    [[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" == installed ]] ||
-      missing+=("$package")
-  done
+  local missing as_root=(env)
+  missing=($(missing_packages "$@"))
   ((${#missing[@]})) || return 0
   echo "Installing missing packages: ${missing[*]}"
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+  ((EUID == 0)) || as_root=(sudo env)
+  "${as_root[@]}" apt-get update -qq &&
+    "${as_root[@]}" DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Installs the compiler and the libraries, if that takes no password. CMake downloads any library
+# that it does not find.
 need_build_packages() {
+  has_apt && { ((EUID == 0)) || sudo -n true 2>/dev/null; } || return 0
   need_packages g++ cmake ninja-build flatbuffers-compiler libflatbuffers-dev libfmt-dev \
     libgflags-dev libhwy-dev libmbedtls-dev libprotozero-dev libspdlog-dev libstb-dev \
-    libxxhash-dev nlohmann-json3-dev
+    libxxhash-dev nlohmann-json3-dev || echo "Going on without them."
 }
 
 # use_python NAME REQUIREMENTS [INTERPRETER] puts a cached virtual environment with those packages
@@ -81,40 +94,37 @@ use_rust() {
   export LD_LIBRARY_PATH="$PWD/build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
 }
 
+# configure_preset PRESET [CMAKE_OPTION...]
+configure_preset() {
+  local generator=Ninja
+  command -v ninja >/dev/null || generator="Unix Makefiles"
+  cmake --preset "$1" -G "$generator" --log-level=WARNING "${@:2}" >/dev/null
+}
+
 # build_preset PRESET FOLDER [CMAKE_OPTION...]
 build_preset() {
-  cmake --preset "$1" --log-level=WARNING "${@:3}" >/dev/null
-  cmake --build "$2" --parallel "$(nproc)"
+  configure_preset "$1" "${@:3}"
+  cmake --build "$2" --parallel "$cores"
 }
 
 # build_targets TARGET... builds just those, in the release preset.
 build_targets() {
-  cmake --preset release --log-level=WARNING >/dev/null
-  cmake --build build --parallel "$(nproc)" --target "$@"
+  configure_preset release
+  cmake --build build --parallel "$cores" --target "$@"
 }
 
-# unpack_aarch64_packages FOLDER PACKAGE... Debian could install them too, but only by adding a second
-# architecture to the whole system.
-unpack_aarch64_packages() {
-  echo "Unpacking libraries for 64-bit ARM into $1"
-  local package work
-  work="$(mktemp -d)"
-  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64
-    -o "APT::Sandbox::User=$(id -un)" -o "Dir::State=$work" -o "Dir::Cache=$work"
-    -o Dir::State::status=/dev/null)
-  mkdir -p "$work/lists/partial" "$(dirname "$1")"
-  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download "${@:2}")
-  for package in "$work"/*.deb; do dpkg-deb --extract "$package" "$work/root"; done
-  mv "$work/root" "$1"
-  rm -r "$work"
-}
-
-# configure_aarch64 [CMAKE_OPTION...] is the preset, with the parts that need more than a compiler.
-configure_aarch64() {
+# configure_target NAME [CMAKE_OPTION...] installs the toolchain of build_scripts/targets/NAME.sh,
+# and configures build/NAME with the preset of that name. That script may add to `options`.
+configure_target() {
+  if [[ ! -f "build_scripts/targets/$1.sh" ]]; then
+    echo "'$1' is not a target. These are:" $(basename -s .sh build_scripts/targets/*.sh) >&2
+    return 2
+  fi
   need_build_packages
-  need_packages g++-aarch64-linux-gnu
-  local root="$WRENLITE_CACHE/aarch64"
-  [[ -d "$root" ]] || unpack_aarch64_packages "$root" libgflags-dev libmbedtls-dev
-  cmake --preset aarch64 --log-level=WARNING -DWRENLITE_BUILD_TOOL=ON -DWRENLITE_WITH_AES=ON \
-    "-DCMAKE_LIBRARY_PATH=$root/usr/lib/aarch64-linux-gnu" "$@" >/dev/null
+  source build_scripts/debian_archives.sh
+  local archives
+  archives="$(debian_archives)"
+  local options=("-DWRENLITE_ARCHIVES=$archives")
+  source "build_scripts/targets/$1.sh"
+  configure_preset "$1" "${options[@]}" "${@:2}"
 }

@@ -77,7 +77,7 @@ suite_packages() {
 suite_emulated() {
   need_packages catch2 qemu-user
   use_python test test/requirements.txt
-  configure_aarch64 -DWRENLITE_BUILD_TESTS=ON "$@"
+  configure_target aarch64 -DWRENLITE_BUILD_TESTS=ON "$@"
   cmake --build build/aarch64 --parallel "$(nproc)" --target lite_shared test_dnn test_passes
   pytest test/emulated/check_*.py --numprocesses "$(nproc)"
 }

@@ -3,8 +3,10 @@ wrenlite_layer(lite FOLDER . SOURCES ${sources} USES runtime formats dnn_cpu TOO
                LINKS third_party::json third_party::spdlog)
 target_include_directories(wrenlite_lite PUBLIC include)
 wrenlite_flatbuffers_schema(wrenlite_lite src/packed_model.fbs)
+# spdlog uses parts of fmt that third_party/fmt.cpp does not compile.
+set_source_files_properties(src/log.cpp PROPERTIES COMPILE_DEFINITIONS FMT_HEADER_ONLY)
 if(WRENLITE_WITH_AES)
-  target_link_libraries(wrenlite_lite PUBLIC third_party::mbedcrypto)
+  target_link_libraries(wrenlite_lite PUBLIC third_party::mbedtls)
   set_source_files_properties(src/cipher_aes.cpp PROPERTIES COMPILE_DEFINITIONS WRENLITE_WITH_AES=1)
 endif()
 

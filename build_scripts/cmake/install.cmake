@@ -20,13 +20,8 @@ if(TARGET wrenlite_cuda)
 endif()
 
 install(FILES LICENSE TYPE DOC)
-get_property(dependencies GLOBAL PROPERTY WRENLITE_DEBIAN_PACKAGES)
-list(REMOVE_ITEM dependencies catch2)
 install(FILES third_party/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/third_party)
-foreach(package IN LISTS dependencies)
-  install(FILES /usr/share/doc/${package}/copyright
-          DESTINATION ${CMAKE_INSTALL_DOCDIR}/third_party RENAME ${package} OPTIONAL)
-endforeach()
+wrenlite_install_notices(${CMAKE_INSTALL_DOCDIR}/third_party)
 
 install(EXPORT wrenlite NAMESPACE wrenlite:: FILE wrenlite-config.cmake DESTINATION ${cmake_folder})
 write_basic_package_version_file(${staging}/wrenlite-config-version.cmake

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+
+#include "dnn/core/format.h"
 
 namespace wrenlite {
 
@@ -48,34 +48,34 @@ class Error : public Failure {
 
 template <class... Args>
 [[noreturn]] void fail(fmt::format_string<const Args&...> message, const Args&... args) {
-  throw_error(message, fmt::make_format_args(args...));
+  throw_error(format_text(message), fmt::make_format_args(args...));
 }
 
 template <class... Args>
 void require(bool condition, fmt::format_string<const Args&...> message, const Args&... args) {
   if (!condition) [[unlikely]] {
-    throw_error(message, fmt::make_format_args(args...));
+    throw_error(format_text(message), fmt::make_format_args(args...));
   }
 }
 
 template <class... Args>
 [[noreturn]] void fail_as(ErrorKind kind, fmt::format_string<const Args&...> message,
                           const Args&... args) {
-  throw_error(message, fmt::make_format_args(args...), kind);
+  throw_error(format_text(message), fmt::make_format_args(args...), kind);
 }
 
 /// For what is valid, but beyond this library, build or device.
 template <class... Args>
 [[noreturn]] void fail_unsupported(fmt::format_string<const Args&...> message,
                                    const Args&... args) {
-  throw_error(message, fmt::make_format_args(args...), ErrorKind::unsupported);
+  throw_error(format_text(message), fmt::make_format_args(args...), ErrorKind::unsupported);
 }
 
 template <class... Args>
 void require_supported(bool condition, fmt::format_string<const Args&...> message,
                        const Args&... args) {
   if (!condition) [[unlikely]] {
-    throw_error(message, fmt::make_format_args(args...), ErrorKind::unsupported);
+    throw_error(format_text(message), fmt::make_format_args(args...), ErrorKind::unsupported);
   }
 }
 
@@ -113,6 +113,8 @@ template <wrenlite::Describable T>
 struct fmt::formatter<T> {
   constexpr auto parse(format_parse_context& context) { return context.begin(); }
   auto format(const T& value, format_context& context) const {
-    return fmt::format_to(context.out(), "{}", describe(value));
+    auto out = context.out();
+    for (const char c : std::string(describe(value))) *out++ = c;
+    return out;
   }
 };

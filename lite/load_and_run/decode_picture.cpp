@@ -1,6 +1,6 @@
 #include "lite/load_and_run/decode_picture.h"
 
-#include <stb/stb_image.h>
+#include <stb_image.h>
 
 #include <charconv>
 #include <climits>

@@ -1,9 +1,9 @@
 #include "lite/load_and_run/text.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <span>
+
+#include "dnn/core/format.h"
 
 namespace wrenlite::tool {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
-
+#include "dnn/core/format.h"
 #include "lite/common_enum_c.h"
 
 namespace wrenlite {
@@ -12,7 +11,7 @@ void log_message(LiteLogLevel level, fmt::string_view message, fmt::format_args 
 /// for a failure that would otherwise go unheard.
 template <class... Args>
 void log(LiteLogLevel level, fmt::format_string<const Args&...> message, const Args&... args) {
-  log_message(level, message, fmt::make_format_args(args...));
+  log_message(level, format_text(message), fmt::make_format_args(args...));
 }
 
 }  // namespace wrenlite

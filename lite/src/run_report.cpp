@@ -20,7 +20,7 @@ std::string json_string(const std::string& name) {
 template <class... Args>
 void append(std::string& list, fmt::format_string<const Args&...> item, const Args&... args) {
   if (!list.empty()) list += ',';
-  list += fmt::vformat(item, fmt::make_format_args(args...));
+  list += fmt::vformat(format_text(item), fmt::make_format_args(args...));
 }
 
 std::string extents(const Shape& shape) {

@@ -1,8 +1,8 @@
 #include "quantize/report.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+
+#include "dnn/core/format.h"
 
 namespace wrenlite::quantize {
 
