@@ -26,7 +26,10 @@ class LayoutAssigner {
   }
 
   LayoutPlan run() && {
-    if constexpr (kHasStates) find_states();
+    if constexpr (kHasStates) {
+      find_states();
+      find_updatable_inputs();
+    }
     for (Node& node : std::exchange(graph_.nodes, {})) place(std::move(node));
     for (const Port& port : graph_.outputs) {
       plan_.updates_in_place.push_back(port.state && notes_[port.value].state == port.state);
@@ -77,6 +80,21 @@ class LayoutAssigner {
       plan_.input_orders[found->second] = *order;
       layout(before) = Layout::dense(graph_.type(before), *order);
       layout(port.value) = Layout::dense(graph_.type(port.value), *order);
+    }
+  }
+
+  /// A caller may keep a state itself, such as a KV cache of full capacity, and pass one buffer as
+  /// input and output. Both are row-major, so neither is copied to suit the kernel.
+  void find_updatable_inputs() {
+    const Uses uses(graph_);
+    for (size_t output = 0; output < graph_.outputs.size(); ++output) {
+      const ValueId after = graph_.outputs[output].value;
+      if (uses.producer(after) < 0 || !graph_.values[after].type) continue;
+      const ValueId before = graph_.nodes[uses.producer(after)].input(0);
+      const auto input = std::ranges::find(graph_.inputs, before, &Port::value);
+      if (input != graph_.inputs.end() && uses.only_reader(before) >= 0 &&
+          order_in_place(before, after, uses))
+        plan_.updatable_inputs.emplace_back(input - graph_.inputs.begin(), output);
     }
   }
 

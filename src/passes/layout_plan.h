@@ -37,6 +37,9 @@ struct LayoutPlan {
   std::vector<AxisOrder> input_orders;
   /// One per output: whether it is a state that has the memory and the order of its input.
   std::vector<bool> updates_in_place;
+  /// Inputs and outputs, by index, that may share memory whenever they have one type: the output's
+  /// kernel then updates the input where it lies.
+  std::vector<std::pair<size_t, size_t>> updatable_inputs;
 
   // The choices that were made, for refit_layouts().
   /// Each with the index of the first node after it.

@@ -35,6 +35,8 @@ class Plan {
   bool reads_input(size_t index) const { return reads_input_[index]; }
   /// If so, the output's memory must be that of its state's input.
   bool updates_in_place(size_t output) const { return layouts_.updates_in_place[output]; }
+  /// See LayoutPlan.
+  const auto& updatable_inputs() const { return layouts_.updatable_inputs; }
 
   /// Points the steps at their memory. For a dynamic output, `outputs` holds the address of a
   /// Tensor.

@@ -154,7 +154,8 @@ void Stage::Entry::require_outputs_apart() {
 }
 
 /// Inputs are read in place, unless they are misaligned or an output would be written over them,
-/// as when a streaming model's state is fed back through one buffer.
+/// as when a streaming model's state is fed back through one buffer. An output that only updates
+/// its input needs no such copy.
 void Stage::Entry::keep_inputs_safe() {
   const auto meets_output = [&](const void* data, int64_t bytes) {
     const auto first = reinterpret_cast<uintptr_t>(data);
@@ -163,13 +164,21 @@ void Stage::Entry::keep_inputs_safe() {
     return after != output_starts_.begin() &&
            after[-1].first + output_bytes_[after[-1].second] > first;
   };
+  const auto is_updated_in_place = [&](size_t index) {
+    const Graph& graph = plan_->graph();
+    return std::ranges::any_of(plan_->updatable_inputs(), [&](const auto& ports) {
+      return ports.first == index && outputs_[ports.second] == inputs_[index].data &&
+             graph.type(graph.outputs[ports.second].value) == inputs_[index].type;
+    });
+  };
   for (size_t i = 0; i < inputs_.size(); ++i) {
     const Port& port = stage_.graph().inputs[i];
     TensorView& input = inputs_[i];
     const int64_t bytes = input_bytes_[i];
     if (port.state || bytes == 0) continue;
     check_elements(port, input);
-    if (!is_aligned(input.data, input.type.dtype) || meets_output(input.data, bytes))
+    if (!is_aligned(input.data, input.type.dtype) ||
+        (meets_output(input.data, bytes) && !is_updated_in_place(i)))
       input.data = std::memcpy(memory_of(input_copies_[i], input.type), input.data, bytes);
   }
 }
