@@ -4,6 +4,7 @@
 #include "ops/control/loop.h"
 #include "ops/control/scan.h"
 #include "ops/control/sequence.h"
+#include "ops/custom/custom.h"
 #include "ops/elementwise/arithmetic.h"
 #include "ops/elementwise/elementwise.h"
 #include "ops/gradients/backward.h"
@@ -99,6 +100,7 @@ using AllOperators = OperatorList<
     CrossProduct,
     CumProd,
     CumSum,
+    Custom,
     DeformConv,
     DeformableRegionPool,
     DepthToSpace,

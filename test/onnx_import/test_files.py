@@ -52,7 +52,7 @@ def test_all_missing_operators_are_named_at_once():
     }
     <domain: "local", opset_import: ["": 18]> Wrapper (x) => (y) { y = StringSplit(x) }
     <domain: "local", opset_import: ["": 18]> Unused (x) => (y) { y = Harmless(x) }""")
-    with refuses(r"not supported: Frobnicate, StringSplit, vendor\.Twiddle$"):
+    with refuses(r"not supported: Frobnicate, StringSplit, vendor\.Twiddle; "):
         run_ours(model, {})
 
 

@@ -157,7 +157,8 @@ std::string signature(T value) {
     return std::string(describe(dtype_of<T>));
   } else if constexpr (std::is_same_v<T, Dims>) {
     return "[int64]";
-  } else if constexpr (std::is_same_v<T, std::string>) {
+  } else if constexpr (std::is_same_v<T, std::string> ||
+                       std::is_same_v<T, decltype(ops::Custom::definition)>) {
     return "text";
   } else if constexpr (std::is_same_v<T, Tensor>) {
     return "tensor";

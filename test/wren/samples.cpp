@@ -3,6 +3,9 @@
 
 #include "test/wren/samples.h"
 
+#include <cstring>
+
+#include "graph/infer_context.h"
 #include "ops/control/control_flow.h"
 #include "ops/expr.h"
 #include "ops/gradients/backpropagate.h"
@@ -19,6 +22,20 @@ const WindowSpec kWindow{{2, 1}, {1, 2}, {1, 0}, {0, 1}};
 const WindowSpec kStrided{{2, 1}, {}, {1, 0}, {1, 0}};
 const Activation kLeaky{UnaryFunction::leaky_relu, 0.25F};
 
+/// Gives its last attribute.
+struct Recite final : CustomDefinition {
+  Recite() : CustomDefinition("test.Recite") {}
+
+  void infer(const Custom& node, InferContext& context) const override {
+    context.set_output(0, node.attributes.back().numbers.value().type());
+  }
+  dnn::Kernel bind(const Custom& node, const BindContext&) const override {
+    return {[numbers = node.attributes.back().numbers.value()](const dnn::Frame& frame) {
+      std::memcpy(frame.outputs[0], numbers.data(), numbers.type().bytes());
+    }};
+  }
+};
+
 class Samples {
  public:
   Graph build() {
@@ -33,6 +50,7 @@ class Samples {
     linear_algebra();
     sequences();
     control_flow();
+    custom();
     return b_.finish();
   }
 
@@ -279,6 +297,16 @@ class Samples {
     const Subgraph adding = body.finish_shared();
     add(Scan{adding, 1, {{1, true}}, {{-1, false}}}, {data({2}), data({2, 3})}, 2);
     add(If{adding, adding}, {number(1), data({2}), data({2})}, 2);
+  }
+
+  void custom() {
+    using Kind = Custom::Attribute::Kind;
+    const auto recite = std::make_shared<Recite>();
+    set_custom_definition(recite->name(), recite);
+    add(Custom{recite,
+               2,
+               {{"words", Kind::texts, {}, {"a", "b"}}, {"x", Kind::reals, random_.floats({3})}}},
+        {scale_});
   }
 
   Builder b_;

@@ -256,6 +256,79 @@ LITE_API int wrenlite_read_state(WrenliteModel stream, WrenliteOutput* state);
 /* Replaces a state with a copy of `value`, which may have another shape. Null `data` is zeros. */
 LITE_API int wrenlite_write_state(WrenliteModel stream, size_t tie, const WrenliteArray* value);
 
+/* ---- Custom operators (docs/c-api.md) ---- */
+
+/* A 0 follows it, and it may hold others. */
+typedef struct WrenliteText {
+  const char* data;
+  size_t size;
+} WrenliteText;
+
+typedef enum {
+  WRENLITE_ATTRIBUTE_FLOAT = 0,
+  WRENLITE_ATTRIBUTE_INT = 1,
+  WRENLITE_ATTRIBUTE_STRING = 2,
+  WRENLITE_ATTRIBUTE_TENSOR = 3,
+  WRENLITE_ATTRIBUTE_FLOATS = 4,
+  WRENLITE_ATTRIBUTE_INTS = 5,
+  WRENLITE_ATTRIBUTE_STRINGS = 6,
+} WrenliteAttributeKind;
+
+typedef struct WrenliteAttribute {
+  const char* name;
+  WrenliteAttributeKind kind;
+  /* A tensor, or float32 or int64 numbers with a rank of 0 or 1. For strings its rank is -1. */
+  WrenliteArray numbers;
+  const WrenliteText* strings;
+  size_t string_count;
+} WrenliteAttribute;
+
+/* One node, for the duration of one callback, which may write only to `outputs`. */
+typedef struct WrenliteOperatorCall {
+  void* user_data;
+  /* Of the operator's domain, as the model imports it. */
+  int64_t version;
+  const WrenliteAttribute* attributes;
+  size_t attribute_count;
+  /* One that the node leaves out has the rank -1. */
+  const WrenliteArray* inputs;
+  size_t input_count;
+  WrenliteArray* outputs;
+  size_t output_count;
+} WrenliteOperatorCall;
+
+/* Returns 0, or else the run fails. It is called on the thread of the run, so several may be in
+   progress at once. It may not use its own model. */
+typedef int (*WrenliteOperatorCallback)(WrenliteOperatorCall* call);
+typedef void (*WrenliteReleaseCallback)(void* user_data);
+
+typedef struct WrenliteOperator {
+  /* With its domain, as in "com.example.Swish". It is copied. */
+  const char* name;
+  /* Sets each output's type and shape, from those of the inputs. The same inputs must always give
+     the same answer. An output whose rank it leaves at -1 is sized by `compute`, as all are if this
+     is null. */
+  WrenliteOperatorCallback infer;
+  /* Bit i is set if `infer` reads the elements of input i. The others have no `data` there. */
+  unsigned shape_inputs;
+  /* Calls wrenlite_open_output for each output, and fills it. */
+  WrenliteOperatorCallback compute;
+  void* user_data;
+  /* If not null, any thread calls it once the operator is no longer registered or in any model. */
+  WrenliteReleaseCallback release;
+} WrenliteOperator;
+
+/* For all later loads in the process. It takes the place of any operator of that name, ours too.
+   Loaded models keep the operators that they have. Any thread may call these two. */
+LITE_API int wrenlite_register_operator(const WrenliteOperator* definition);
+LITE_API int wrenlite_unregister_operator(const char* name);
+
+/* Sets the `data` of an output, for the type and shape that it has in `call`. If this fails, so
+   does the run. */
+LITE_API int wrenlite_open_output(WrenliteOperatorCall* call, size_t index);
+/* Makes the run fail with this message, which is copied. Returns -1, for the callback to return. */
+LITE_API int wrenlite_fail_operator(WrenliteOperatorCall* call, const char* message);
+
 /* ---- Files ---- */
 
 /* Makes each later run write the time of each of its steps to this JSON file. */

@@ -36,6 +36,7 @@ NodeReader::NodeReader(Scope& scope, const proto::Node& node)
 }
 
 std::vector<Operand> NodeReader::lower() {
+  if (lower_as_custom()) return std::move(outputs_);
   const Rule* rule = find_rule(node_.domain, node_.op_type);
   require_supported(rule != nullptr, "the operator is not supported");
   require(opset_ > 0, "the model imports no version of the domain '{}'", node_.domain);

@@ -6,6 +6,9 @@
 
 namespace wrenlite::formats::onnx {
 
+/// Of the node's operator, after its domain if that is not the default one.
+std::string full_name(const proto::Node& node);
+
 /// One ONNX node, as its rule sees it. It notes what the rule reads, and refuses the node if an
 /// attribute or input is left over: nothing in a model can be ignored by accident.
 class NodeReader {
@@ -78,6 +81,8 @@ class NodeReader {
     bool is_read = false;
   };
 
+  /// False unless the application has registered the operator, which then replaces any rule.
+  bool lower_as_custom();
   const proto::Attribute* read(std::string_view name, Type type, bool is_required = false);
   size_t position(std::string_view name, std::initializer_list<const char*> names);
 

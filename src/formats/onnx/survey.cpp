@@ -4,6 +4,7 @@
 #include <set>
 
 #include "formats/onnx/rules.h"
+#include "ops/custom/custom.h"
 
 namespace wrenlite::formats::onnx {
 namespace {
@@ -43,8 +44,8 @@ class Surveyor {
         }
         include(functions_[function]);
       } else if (find_rule(node.domain, node.op_type) == nullptr) {
-        missing_.insert(
-            fmt::format("{}{}{}", node.domain, node.domain.empty() ? "" : ".", node.op_type));
+        const std::string name = full_name(node);
+        if (!ops::find_custom_definition(name)) missing_.insert(name);
       }
       for (const proto::Attribute& attribute : node.attributes) {
         if (attribute.graph) include(measure(attribute.graph->nodes, level + 1));
@@ -80,7 +81,8 @@ void survey(const proto::Model& model) {
   const std::set<std::string> missing = missing_operators(model);
   std::string names;
   for (const std::string& name : missing) names += (names.empty() ? "" : ", ") + name;
-  require_supported(missing.empty(), "the model uses operators that are not supported: {}", names);
+  require_supported(missing.empty(), "the model uses operators that are not supported: {}; {}",
+                    names, ops::kCustomOperatorHint);
 }
 
 }  // namespace wrenlite::formats::onnx

@@ -3,6 +3,16 @@
 #include "ops/operator_list.h"
 
 namespace wrenlite::formats::wren {
+
+/// A custom operator is stored as its name, and found again among those that are registered.
+static void transfer(Archive& archive, std::shared_ptr<const ops::CustomDefinition>& definition) {
+  std::string name = definition ? definition->name() : "";
+  archive.text(name);
+  if (!definition) definition = ops::find_custom_definition(name);
+  require_supported(definition != nullptr, "the custom operator {} is not registered; {}", name,
+                    ops::kCustomOperatorHint);
+}
+
 namespace {
 
 struct StoredOperator {

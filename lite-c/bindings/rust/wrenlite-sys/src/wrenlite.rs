@@ -108,6 +108,60 @@ pub struct WrenliteTie {
     pub initial: *const WrenliteArray,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteText {
+    pub data: *const c_char,
+    pub size: usize,
+}
+
+pub type WrenliteAttributeKind = c_uint;
+pub const WRENLITE_ATTRIBUTE_FLOAT: WrenliteAttributeKind = 0;
+pub const WRENLITE_ATTRIBUTE_INT: WrenliteAttributeKind = 1;
+pub const WRENLITE_ATTRIBUTE_STRING: WrenliteAttributeKind = 2;
+pub const WRENLITE_ATTRIBUTE_TENSOR: WrenliteAttributeKind = 3;
+pub const WRENLITE_ATTRIBUTE_FLOATS: WrenliteAttributeKind = 4;
+pub const WRENLITE_ATTRIBUTE_INTS: WrenliteAttributeKind = 5;
+pub const WRENLITE_ATTRIBUTE_STRINGS: WrenliteAttributeKind = 6;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteAttribute {
+    pub name: *const c_char,
+    pub kind: WrenliteAttributeKind,
+    pub numbers: WrenliteArray,
+    pub strings: *const WrenliteText,
+    pub string_count: usize,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteOperatorCall {
+    pub user_data: *mut c_void,
+    pub version: i64,
+    pub attributes: *const WrenliteAttribute,
+    pub attribute_count: usize,
+    pub inputs: *const WrenliteArray,
+    pub input_count: usize,
+    pub outputs: *mut WrenliteArray,
+    pub output_count: usize,
+}
+
+pub type WrenliteOperatorCallback =
+    Option<unsafe extern "C" fn(call: *mut WrenliteOperatorCall) -> c_int>;
+pub type WrenliteReleaseCallback = Option<unsafe extern "C" fn(user_data: *mut c_void)>;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteOperator {
+    pub name: *const c_char,
+    pub infer: WrenliteOperatorCallback,
+    pub shape_inputs: c_uint,
+    pub compute: WrenliteOperatorCallback,
+    pub user_data: *mut c_void,
+    pub release: WrenliteReleaseCallback,
+}
+
 unsafe extern "C" {
     pub fn wrenlite_get_last_error_kind() -> WrenliteErrorKind;
     pub fn wrenlite_open(
@@ -201,6 +255,11 @@ unsafe extern "C" {
         tie: usize,
         value: *const WrenliteArray,
     ) -> c_int;
+    pub fn wrenlite_register_operator(definition: *const WrenliteOperator) -> c_int;
+    pub fn wrenlite_unregister_operator(name: *const c_char) -> c_int;
+    pub fn wrenlite_open_output(call: *mut WrenliteOperatorCall, index: usize) -> c_int;
+    pub fn wrenlite_fail_operator(call: *mut WrenliteOperatorCall, message: *const c_char)
+    -> c_int;
     pub fn wrenlite_profile_to(model: WrenliteModel, path: *const c_char) -> c_int;
     pub fn wrenlite_save(
         model: WrenliteModel,
