@@ -5,12 +5,22 @@ if(WRENLITE_FUZZ)
   add_compile_options(-fno-sanitize-coverage=trace-cmp,stack-depth)
 endif()
 
-wrenlite_layer(dnn_core FOLDER core LINKS third_party::fmt Threads::Threads HOT)
-add_library(wrenlite_static_guards OBJECT static_guards.cpp)
+if(WIN32)
+  set(system_sources core/platform/windows.cpp)
+elseif(CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
+  set(system_sources core/platform/posix.cpp core/platform/sysfs.cpp)
+else()
+  set(system_sources core/platform/posix.cpp)
+endif()
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.cpp)
+wrenlite_layer(dnn_core FOLDER core HOT
+               SOURCES ${core_sources} core/platform/processor.cpp ${system_sources}
+               LINKS third_party::fmt Threads::Threads ${WRENLITE_PLATFORM_LIBRARIES})
+add_library(wrenlite_static_guards OBJECT EXCLUDE_FROM_ALL static_guards.cpp)
 target_link_libraries(wrenlite_static_guards PRIVATE wrenlite_dnn_core)
 wrenlite_layer(dnn_reference FOLDER reference USES dnn_core HOT)
 
-wrenlite_layer(dnn_device FOLDER device USES dnn_reference LINKS ${CMAKE_DL_LIBS})
+wrenlite_layer(dnn_device FOLDER device USES dnn_reference)
 
 # The library and the CUDA module share C++ types, so each checks that the other had these headers.
 file(GLOB shared_headers CONFIGURE_DEPENDS core/*.h device/*.h reference/xoroshiro.h)
@@ -37,8 +47,8 @@ endif()
 
 # These files of the hot layers have no loop that a run waits for, so they are built to be small.
 set_source_files_properties(
-  core/process.cpp core/tensor_storage.cpp cpu/algorithm_cache.cpp cpu/choose_conv.cpp
-  cpu/isa.cpp cpu/prepacking.cpp
+  ${system_sources} core/process.cpp core/tensor_storage.cpp cpu/algorithm_cache.cpp
+  cpu/choose_conv.cpp cpu/isa.cpp cpu/prepacking.cpp
   PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
 
 # Compiles the inner loops for one instruction set. They are optimised in every build type, because

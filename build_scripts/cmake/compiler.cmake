@@ -1,9 +1,15 @@
 # Settings for every target of the project.
 
+if(MSVC)
+  message(FATAL_ERROR "Wrenlite needs GCC's options and vector extensions. Configure with "
+                      "-G Ninja -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++")
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 if(PROJECT_IS_TOP_LEVEL)
@@ -27,7 +33,26 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64
   # At -Os, GCC copies each shape with `rep movs`, whose start-up would dominate planning.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-mstringop-strategy=libcall>)
 endif()
-add_link_options(LINKER:--gc-sections)
+if(APPLE)
+  add_link_options(LINKER:-dead_strip)
+elseif(WIN32 AND NOT MINGW)
+  add_link_options(LINKER:/OPT:REF)
+else()
+  add_link_options(LINKER:--gc-sections)
+endif()
+# What the platform layer links, besides threads.
+set(WRENLITE_PLATFORM_LIBRARIES ${CMAKE_DL_LIBS})
+if(ANDROID)
+  list(APPEND WRENLITE_PLATFORM_LIBRARIES log)
+  # Phones may have pages of 16 KB, which the NDK assumes only from r28 on.
+  add_link_options(LINKER:-z,max-page-size=16384)
+elseif(WIN32)
+  list(APPEND WRENLITE_PLATFORM_LIBRARIES advapi32)
+  set(CMAKE_SHARED_LIBRARY_PREFIX "")
+  # Dependencies include windows.h too, and NOGDI keeps its ERROR away.
+  add_compile_definitions(WIN32_LEAN_AND_MEAN NOGDI NOMINMAX _USE_MATH_DEFINES
+                          _CRT_SECURE_NO_WARNINGS)
+endif()
 if(WRENLITE_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -56,8 +81,10 @@ if(WRENLITE_FUZZ)
 endif()
 
 find_program(CCACHE_PROGRAM ccache)
-if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER AND CMAKE_HOST_UNIX)
   # With a base directory, checkouts in different places share one cache.
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
                                   ${CCACHE_PROGRAM})
 endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/exports.cmake)

@@ -7,8 +7,10 @@ set(cmake_folder ${CMAKE_INSTALL_LIBDIR}/cmake/wrenlite)
 
 install(TARGETS lite_shared lite_static EXPORT wrenlite
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS wrenlite_1_8)
-install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/liblite_shared.so.1 TYPE LIB)
+if(TARGET wrenlite_1_8)
+  install(TARGETS wrenlite_1_8)
+  install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/liblite_shared.so.1 TYPE LIB)
+endif()
 install(DIRECTORY lite/include/ lite-c/include/ TYPE INCLUDE)
 if(WRENLITE_BUILD_TOOL)
   install(TARGETS load_and_run)
@@ -29,7 +31,7 @@ write_basic_package_version_file(${staging}/wrenlite-config-version.cmake
 install(FILES ${staging}/wrenlite-config-version.cmake DESTINATION ${cmake_folder})
 
 # Paths are relative to the file, so that the tarball works wherever it is unpacked.
-function(install_pkg_config name libraries)
+function(install_pkg_config name libraries flags)
   file(RELATIVE_PATH to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
   list(JOIN libraries " -l" libraries)
   file(CONFIGURE OUTPUT ${staging}/${name}.pc @ONLY CONTENT [[
@@ -39,17 +41,23 @@ includedir=${libdir}/@to_headers@
 Name: @name@
 Description: @PROJECT_DESCRIPTION@
 Version: @PROJECT_VERSION@
-Cflags: -I${includedir}
+Cflags: -I${includedir}@flags@
 Libs: -L${libdir} -l@libraries@
 ]])
   install(FILES ${staging}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
-install_pkg_config(wrenlite lite_shared)
+install_pkg_config(wrenlite lite_shared "")
 get_target_property(static_dependencies lite_static WRENLITE_SYSTEM_LIBRARIES)
-install_pkg_config(wrenlite-static "lite_static;${static_dependencies}")
+if(WIN32)
+  set(static_flags " -DWRENLITE_STATIC")
+endif()
+install_pkg_config(wrenlite-static "lite_static;${static_dependencies}" "${static_flags}")
 
 if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR TGZ DEB)
+  set(CPACK_GENERATOR TGZ)
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    list(APPEND CPACK_GENERATOR DEB)
+  endif()
   set(CPACK_PACKAGE_DIRECTORY ${staging})
   set(CPACK_PACKAGE_CONTACT "The Wrenlite project")
   set(CPACK_PACKAGE_VENDOR ${CPACK_PACKAGE_CONTACT})

@@ -7,7 +7,12 @@ endif()
 # wrenlite_guard_statics(<library>) makes fork() wait while any function-local static of the library
 # is being initialised, with the wrappers in dnn/static_guards.cpp. An archive has its symbols
 # renamed as the linker's --wrap would, so its host needs no flag, and keeps its own guards.
+#
+# Other systems have no fork(), or on Apple's, none that a process with threads may go on from.
 function(wrenlite_guard_statics library)
+  if(NOT CMAKE_SYSTEM_NAME MATCHES "Linux|Android")
+    return()
+  endif()
   target_sources(${library} PRIVATE $<TARGET_OBJECTS:wrenlite_static_guards>)
   get_target_property(type ${library} TYPE)
   set(renames "")

@@ -1,12 +1,10 @@
 #include "dnn/core/budget.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <ctime>
 #include <utility>
 
 #include "dnn/core/error.h"
+#include "dnn/core/platform.h"
 #include "dnn/core/process.h"
 #include "dnn/core/reclaimer.h"
 
@@ -22,24 +20,9 @@ platform::ProcessMutex children_mutex;
 
 constexpr std::chrono::milliseconds kPollInterval(100);
 
-/// Right to a few milliseconds, and cheap enough to read between any two tasks.
-std::chrono::nanoseconds coarse_time() {
-#ifdef CLOCK_MONOTONIC_COARSE
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
-#else
-  return Clock::now().time_since_epoch();
-#endif
-}
-
 /// Linux grants more memory than it has, and kills the process that goes on to use it.
 int64_t default_memory_limit() {
-  static const int64_t limit = [] {
-    const int64_t installed = int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-    const int64_t quota = platform::memory_quota();
-    return (quota > 0 ? std::min(installed, quota) : installed) / 10 * 9;
-  }();
+  static const int64_t limit = platform::usable_memory() / 10 * 9;
   return limit;
 }
 
@@ -91,7 +74,7 @@ void Budget::restart(const RunLimits& limits) {
   current_poll_ = limits.poll.callback != nullptr ? limits.poll : root_->poll_;
   if (current_poll_.callback == nullptr) return;
   polling_thread_ = std::this_thread::get_id();
-  last_poll_ = coarse_time();
+  last_poll_ = platform::coarse_time();
 }
 
 void Budget::cancel() {
@@ -131,9 +114,9 @@ void Budget::throw_if_past_deadline() const {
 
 void Budget::poll_if_due() const {
   if (std::this_thread::get_id() != polling_thread_) return;
-  if (coarse_time() - last_poll_ < kPollInterval) return;
+  if (platform::coarse_time() - last_poll_ < kPollInterval) return;
   if (current_poll_.callback(current_poll_.user_data) != 0) throw Interrupted();
-  last_poll_ = coarse_time();
+  last_poll_ = platform::coarse_time();
 }
 
 void Budget::set_memory_limit(int64_t bytes) { memory_limit_ = bytes; }

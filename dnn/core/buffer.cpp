@@ -1,7 +1,6 @@
 #include "dnn/core/buffer.h"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "dnn/core/budget.h"
 #include "dnn/core/error.h"
@@ -43,8 +42,9 @@ class AlignedPool final : public Allocator {
 }  // namespace
 
 Buffer::Buffer(int64_t bytes, std::shared_ptr<Allocator> allocator) {
-  Budget* budget = Budget::current();
-  if (budget == nullptr) require_room_for(bytes);
+  const bool is_on_host = !allocator || allocator->is_on_host();
+  Budget* budget = is_on_host ? Budget::current() : nullptr;
+  if (is_on_host && budget == nullptr) require_room_for(bytes);
   if (budget != nullptr) budget->charge(bytes);
   // Never null, even when empty, so that it can be handed to memcpy.
   const size_t request = std::max<int64_t>(bytes, 1);
@@ -67,7 +67,7 @@ void Buffer::Release::operator()(std::byte* memory) const {
   if (allocator) {
     allocator->free(memory);
   } else {
-    std::free(memory);
+    platform::deallocate(memory);
   }
 }
 

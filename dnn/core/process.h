@@ -1,21 +1,13 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
 #include <mutex>
-#include <string>
 
-/// The process that hosts the library: its share of the processors and the memory, and its forks.
+/// The process that hosts the library: its share of the processors, and its forks.
 namespace wrenlite::platform {
 
 /// The cores that this thread may run on, or fewer if the container's quota is less.
 int usable_cores();
-
-/// The process's quota in cores, rounded up, or 0 for none. `root` is where /proc and /sys are.
-int core_quota(const std::string& root = "");
-
-/// The bytes that the process's control groups allow it, or 0 for no limit.
-int64_t memory_quota(const std::string& root = "");
 
 /// Changes in the child of a fork, where the threads that were started before it do not exist.
 int fork_count();

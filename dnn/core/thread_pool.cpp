@@ -179,16 +179,15 @@ class ThreadPool::Team {
     for (size_t i = 0; !spin_until(have_left, kWatchTime); i = (i + 1) % workers_.size()) {
       while (!workers_[i].is_in_job && i + 1 < workers_.size()) ++i;
       Worker& worker = workers_[i];
-      const pthread_t handle = worker.thread.native_handle();
-      const int64_t time = platform::running_time(handle);
+      const int64_t time = platform::running_time(worker.thread);
       if (spin_until(have_left, kWatchTime)) return;
-      if (platform::running_time(handle) != time) continue;
+      if (platform::running_time(worker.thread) != time) continue;
       // The tasks of on_each_thread() may be setting their affinity.
       if (time < 0 || !worker.is_in_job || !steal_) {
         std::this_thread::yield();
         continue;
       }
-      worker.move([&] { return platform::move_to_core(handle, platform::current_core()); });
+      worker.move([&] { return platform::move_to_core(worker.thread, platform::current_core()); });
       std::unique_lock lock(mutex_);
       has_lent_core_ = true;
       left_.wait(lock, [&] { return !worker.is_in_job; });
@@ -250,7 +249,10 @@ class ThreadPool::Team {
   /// In naps, because on_each_thread() and the destructor need every worker.
   void rest(Clock::duration time) const {
     constexpr Clock::duration kNap = 2ms;
-    for (; time > 0ms && helpers_ < std::ssize(shares_); time -= kNap)
+    if (time <= 0ms) return;
+    // By the clock, because on Windows the shortest sleep can be 16 ms.
+    const Clock::time_point end = Clock::now() + time;
+    for (; time > 0ms && helpers_ < std::ssize(shares_); time = end - Clock::now())
       std::this_thread::sleep_for(std::min(time, kNap));
   }
 
@@ -263,6 +265,7 @@ class ThreadPool::Team {
 
   void serve(int thread) {
     const platform::FloatMode float_mode;
+    platform::prefer_fast_cores(static_cast<int>(shares_.size()));
     Usefulness usefulness;
     for (uint64_t seen = 0;;) {
       const auto has_news = [&] { return state_.load() >> kJobShift != seen && thread < helpers_; };

@@ -86,7 +86,7 @@ void add_tuned(std::vector<Runnable>& tables, AlgorithmPolicy policy, Extensions
 #if defined(__x86_64__)
 #define ON_x86_64(...) __VA_ARGS__
 #define ON_aarch64(...)
-#define NEEDS(feature) &&__builtin_cpu_supports(#feature)
+#define NEEDS(feature) &&platform::has(platform::X86Feature::feature)
 #elif defined(__aarch64__)
 #define ON_x86_64(...)
 #define ON_aarch64(...) __VA_ARGS__

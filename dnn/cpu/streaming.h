@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dnn/core/kernel.h"
+#include "dnn/core/platform.h"
 
 namespace wrenlite::dnn::cpu {
 
@@ -9,7 +10,7 @@ namespace wrenlite::dnn::cpu {
 /// Intel's would lose the second-level cache, and with it bandwidth.
 inline bool bypasses_cache([[maybe_unused]] const Frame& frame) {
 #if defined(__x86_64__)
-  return frame.streams_weights && __builtin_cpu_is("amd");
+  return frame.streams_weights && platform::is_amd();
 #else
   return false;
 #endif

@@ -1,12 +1,11 @@
 #include "dnn/device/cuda_module.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <map>
 #include <mutex>
 
+#include "dnn/core/platform/files.h"
+#include "dnn/core/platform/host.h"
 #include "dnn/core/process.h"
 #include "dnn/core/selection.h"
 
@@ -16,26 +15,25 @@ namespace {
 constexpr const char* kFileName = "libwrenlite_cuda.so";
 
 std::string default_path() {
-  Dl_info self{};
-  if (dladdr(reinterpret_cast<void*>(&default_path), &self) == 0) return kFileName;
-  const std::string_view file = self.dli_fname;
+  const std::string file = platform::own_file();
   const size_t slash = file.rfind('/');
   if (slash == std::string_view::npos) return kFileName;
   // The second is for a program that has this code linked in.
   for (const char* folder : {"", "../lib/"}) {
     std::string path = fmt::format("{}/{}{}", file.substr(0, slash), folder, kFileName);
-    if (access(path.c_str(), F_OK) == 0) return path;
+    if (platform::FileStamp stamp; !platform::read_stamp(path, stamp)) return path;
   }
   return kFileName;
 }
 
 /// The module is never unloaded, because weights that it has uploaded may outlive every network.
 const CudaModule& load(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    fail_unsupported("the CUDA module, or a library that it needs, is missing: {}", dlerror());
-  }
-  const auto* module = static_cast<const CudaModule*>(dlsym(library, "wrenlite_cuda_module"));
+  std::string error;
+  void* library = platform::load_library(path, error);
+  require_supported(library != nullptr,
+                    "the CUDA module, or a library that it needs, is missing: {}", error);
+  const auto* module =
+      static_cast<const CudaModule*>(platform::find_symbol(library, "wrenlite_cuda_module"));
   require_supported(
       module != nullptr && std::string_view(module->revision) == WRENLITE_DEVICE_REVISION,
       "'{}' is not the CUDA module of this version of Wrenlite", path);

@@ -59,6 +59,16 @@ float draw_beta(Xoroshiro& random, float a, float b) {
   }
 }
 
+/// By Stirling's series, right to 1e-14. std::lgamma() writes to a global, and so races.
+double log_factorial(double k) {
+  double shift = 1;
+  while (k < 16) shift *= ++k;
+  const double square = k * k;
+  const double tail =
+      (1.0 / 12 - (1.0 / 360 - (1.0 / 1260 - 1.0 / 1680 / square) / square) / square) / k;
+  return k * std::log(k) - k + std::log(std::sqrt(2 * std::numbers::pi * k) / shift) + tail;
+}
+
 /// Knuth's product for small rates; else Hörmann's transformed rejection, PTRS.
 float draw_poisson(Xoroshiro& random, double rate) {
   if (!std::isfinite(rate) || rate < 0) return NAN;
@@ -79,8 +89,7 @@ float draw_poisson(Xoroshiro& random, double rate) {
     if (margin >= 0.07 && v < 0.9277 - 3.6224 / (b - 2)) return k;
     if (k < 0 || (margin < 0.013 && v > margin)) continue;
     const double hat = (1.1239 + 1.1328 / (b - 3.4)) / (a / (margin * margin) + b);
-    int sign = 0;
-    if (std::log(v * hat) <= k * std::log(rate) - rate - lgamma_r(k + 1, &sign)) return k;
+    if (std::log(v * hat) <= k * std::log(rate) - rate - log_factorial(k)) return k;
   }
 }
 

@@ -2,7 +2,5 @@
 # own copy of the parts of the engine that it uses.
 add_library(wrenlite_quantize_shared SHARED quantize.cpp $<TARGET_OBJECTS:wrenlite_quantize>)
 target_link_libraries(wrenlite_quantize_shared PRIVATE wrenlite_engine)
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(wrenlite_quantize_shared PRIVATE LINKER:--version-script=${exports})
-set_target_properties(wrenlite_quantize_shared PROPERTIES
-                      OUTPUT_NAME wrenlite_quantize LINK_DEPENDS ${exports})
+wrenlite_export_only(wrenlite_quantize_shared exports.map)
+set_target_properties(wrenlite_quantize_shared PROPERTIES OUTPUT_NAME wrenlite_quantize)

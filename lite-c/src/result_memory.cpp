@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <cstdlib>
 #include <mutex>
 #include <utility>
 
@@ -35,7 +34,7 @@ constexpr int64_t kLeastSpareBytes = 64 << 10;
 void release(ResultHeader* header) {
   void* block = header->block;
   if constexpr (kKeepsSpareResults) header->~ResultHeader();
-  std::free(block);
+  platform::deallocate(block);
 }
 
 /// Rounds up by at most an eighth, so that an output that grows a little in each run, as a KV cache

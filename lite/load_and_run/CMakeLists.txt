@@ -18,3 +18,8 @@ set_source_files_properties(report/page.cpp PROPERTIES
 
 add_executable(load_and_run main.cpp)
 target_link_libraries(load_and_run PRIVATE wrenlite_tool)
+if(MINGW)
+  target_sources(load_and_run PRIVATE windows.rc)
+elseif(WIN32)
+  target_sources(load_and_run PRIVATE windows.manifest)
+endif()

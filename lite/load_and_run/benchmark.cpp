@@ -3,7 +3,7 @@
 #include <barrier>
 #include <future>
 
-#include "lite/load_and_run/host.h"
+#include "dnn/core/platform/host.h"
 #include "lite/load_and_run/progress_bar.h"
 #include "lite/load_and_run/seeded_inputs.h"
 #include "lite/load_and_run/text.h"
@@ -128,7 +128,7 @@ class Team {
     NetworkCore::of(opened.network).diagnostics() = {};
     findings_.load_seconds = load_seconds;
     findings_.first_run_seconds = timer.first_run_seconds();
-    findings_.peak_memory = peak_memory_bytes();
+    findings_.peak_memory = platform::peak_memory_bytes();
   }
 
   void prepare(NetworkCore& core) {

@@ -1,14 +1,12 @@
 #include "lite/load_and_run/job.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
+#include "dnn/core/platform/host.h"
 #include "dnn/cpu/isa.h"
 #include "lite/global.h"
 #include "lite/load_and_run/benchmark.h"
-#include "lite/load_and_run/host.h"
 #include "lite/load_and_run/profile/layer_table.h"
 #include "lite/load_and_run/profile/profiler.h"
 #include "lite/load_and_run/progress_bar.h"
@@ -33,8 +31,9 @@ void require_writable(const std::string& path, const std::string& model) {
   if (path.empty()) return;
   std::error_code missing;
   require(!std::filesystem::equivalent(path, model, missing), "'{}' is the model itself", path);
-  const bool is_writable = access(std::filesystem::absolute(path).parent_path().c_str(), W_OK) == 0;
-  require(is_writable, "cannot write '{}': {}", path, last_system_error());
+  const std::error_code error =
+      platform::check_writable(std::filesystem::absolute(path).parent_path().string());
+  require(!error, "cannot write '{}': {}", path, error.message());
 }
 
 void compare_outputs(const Options& options, const Benchmark& benchmark, Findings& findings) {
@@ -64,8 +63,9 @@ void verify_cases(const Options& options, const Benchmark& benchmark, Findings& 
 Machine measure_machine(const Options& options, NetworkCore& core) {
   if (core.settings().config.device_type == LITE_CUDA) return {"GPU", "cuda"};
   dnn::ThreadPool& pool = core.model().pool();
-  Machine machine{processor_name(), std::string(dnn::cpu_kernels().name()), pool.threads(),
-                  measure_peak_rate(pool)};
+  const std::string processor = platform::processor_name();
+  Machine machine{processor.empty() ? "CPU" : processor, std::string(dnn::cpu_kernels().name()),
+                  pool.threads(), measure_peak_rate(pool)};
   if (!options.report.empty()) machine.bandwidth = measure_bandwidth(pool);
   return machine;
 }

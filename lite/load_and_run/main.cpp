@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "dnn/core/platform/host.h"
 #include "lite/load_and_run/job.h"
 #include "lite/load_and_run/quantize/quantize.h"
 #include "lite/load_and_run/text.h"
@@ -7,6 +8,7 @@
 
 int main(int argc, char** argv) {
   using namespace wrenlite::tool;
+  wrenlite::platform::prepare_console();
   try {
     const Options options = parse_command_line(argc, argv);
     const std::optional<QuantizeRequest> request = read_quantize_request();

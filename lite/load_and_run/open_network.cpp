@@ -1,7 +1,6 @@
 #include "lite/load_and_run/open_network.h"
 
-#include <sched.h>
-
+#include "dnn/core/platform.h"
 #include "formats/mge/test_cases.h"
 #include "lite/src/log.h"
 #include "lite/src/network_core.h"
@@ -54,14 +53,6 @@ Graph open_with_cases(const Options& options, Settings& settings,
                               {}, open);
 }
 
-void pin_this_thread(int core) {
-  cpu_set_t cores;
-  CPU_ZERO(&cores);
-  CPU_SET(core, &cores);
-  require(sched_setaffinity(0, sizeof cores, &cores) == 0, "this process cannot run on core {}",
-          core);
-}
-
 }  // namespace
 
 Graph import_graph(const Options& options) {
@@ -91,7 +82,8 @@ OpenNetwork open_network(const Options& options) {
   if (!options.cores.empty()) {
     // A packed model may have asked for more threads than there are cores in the list.
     lite::Runtime::set_runtime_thread_affinity(result.network, [&](int thread) {
-      pin_this_thread(options.cores[thread % options.cores.size()]);
+      const int core = options.cores[thread % options.cores.size()];
+      require(platform::pin_to_core(core), "this process cannot run on core {}", core);
     });
   }
   return result;

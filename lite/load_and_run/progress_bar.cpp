@@ -1,10 +1,11 @@
 #include "lite/load_and_run/progress_bar.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
+
+#include "dnn/core/platform/host.h"
 
 namespace wrenlite::tool {
 namespace {
@@ -16,7 +17,7 @@ constexpr int kWidth = 24;
 }  // namespace
 
 ProgressBar::ProgressBar(std::string label, int64_t total)
-    : label_(std::move(label)), total_(total), is_at_terminal_(isatty(STDERR_FILENO) == 1) {}
+    : label_(std::move(label)), total_(total), is_at_terminal_(platform::is_terminal(stderr)) {}
 
 void ProgressBar::advance_by_one(const FunctionRef<void()>* print) {
   const std::lock_guard lock(mutex_);

@@ -31,7 +31,7 @@ void Diagnostics::profile_to(const std::string& path) {
 
 void Diagnostics::dump_text_to(const std::string& path) {
   require_selected<"feature", "diagnostics">();
-  FILE* file = std::fopen(path.c_str(), "we");
+  FILE* file = platform::open_output_stream(path);
   if (file == nullptr) fail("cannot write '{}': {}", path, last_system_error());
   text_dump_ = {file, [](FILE* open) { std::fclose(open); }};
 }

@@ -7,12 +7,15 @@
 #include <cstdio>
 
 #include "dnn/core/error.h"
+#include "dnn/core/platform/host.h"
 #include "dnn/core/process.h"
 #include "dnn/core/selection.h"
 #include "lite/global.h"
 
 namespace wrenlite {
 namespace {
+
+static_assert(static_cast<int>(platform::Severity::error) == ERROR);
 
 std::atomic<LiteLogLevel> lowest_level = ERROR;
 
@@ -36,6 +39,7 @@ void log_message(LiteLogLevel level, fmt::string_view message, fmt::format_args 
       spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
   try {
     const std::string line = fmt::vformat(message, args);
+    platform::write_to_system_log(static_cast<platform::Severity>(level), line.c_str());
     if constexpr (is_selected("feature", "diagnostics")) {
       // Not spdlog's own lock, which a forked child could inherit taken.
       static platform::ProcessMutex mutex;

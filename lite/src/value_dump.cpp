@@ -97,7 +97,7 @@ void write_binary_dump(const std::string& path, std::string_view name, const Ten
 
   // Not write_file(), which would wait for the disk once per value.
   const Bytes elements(static_cast<const std::byte*>(value.data), value.type.bytes());
-  FILE* file = std::fopen(path.c_str(), "wbe");
+  FILE* file = platform::open_output_stream(path);
   bool is_written = file != nullptr;
   for (const Bytes part : {as_bytes(header), as_bytes(name), elements}) {
     if (part.empty() || !is_written) continue;

@@ -1,53 +1,32 @@
 #include "formats/file.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
-#include <ctime>
-#include <memory>
+#include <chrono>
+#include <limits>
 #include <random>
 #include <system_error>
-#include <tuple>
 #include <utility>
 
 #include "dnn/core/budget.h"
 #include "dnn/core/error.h"
-#include "dnn/core/platform.h"
 #include "formats/checksum.h"
 
 namespace wrenlite::formats {
 namespace {
 
-struct Close {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-using File = std::unique_ptr<std::FILE, Close>;
-
-void check(bool succeeded, std::string_view action, const std::string& path) {
-  if (succeeded) return;
-  const std::string reason = std::generic_category().message(errno);
-  fail("cannot {} '{}': {}", action, path, reason);
+void check(std::error_code error, std::string_view action, const std::string& path) {
+  if (error) fail("cannot {} '{}': {}", action, path, error.message());
 }
 
 void require_unwritten(bool condition, const std::string& path) {
   require(condition, "'{}' changed while it was in use", path);
 }
 
-bool same_time(const timespec& a, const timespec& b) {
-  return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
 /// Timestamps advance with the kernel's ticks, or on some file systems every two seconds.
-bool is_within_a_tick(const timespec& stamp) {
-  timespec now{};
-  clock_gettime(CLOCK_REALTIME, &now);
-  const double age = double(now.tv_sec - stamp.tv_sec) + double(now.tv_nsec - stamp.tv_nsec) * 1e-9;
-  return age < (stamp.tv_nsec == 0 ? 2.02 : 0.02) && age > -0.02;
+bool is_within_a_tick(const platform::FileTime& stamp) {
+  const std::chrono::duration<double> now = std::chrono::system_clock::now().time_since_epoch();
+  const double age = now.count() - double(stamp.seconds) - double(stamp.nanoseconds) * 1e-9;
+  return age < (stamp.nanoseconds == 0 ? 2.02 : 0.02) && age > -0.02;
 }
 
 /// The file that writing to `path` would make or change, even through a link to nothing.
@@ -62,53 +41,39 @@ std::filesystem::path follow_links(std::filesystem::path path) {
   return path;
 }
 
-/// Only root can give a file away, but a member of the old group can still keep that.
-void keep_owner(int file, const FileStamp& old) {
-  if (fchown(file, old.st_uid, old.st_gid) != 0) std::ignore = fchown(file, -1, old.st_gid);
-}
-
 }  // namespace
 
 void require_same(const FileStamp& before, const FileStamp& now, const std::string& path) {
   // Renaming another file over this one unlinks it, which changes its ctime but not its contents.
-  const bool is_relinked = now.st_nlink != before.st_nlink || now.st_nlink == 0;
-  require_unwritten(now.st_dev == before.st_dev && now.st_ino == before.st_ino &&
-                        now.st_size == before.st_size && same_time(now.st_mtim, before.st_mtim) &&
-                        (is_relinked || same_time(now.st_ctim, before.st_ctim)),
+  const bool is_relinked = now.links != before.links || now.links == 0;
+  require_unwritten(now.device == before.device && now.inode == before.inode &&
+                        now.size == before.size && now.modified == before.modified &&
+                        (is_relinked || now.changed == before.changed),
                     path);
 }
 
 FileStamp stamp_of(const std::string& path) {
-  FileStamp stamp{};
-  check(stat(path.c_str(), &stamp) == 0, "open", path);
+  FileStamp stamp;
+  check(platform::read_stamp(path, stamp), "open", path);
   return stamp;
 }
 
-InputFile::Descriptor::~Descriptor() {
-  if (number >= 0) close(number);
-}
-
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
-  require(S_ISREG(stamp_of(path_).st_mode), "cannot open '{}': it is not a regular file", path_);
-  descriptor_.number = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  check(descriptor() >= 0 && fstat(descriptor(), &stamp_) == 0, "open", path_);
-  is_fresh_ = is_within_a_tick(stamp_.st_ctim);
-#ifdef SEEK_DATA
-  // A write() stamps the file as it starts, and reads can overtake it. This waits for the inode's
-  // lock, and so for a write() in progress.
-  lseek(descriptor(), 0, SEEK_DATA);
-#endif
+  require(stamp_of(path_).is_regular, "cannot open '{}': it is not a regular file", path_);
+  check(file_.open(path_, stamp_), "open", path_);
+  if (stamp_.size > std::numeric_limits<ptrdiff_t>::max())
+    fail_as(ErrorKind::out_of_memory, "cannot open '{}': it is larger than the address space",
+            path_);
+  is_fresh_ = is_within_a_tick(stamp_.changed);
 }
 
 void InputFile::read(uint64_t offset, std::span<std::byte> to) {
   while (!to.empty()) {
     checkpoint();
-    const ssize_t bytes = pread(descriptor(), to.data(), std::min(to.size(), kChecksumBlock),
-                                static_cast<off_t>(offset));
-    if (bytes < 0 && errno == EINTR) continue;
-    check(bytes >= 0, "read", path_);
+    size_t bytes = 0;
+    check(file_.read(offset, to.first(std::min(to.size(), kChecksumBlock)), bytes), "read", path_);
     require_unwritten(bytes > 0, path_);
-    if (is_fresh_) reads_.push_back({offset, size_t(bytes), checksum(to.first(bytes), offset)});
+    if (is_fresh_) reads_.push_back({offset, bytes, checksum(to.first(bytes), offset)});
     offset += bytes;
     to = to.subspan(bytes);
   }
@@ -122,8 +87,8 @@ void InputFile::require_unchanged() {
     read(earlier.offset, block);
     require_unwritten(checksum(block, earlier.offset) == earlier.checksum, path_);
   }
-  FileStamp now{};
-  check(fstat(descriptor(), &now) == 0, "read", path_);
+  FileStamp now;
+  check(file_.read_stamp(now), "read", path_);
   require_same(stamp_, now, path_);
 }
 
@@ -136,47 +101,43 @@ std::vector<std::byte> read_file(const std::string& path) {
   return contents;
 }
 
-MappedFile::MappedFile(const InputFile& file) {
-  if (file.size() == 0) return;
-  const void* memory = mmap(nullptr, file.size(), PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
-  check(memory != MAP_FAILED, "map", file.path());
-  bytes_ = {static_cast<const std::byte*>(memory), file.size()};
+MappedFile::MappedFile(const InputFile& input) {
+  if (input.size() > 0) check(input.file().map(input.size(), bytes_), "map", input.path());
 }
 
 MappedFile::~MappedFile() {
-  if (!bytes_.empty()) munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
+  if (!bytes_.empty()) platform::unmap(bytes_);
 }
 
-void replace_file(const std::filesystem::path& path, std::span<const Bytes> parts, Flush flush) {
-  FileStamp old{};
-  const bool exists = stat(path.c_str(), &old) == 0;
+void replace_file(const std::string& path, std::span<const Bytes> parts, Flush flush) {
+  FileStamp old;
+  const std::error_code absence = platform::read_stamp(path, old);
+  const bool exists = !absence;
   // This also refuses a loop of links, and a link that the system does not let this user follow.
-  check(exists || errno == ENOENT, "write", path);
-  require(!exists || S_ISREG(old.st_mode), "cannot write '{}': it is not a regular file",
-          path.string());
-  const std::filesystem::path target = follow_links(path);
-  const std::filesystem::path temporary =
-      target.parent_path() / fmt::format(".wrenlite-{:08x}.tmp", std::random_device()());
+  if (absence != std::errc::no_such_file_or_directory) check(absence, "write", path);
+  require(!exists || old.is_regular, "cannot write '{}': it is not a regular file", path);
+  std::filesystem::path place = follow_links(platform::to_path(path));
+  const std::string target = platform::to_string(place);
+  const std::string temporary = platform::to_string(
+      place.replace_filename(fmt::format(".wrenlite-{:08x}.tmp", std::random_device()())));
 
-  const File file(std::fopen(temporary.c_str(), "wbxe"));
-  check(file != nullptr, "write", path);
+  platform::File file;
+  const std::error_code error = file.create(temporary, /*like=*/target);
+  if (!file.is_open()) check(error, "write", path);
   try {
-    if (exists) check(fchmod(fileno(file.get()), old.st_mode & 0777) == 0, "write", path);
-    if (exists) keep_owner(fileno(file.get()), old);
-    for (const Bytes part : parts) {
-      check(part.empty() || std::fwrite(part.data(), part.size(), 1, file.get()) == 1, "write",
-            path);
-    }
-    check(std::fflush(file.get()) == 0, "write", path);
-    if (flush == Flush::to_disk) check(fsync(fileno(file.get())) == 0, "write", path);
+    check(error, "write", path);
+    for (const Bytes part : parts) check(file.write(part), "write", path);
+    if (flush == Flush::to_disk) check(file.flush_to_disk(), "write", path);
+    check(file.close(), "write", path);
     // Renaming over a file makes Linux start writing the new one out, which swapping does not.
-    if (flush == Flush::no && exists && platform::swap_files(temporary.c_str(), target.c_str())) {
-      unlink(temporary.c_str());
+    if (flush == Flush::no && exists && platform::swap_files(temporary, target)) {
+      platform::remove_file(temporary);
     } else {
-      check(std::rename(temporary.c_str(), target.c_str()) == 0, "write", path);
+      check(platform::rename_file(temporary, target), "write", path);
     }
   } catch (...) {
-    unlink(temporary.c_str());
+    file.close();
+    platform::remove_file(temporary);
     throw;
   }
 }

@@ -116,7 +116,7 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
 Graph import_file(const std::string& path, FileAccess access, ImportOptions options,
                   FunctionRef<Graph(Bytes, const ImportOptions&)> import) {
   ModelFile file(path, access);
-  options.path = path;
+  options.path = platform::to_path(path);
   options.owner = file.mapping();
   options.file = &file;
   Graph graph;
@@ -134,9 +134,9 @@ Graph import_file(const std::string& path, FileAccess access, ImportOptions opti
 
 Graph load_model(const std::filesystem::path& path, const ImportOptions& options,
                  FileAccess access) {
-  return import_file(path, access, options, [](Bytes bytes, const ImportOptions& with_file) {
-    return import_model(bytes, with_file);
-  });
+  return import_file(
+      platform::to_string(path), access, options,
+      [](Bytes bytes, const ImportOptions& with_file) { return import_model(bytes, with_file); });
 }
 
 }  // namespace wrenlite::formats

@@ -1,7 +1,5 @@
 #include "formats/model_file.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -35,7 +33,9 @@ ModelFile::ModelFile(const std::string& path, FileAccess access)
   }
 }
 
-void ModelFile::Unmap::operator()(std::byte* memory) const { munmap(memory, bytes); }
+void ModelFile::Unmap::operator()(std::byte* memory) const {
+  platform::release_pages(memory, bytes);
+}
 
 std::optional<size_t> ModelFile::offset_of(Bytes part) const {
   const uintptr_t offset =

@@ -5,8 +5,6 @@
 
 #include "quantize/placement.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -16,6 +14,7 @@
 #include "ops/layers/matmul.h"
 #include "ops/layers/pool.h"
 #include "ops/shape/concat.h"
+#include "quantize/pattern.h"
 
 namespace wrenlite::quantize {
 namespace {
@@ -197,8 +196,7 @@ std::set<size_t> layers_named(const Graph& graph, const std::vector<std::string>
     bool has_match = false;
     for (size_t index = 0; index < graph.nodes.size(); ++index) {
       const Node& node = graph.nodes[index];
-      if ((pattern != node.name && fnmatch(pattern.c_str(), node.name.c_str(), 0) != 0) ||
-          !as_layer(graph, node))
+      if ((pattern != node.name && !matches_pattern(pattern, node.name)) || !as_layer(graph, node))
         continue;
       has_match = true;
       named.insert(index);

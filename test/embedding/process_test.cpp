@@ -9,13 +9,15 @@
 #include <map>
 #include <thread>
 
+#include "dnn/core/platform/sysfs.h"
+
 namespace wrenlite::platform {
 namespace {
 
 namespace fs = std::filesystem;
 
 /// `files` are named from /sys/fs/cgroup.
-template <auto read_quota = core_quota>
+template <auto read_quota = sysfs::core_quota>
 int64_t quota_with(const std::string& groups, std::map<std::string, std::string> files) {
   const fs::path root = fs::temp_directory_path() / ("wrenlite-" + std::to_string(getpid()));
   files["../../../proc/self/cgroup"] = groups;
@@ -49,7 +51,7 @@ TEST_CASE("version 1 of control groups has a quota too") {
 }
 
 TEST_CASE("the memory quota is the least that the process's groups allow, in either version") {
-  const auto with = quota_with<memory_quota>;
+  const auto with = quota_with<sysfs::memory_quota>;
   CHECK(with("0::/", {{"memory.max", "8589934592"}}) == int64_t{8} << 30);
   CHECK(with("0::/a/b", {{"a/b/memory.max", "4096"}, {"a/memory.max", "max"}}) == 4096);
   CHECK(with("0::/a/b", {{"a/b/memory.max", "8192"}, {"a/memory.max", "4096"}}) == 4096);

@@ -2,14 +2,7 @@
 #ifndef WRENLITE_COMMON_ENUM_C_H
 #define WRENLITE_COMMON_ENUM_C_H
 
-/* A C caller can pass any value, which C++ may read only if the enumeration has a fixed type. */
-#ifdef __cplusplus
-#define WRENLITE_ENUM_BASE : unsigned
-#else
-#define WRENLITE_ENUM_BASE
-#endif
-
-typedef enum WRENLITE_ENUM_BASE { DEBUG = 0, INFO = 1, WARN = 2, ERROR = 3 } LiteLogLevel;
+#include "log_level.h"
 
 typedef enum WRENLITE_ENUM_BASE {
   OK = 0,

@@ -16,8 +16,8 @@ bool is_inside(const fs::path& file, const fs::path& folder) {
 /// After links are followed, the file must lie in the model's folder, or in that of the file which
 /// the model itself links to. The latter is how a Hugging Face cache stores them.
 fs::path locate(std::string_view location, const fs::path& model) {
-  const fs::path relative(location);
-  require(relative.is_relative() && std::count(relative.begin(), relative.end(), "..") == 0,
+  const fs::path relative = platform::to_path(location);
+  require(!relative.has_root_path() && std::count(relative.begin(), relative.end(), "..") == 0,
           "the external data '{}' is outside the model's folder", location);
   try {
     const fs::path folder = fs::canonical(fs::absolute(model).parent_path());
@@ -39,12 +39,14 @@ InputFile& ExternalData::open(std::string_view location, const ImportOptions& op
           "its elements are in the file '{}', so the model must be loaded from a path", location);
   const fs::path& model = options.path.value();
   if (file_) file_->require_unchanged();
-  InputFile& file = file_.emplace(locate(location, model));
+  InputFile& file = file_.emplace(platform::to_string(locate(location, model)));
   location_ = location;
   // By the names that the model uses, so that a link which is pointed elsewhere counts as a change.
-  const auto entry = stamps_.try_emplace(model.parent_path() / location, file.stamp()).first;
+  const fs::path name = model.parent_path() / platform::to_path(location);
+  const auto entry = stamps_.try_emplace(platform::to_string(name), file.stamp()).first;
   require_same(entry->second, file.stamp(), entry->first);
-  if (options.file != nullptr) stamps_.try_emplace(model, options.file->input()->stamp());
+  if (options.file != nullptr)
+    stamps_.try_emplace(platform::to_string(model), options.file->input()->stamp());
   return file;
 }
 

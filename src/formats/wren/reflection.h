@@ -24,12 +24,15 @@ constexpr size_t count_fields() {
   }
 }
 
-/// GCC and Clang end this function's name with "Enum::name]", or with a number if there is none.
+/// Compilers spell this function's signature in many ways, but its last word is always the value:
+/// the enumerator as the source spells it, or a number if there is none.
 template <auto Value>
 constexpr auto enumerator_name() {
+  constexpr std::string_view kWord =
+      "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz";
   std::string_view text = __PRETTY_FUNCTION__;
-  text.remove_suffix(1);
-  text.remove_prefix(text.find_last_of(":) ") + 1);
+  text = text.substr(0, text.find_last_of(kWord) + 1);
+  text.remove_prefix(text.find_last_not_of(kWord) + 1);
   return text[0] <= '9' ? std::string_view() : text;
 }
 
@@ -58,6 +61,16 @@ template <class Enum>
 constexpr std::string_view enumerator_names() {
   return {detail::kEnumeratorNames<Enum>.data(), detail::kEnumeratorNames<Enum>.size()};
 }
+
+// These names are stored in files, so a compiler that would give others must not build the library.
+namespace detail {
+struct Probe {
+  enum class Byte : unsigned char { x, float8_e4m3, Upper };
+  enum class Signed : int { first, second };
+};
+}  // namespace detail
+static_assert(enumerator_names<detail::Probe::Byte>() == "x float8_e4m3 Upper " &&
+              enumerator_names<detail::Probe::Signed>() == "first second ");
 
 /// Calls `visit` with all the fields as its arguments.
 template <class Struct, class Visit>

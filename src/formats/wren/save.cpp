@@ -187,7 +187,7 @@ class Writer final : public Archive {
 
 }  // namespace
 
-void save(const Graph& graph, const std::filesystem::path& path, const PrepackedFilter& keeps) {
+void save(const Graph& graph, const std::string& path, const PrepackedFilter& keeps) {
   require_selected<"feature", "saving">();
   replace_file(path, Writer(graph, keeps).parts());
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "graph/graph.h"
@@ -12,7 +12,7 @@ namespace wrenlite::formats::wren {
 using PrepackedFilter = std::function<bool(std::string_view key)>;
 
 /// Writes a .wren file. If that fails, a file that was there before is left as it was.
-void save(const Graph& graph, const std::filesystem::path& path, const PrepackedFilter& keeps = {});
+void save(const Graph& graph, const std::string& path, const PrepackedFilter& keeps = {});
 
 /// The bytes that save() writes.
 std::vector<std::byte> to_bytes(const Graph& graph);
