@@ -42,10 +42,15 @@ enum RecurrentInput {
   kInitialHidden,  ///< {batch, hidden}
   kInitialCell,    ///< {batch, hidden}
   kPeepholes,      ///< {3 * hidden}, for an LSTM's input, output and forget gates
+  kZeroPoints,     ///< int32 {gates * hidden}. Weights of 8 bits need this and the next.
+  kWeightScales,   ///< {gates * hidden}
 };
 
 /// Frame: RecurrentInput -> every step's state {steps, batch, directions, hidden}, the last state
 /// or null, the last cell state or null. All dense float32.
+///
+/// An LSTM's weights may be int8 or uint8. Each step then multiplies them by the states rounded to
+/// uint8, in the encoding that just covers one direction's whole batch and 0.
 struct RecurrentProblem {
   CellSpec spec;
   bool reverse = false;
@@ -56,7 +61,9 @@ struct RecurrentProblem {
   int64_t hidden = 1;
   /// Set if the weights are the same in every call, so that they can be packed ahead.
   Tensor constant_weights;
+  DType weight_type = DType::f32;
 
+  bool is_quantized() const { return weight_type != DType::f32; }
   /// The columns of one direction's gates.
   int64_t width() const { return gate_count(spec.cell) * hidden; }
   /// The time of a direction's step number `step`.

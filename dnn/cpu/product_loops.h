@@ -58,6 +58,21 @@ struct CellUnits {
   float* y;
 };
 
+/// One row of products between bytes that still have their zero points. The arrays have an entry
+/// for each column, in whole, aligned vectors.
+struct ByteSums {
+  const uint32_t* sums;
+  /// Of the weights: their sum, their zero point and their scale.
+  const int32_t* totals;
+  const int32_t* zero_points;
+  const float* scales;
+  int64_t columns;
+  /// Of the state: its sum less its zero points, its zero point and its scale.
+  int32_t state_total;
+  int32_t state_zero_point;
+  float state_scale;
+};
+
 /// Recurrent cells, and products that the float32 tile does not suit.
 struct ProductLoops {
   DirectLoops floats;
@@ -73,6 +88,8 @@ struct ProductLoops {
   /// product of that gives the candidate.
   void (*gru_gates)(const CellUnits& units);
   void (*gru_candidate)(const CellUnits& units);
+  /// Gives the products of the floats that the bytes stand for.
+  void (*decode_sums)(const ByteSums& sums, float* y);
 };
 
 }  // namespace wrenlite::dnn::cpu

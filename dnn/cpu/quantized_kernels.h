@@ -21,6 +21,8 @@ class TunedQuantizedKernels final : public ReferenceQuantizedKernels {
 
   Kernel weight_only_matmul(const WeightOnlyProblem& problem, int threads) const override;
 
+  bool has_int8_dot() const { return has_int8_dot_; }
+
  private:
   const MicroKernels& micro_;
   bool has_int8_dot_;

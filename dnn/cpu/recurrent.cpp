@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "dnn/core/platform.h"
 #include "dnn/core/selection.h"
+#include "dnn/cpu/byte_gate_product.h"
 #include "dnn/cpu/gate_product.h"
 #include "dnn/cpu/kernels.h"
 #include "dnn/cpu/packed_weights.h"
@@ -52,36 +54,27 @@ void prefetch_rows(Source x, int64_t rows, int64_t columns) {
 /// other; or, if that leaves them idle or reading the same large weights, the units of each step.
 class RecurrentDriver {
  public:
-  [[gnu::cold]] RecurrentDriver(const MicroKernels& micro, const RecurrentProblem& problem,
-                                int threads)
+  /// `dot` is for weights of 8 bits.
+  [[gnu::cold]] RecurrentDriver(const MicroKernels& micro, const DotLoops* dot,
+                                const RecurrentProblem& problem, int threads)
       : p_(problem),
         products_(gate_products(micro, p_)),
         // The padding keeps rows of a power of two from sharing their cache sets.
         pitch_(round_up(p_.hidden, kFloatsPerLine) + kFloatsPerLine),
         gates_(gate_count(p_.spec.cell)),
         direction_size_(gates_ * round_up(p_.hidden, micro.lanes) * p_.hidden) {
-    const auto pack = [products = products_, directions = p_.directions,
-                       size = p_.width() * p_.hidden](const float* weights, float* packed) {
-      for (int64_t direction = 0; direction < directions; ++direction) {
-        for (const GateProduct& product : products) {
-          product.pack(weights + direction * size, packed);
-          packed += product.packed_size();
-        }
-      }
-    };
-    weights_ = {std::exchange(p_.constant_weights, {}),
-                fmt::format("{} recurrent {} {} {}", micro.name, p_.directions, p_.hidden,
-                            products_[0].gates()),
-                p_.directions * direction_size_,
-                pack,
-                scratch_,
-                PackingKind::permutes};
+    if (dot != nullptr) {
+      pack_bytes(micro, *dot);
+    } else {
+      pack_floats(micro);
+    }
     share_out(threads);
     const int64_t floats = ceil_div(p_.batch, blocks_) * pitch_;
     const auto tasks = static_cast<int>(p_.directions * parts_);
     memory_ = scratch_.add<float>(floats * kArrays + kFloatsPerPage,
                                   parts_ > 1 ? static_cast<int>(p_.directions) : threads);
     sums_ = scratch_.add<float>(floats * gates_ + kFloatsPerPage, parts_ > 1 ? tasks : threads);
+    if (bytes_) bytes_->reserve(scratch_, parts_ > 1 ? tasks : threads);
   }
 
   int64_t scratch_bytes() const { return scratch_.bytes(); }
@@ -90,6 +83,7 @@ class RecurrentDriver {
   void run(const Frame& frame) const {
     for (int64_t row = 0; row < p_.batch; ++row) p_.length_of(frame.in<int64_t>(kLengths), row);
     const float* weights = weights_.get(frame, frame.in<float>(kHiddenWeights));
+    if (bytes_) bytes_->arrange_parameters(frame);
     if (parts_ == 1) {
       for_each_task(frame, is_parallel_, p_.directions * blocks_, [&](int64_t task, int thread) {
         const Block block = start(frame, weights, task / blocks_, task % blocks_, thread);
@@ -128,8 +122,43 @@ class RecurrentDriver {
     int slot;
   };
 
+  void pack_floats(const MicroKernels& micro) {
+    const auto pack = [products = products_, directions = p_.directions,
+                       size = p_.width() * p_.hidden](const float* weights, float* packed) {
+      for (int64_t direction = 0; direction < directions; ++direction) {
+        for (const GateProduct& product : products) {
+          product.pack(weights + direction * size, packed);
+          packed += product.packed_size();
+        }
+      }
+    };
+    weights_ = {std::exchange(p_.constant_weights, {}),
+                fmt::format("{} recurrent {} {} {}", micro.name, p_.directions, p_.hidden,
+                            products_[0].gates()),
+                p_.directions * direction_size_,
+                pack,
+                scratch_,
+                PackingKind::permutes};
+  }
+
+  /// The packed words take the place of floats.
+  void pack_bytes(const MicroKernels& micro, const DotLoops& dot) {
+    direction_size_ = bytes_.emplace(micro, dot, p_).packed_size();
+    const auto pack = [this](const void* weights, void* packed) {
+      for (int64_t direction = 0; direction < p_.directions; ++direction) {
+        bytes_->pack(static_cast<const uint8_t*>(weights) + direction * p_.width() * p_.hidden,
+                     static_cast<Word*>(packed) + direction * direction_size_);
+      }
+    };
+    weights_ = {std::exchange(p_.constant_weights, {}),
+                fmt::format("{} recurrent {} {} {} of {}", micro.name, p_.directions, p_.hidden,
+                            dot.name, p_.weight_type),
+                p_.directions * direction_size_, pack, scratch_};
+  }
+
   void share_out(int threads) {
-    blocks_ = ceil_div(p_.batch, kMostSequences);
+    // Quantised states share their scale, so the batch stays whole.
+    blocks_ = bytes_ ? 1 : ceil_div(p_.batch, kMostSequences);
     const double step_work =
         double(std::max(p_.batch, kSequencesPerRead)) * double(direction_size_);
     const int64_t team = useful_threads(step_work * double(p_.steps * p_.directions), threads);
@@ -137,7 +166,7 @@ class RecurrentDriver {
     const int64_t shares = team / p_.directions;
     if (shares <= 1) return;
     const int64_t parts = std::min(shares, useful_threads(step_work / kCostOfSharedSteps, threads));
-    if (parts == 1 || p_.batch / shares >= sequences_to_hide(direction_size_ * 4)) {
+    if (!bytes_ && (parts == 1 || p_.batch / shares >= sequences_to_hide(direction_size_ * 4))) {
       blocks_ = std::min(p_.batch, round_up(blocks_, shares));
     } else {
       parts_ = parts;
@@ -202,8 +231,8 @@ class RecurrentDriver {
     const int64_t time = p_.time_of(block.direction, step);
     const bool is_last = index + 1 == products_.size();
     const float* state = array(block, state_before(step));
-    const Target sums{sums_.in(frame, static_cast<int>(block.slot * parts_ + part)),
-                      pitch_ * gates_};
+    const auto task = static_cast<int>(block.slot * parts_ + part);
+    const Target sums{sums_.in(frame, task), pitch_ * gates_};
     const IndexRange units = product.units_of(panels);
     const int64_t column = product.first_gate() * p_.hidden + units.begin;
     const int64_t first = (time * p_.batch + block.rows.begin) * p_.directions + block.direction;
@@ -220,9 +249,15 @@ class RecurrentDriver {
                         units.size());
       }
       // Every other step goes backwards, starting with the weights that are still in the cache.
-      product.multiply(factor, block.rows.size(),
-                       block.weights + (index == 0 ? 0 : products_[0].packed_size()), panels,
-                       step % 2 == 1 && block.rows.size() < kSequencesToHideWeights, sums);
+      const bool backwards = step % 2 == 1 && block.rows.size() < kSequencesToHideWeights;
+      if (bytes_) {
+        bytes_->multiply(frame, task, block.direction, factor,
+                         reinterpret_cast<const Word*>(block.weights), panels, backwards, sums);
+      } else {
+        product.multiply(factor, block.rows.size(),
+                         block.weights + (index == 0 ? 0 : products_[0].packed_size()), panels,
+                         backwards, sums);
+      }
     }
 
     const auto own = [&](RecurrentInput input, int64_t size) {
@@ -255,6 +290,8 @@ class RecurrentDriver {
 
   RecurrentProblem p_;
   std::vector<GateProduct> products_;
+  /// If the weights have 8 bits, it multiplies in place of the only product.
+  std::optional<ByteGateProduct> bytes_;
   int64_t pitch_;
   int64_t gates_;
   /// The floats in one direction's packed weights.
@@ -273,7 +310,12 @@ class RecurrentDriver {
 
 Kernel TunedKernels::recurrent(const RecurrentProblem& problem, int threads) const {
   require_selected<"operator", "Recurrent">();
-  const auto driver = std::make_shared<const RecurrentDriver>(micro_, problem, threads);
+  const DotLoops* dot = nullptr;
+  if (problem.is_quantized()) {
+    require_selected<"feature", "integers">();
+    dot = quantized_.has_int8_dot() ? micro_.quantized->int8_dot : micro_.quantized->int16_dot;
+  }
+  const auto driver = std::make_shared<const RecurrentDriver>(micro_, dot, problem, threads);
   return {[driver](const Frame& frame) { driver->run(frame); }, "recurrent",
           driver->scratch_bytes(), driver->packed_inputs()};
 }

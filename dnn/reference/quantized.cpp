@@ -9,6 +9,7 @@
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
 #include "dnn/reference/quantized_kernels.h"
+#include "dnn/reference/rounding.h"
 
 namespace wrenlite::dnn {
 namespace {
@@ -70,9 +71,9 @@ const QuantizedKernels& ReferenceKernels::quantized() const {
 }
 
 void write_byte_range(float lowest, float highest, const Frame& frame) {
-  const float scale = *frame.out<float>(0) = lowest == highest ? 1 : (highest - lowest) / 255;
-  const float steps = std::nearbyint(-lowest / scale);
-  *frame.out<uint8_t>(1) = static_cast<uint8_t>(steps > 0 ? std::min(steps, 255.0F) : 0);
+  const Encoding encoding = encoding_of_range(lowest, highest);
+  *frame.out<float>(0) = encoding.scale;
+  *frame.out<uint8_t>(1) = static_cast<uint8_t>(encoding.zero_point);
 }
 
 Kernel ReferenceQuantizedKernels::byte_range(const ByteRangeProblem& p) const {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "dnn/core/arithmetic.h"
 #include "dnn/core/budget.h"
 #include "dnn/core/selection.h"
 #include "dnn/reference/formulas.h"
 #include "dnn/reference/kernels.h"
+#include "dnn/reference/rounding.h"
 
 namespace wrenlite::dnn {
 namespace {
@@ -13,7 +15,7 @@ namespace {
 /// One direction of one sequence of the batch, by ONNX's equations.
 class Sequence {
  public:
-  /// Arrays of `hidden` doubles in scratch memory.
+  /// Arrays of `hidden` doubles in scratch memory, which hold all that lasts from step to step.
   static constexpr int64_t kArrays = 4;
 
   Sequence(const RecurrentProblem& problem, const Frame& frame, int64_t direction, int64_t row)
@@ -22,31 +24,38 @@ class Sequence {
         direction_(direction),
         row_(row),
         n_(problem.hidden),
-        hidden_(reinterpret_cast<double*>(frame.scratch)),
+        hidden_(reinterpret_cast<double*>(frame.scratch) + row * kArrays * n_),
         cell_(hidden_ + n_),
         next_(cell_ + n_),
         reset_hidden_(next_ + n_) {}
 
-  void run() {
-    const int64_t length = p_.length_of(frame_.in<int64_t>(kLengths), row_);
-    const int64_t state = (direction_ * p_.batch + row_) * n_;
+  std::span<const double> state() const { return {hidden_, hidden_ + n_}; }
+
+  void start() {
     for (int64_t j = 0; j < n_; ++j) {
-      hidden_[j] = value_or_zero(kInitialHidden, state + j);
-      cell_[j] = value_or_zero(kInitialCell, state + j);
+      hidden_[j] = value_or_zero(kInitialHidden, state_offset() + j);
+      cell_[j] = value_or_zero(kInitialCell, state_offset() + j);
     }
-    for (int64_t i = 0; i < p_.steps; ++i) {
-      checkpoint();
-      const int64_t time = p_.time_of(direction_, i);
-      const int64_t first = ((time * p_.batch + row_) * p_.directions + direction_) * n_;
-      if (time < length) advance(frame_.in<float>(kProjected) + first * gate_count(p_.spec.cell));
-      for (int64_t j = 0; j < n_; ++j)
-        frame_.out<float>(0)[first + j] = time < length ? hidden_[j] : 0;
-    }
-    if (frame_.outputs[1] != nullptr) std::copy_n(hidden_, n_, frame_.out<float>(1) + state);
-    if (frame_.outputs[2] != nullptr) std::copy_n(cell_, n_, frame_.out<float>(2) + state);
+  }
+
+  /// `encoding` is that of the state, for weights of 8 bits.
+  void step(int64_t time, const Encoding& encoding) {
+    checkpoint();
+    encoding_ = encoding;
+    const bool is_running = time < p_.length_of(frame_.in<int64_t>(kLengths), row_);
+    const int64_t first = ((time * p_.batch + row_) * p_.directions + direction_) * n_;
+    if (is_running) advance(frame_.in<float>(kProjected) + first * gate_count(p_.spec.cell));
+    for (int64_t j = 0; j < n_; ++j) frame_.out<float>(0)[first + j] = is_running ? hidden_[j] : 0;
+  }
+
+  void finish() const {
+    if (auto* last = frame_.out<float>(1)) std::copy_n(hidden_, n_, last + state_offset());
+    if (auto* last = frame_.out<float>(2)) std::copy_n(cell_, n_, last + state_offset());
   }
 
  private:
+  int64_t state_offset() const { return (direction_ * p_.batch + row_) * n_; }
+
   double value_or_zero(RecurrentInput input, int64_t index) const {
     return frame_.inputs[input] != nullptr ? frame_.in<float>(input)[index] : 0;
   }
@@ -54,10 +63,22 @@ class Sequence {
   /// One column of state * weights + bias.
   double product(const double* state, int64_t column) const {
     column += direction_ * p_.width();
-    const float* weights = frame_.in<float>(kHiddenWeights) + column * n_;
     double sum = value_or_zero(kHiddenBias, column);
+    if (p_.is_quantized()) return sum + quantized_product(state, column);
+    const float* weights = frame_.in<float>(kHiddenWeights) + column * n_;
     for (int64_t k = 0; k < n_; ++k) sum += state[k] * weights[k];
     return sum;
+  }
+
+  double quantized_product(const double* state, int64_t column) const {
+    const auto rounding = Rounding::saturating(DType::u8, encoding_.zero_point, Ties::to_even);
+    const double zero_point = frame_.in<int32_t>(kZeroPoints)[column];
+    double sum = 0;
+    for (int64_t k = 0; k < n_; ++k) {
+      sum += whole_steps(rounding, static_cast<float>(state[k]) / encoding_.scale) *
+             (byte_at(p_.weight_type, frame_.inputs[kHiddenWeights], column * n_ + k) - zero_point);
+    }
+    return sum * encoding_.scale * frame_.in<float>(kWeightScales)[column];
   }
 
   double clipped(const Activation& function, double x) const {
@@ -104,7 +125,7 @@ class Sequence {
         case Cell::lstm: next_[j] = next_of_lstm(x, j); break;
       }
     }
-    std::swap(hidden_, next_);
+    std::copy_n(next_, n_, hidden_);
   }
 
   const RecurrentProblem& p_;
@@ -117,6 +138,7 @@ class Sequence {
   double* next_;
   /// A GRU's state times its reset gate.
   double* reset_hidden_;
+  Encoding encoding_;
 };
 
 }  // namespace
@@ -124,10 +146,26 @@ class Sequence {
 Kernel ReferenceKernels::recurrent(const RecurrentProblem& p, int) const {
   require_selected<"operator", "Recurrent">();
   const auto run = [p](const Frame& frame) {
-    for (int64_t i = 0; i < p.directions * p.batch; ++i)
-      Sequence(p, frame, i / p.batch, i % p.batch).run();
+    for (int64_t direction = 0; direction < p.directions; ++direction) {
+      const auto sequence = [&](int64_t row) { return Sequence(p, frame, direction, row); };
+      for (int64_t row = 0; row < p.batch; ++row) sequence(row).start();
+      for (int64_t step = 0; step < p.steps; ++step) {
+        float lowest = 0;
+        float highest = 0;
+        for (int64_t row = 0; row < p.batch && p.is_quantized(); ++row) {
+          for (const double x : sequence(row).state()) {
+            lowest = formula::minimum(lowest, static_cast<float>(x));
+            highest = formula::maximum(highest, static_cast<float>(x));
+          }
+        }
+        for (int64_t row = 0; row < p.batch; ++row)
+          sequence(row).step(p.time_of(direction, step), encoding_of_range(lowest, highest));
+      }
+      for (int64_t row = 0; row < p.batch; ++row) sequence(row).finish();
+    }
   };
-  return {.run = run, .scratch_bytes = Sequence::kArrays * p.hidden * element_bytes(DType::f64)};
+  return {.run = run,
+          .scratch_bytes = checked_mul(p.batch * p.hidden, Sequence::kArrays * sizeof(double))};
 }
 
 }  // namespace wrenlite::dnn

@@ -62,5 +62,42 @@ TEST_CASE("recurrent layers that are cut by units or by sequences match the refe
   });
 }
 
+TEST_CASE("LSTM layers with weights of 8 bits match the reference") {
+  for_random_cases(120, [](Random& random) {
+    dnn::RecurrentProblem p{.spec = {.cell = dnn::Cell::lstm},
+                            .reverse = random.one_in(2),
+                            .directions = random.between(1, 2),
+                            .steps = random.pick({1, 1, 4}),
+                            .batch = random.one_in(8) ? 100 : random.extent(7),
+                            .hidden = random.one_in(8) ? 300 : random.extent(80),
+                            .weight_type = random.pick({DType::i8, DType::u8})};
+    if (p.hidden == 300) p.batch = std::min<int64_t>(p.batch, 5);
+    const int64_t width = p.directions * p.width();
+    const int64_t low = p.weight_type == DType::i8 ? -128 : 0;
+    const Tensor weights =
+        random_whole_numbers(random, {p.weight_type, {width, p.hidden}}, low, low + 255);
+    if (random.one_in(2)) p.constant_weights = weights;
+    const float scale = 1.0F / static_cast<float>(256 * p.hidden);
+    const Shape state = {p.directions, p.batch, p.hidden};
+    // After the first step, a rounding error can move a state to the next of its 256 values.
+    const KernelCase test_case{
+        .inputs = {random.floats({p.steps, p.batch, width}),
+                   weights,
+                   random.floats({width}),
+                   {},
+                   random.floats(state),
+                   random.floats(state),
+                   {},
+                   random_whole_numbers(random, {DType::i32, {width}}, low, low + 255),
+                   random.floats({width}, scale)},
+        .output_extent = p.steps * state.product(),
+        .absolute_error = p.steps == 1 ? 16 * kEpsilon : 4 * scale,
+        .is_for_cpu_only = true};
+    check_against_reference(random, test_case, [&](const dnn::Kernels& k, int threads) {
+      return only_output(k.recurrent(p, threads), 0, test_case.output_extent * 4);
+    });
+  });
+}
+
 }  // namespace
 }  // namespace wrenlite::test

@@ -22,6 +22,7 @@ std::span<const RuleFamily> rule_families() {
       {"Fused", "com.microsoft", microsoft_fused_rules()},
       {"Attention", "com.microsoft", microsoft_attention_rules()},
       {"Quantised", "com.microsoft", microsoft_quantized_rules()},
+      {"Recurrent layers", "com.microsoft", microsoft_recurrent_rules()},
       {"Quantised weights", "com.microsoft", microsoft_weight_only_rules()},
   };
   return kFamilies;

@@ -49,6 +49,7 @@ Rules sequence_rules();
 Rules microsoft_fused_rules();
 Rules microsoft_attention_rules();
 Rules microsoft_quantized_rules();
+Rules microsoft_recurrent_rules();
 Rules microsoft_weight_only_rules();
 
 }  // namespace wrenlite::formats::onnx

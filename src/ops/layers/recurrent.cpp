@@ -1,5 +1,6 @@
 #include "ops/layers/recurrent.h"
 
+#include "dnn/core/quantized.h"
 #include "ops/operator_kit.h"
 
 namespace wrenlite::ops {
@@ -14,7 +15,9 @@ std::vector<Var> Recurrent::expand(const ExpandContext& context) const {
 
 void Recurrent::infer(InferContext& context) const {
   const Shape x = context.input(dnn::kProjected, DType::f32).shape;
-  const Shape weights = context.input(dnn::kHiddenWeights, DType::f32).shape;
+  const DType given = context.input(dnn::kHiddenWeights).dtype;
+  const bool is_quantized = spec.cell == dnn::Cell::lstm && dnn::is_byte(given);
+  const Shape weights = context.input(dnn::kHiddenWeights, is_quantized ? given : DType::f32).shape;
   const int64_t directions = bidirectional ? 2 : 1;
   require(x.rank() == 3 && weights.rank() == 2 && weights[0] == x[2] &&
               weights[0] == directions * gate_count(spec.cell) * weights[1],
@@ -26,7 +29,7 @@ void Recurrent::infer(InferContext& context) const {
     states.insert(2, directions);
   }
   const auto verify = [&](size_t index, std::string_view role, const TensorType& expected) {
-    if (!context.has_input(index)) return;
+    if (!context.has_input(index) && index < dnn::kZeroPoints) return;
     require(context.input(index) == expected, "the {} must be {}, not {}", role, expected,
             context.input(index));
   };
@@ -35,6 +38,10 @@ void Recurrent::infer(InferContext& context) const {
   verify(dnn::kInitialHidden, "initial state", {DType::f32, state});
   verify(dnn::kInitialCell, "initial cell state", {DType::f32, state});
   verify(dnn::kPeepholes, "peepholes", {DType::f32, {directions * 3 * weights[1]}});
+  if (is_quantized) {
+    verify(dnn::kZeroPoints, "zero points", {DType::i32, {x[2]}});
+    verify(dnn::kWeightScales, "scales", {DType::f32, {x[2]}});
+  }
   for (const Activation& activation : {spec.gate, spec.candidate, spec.output}) {
     require(accepts(activation.function, DType::f32), "an activation is not defined for floats");
   }
@@ -50,9 +57,10 @@ double Recurrent::operation_count(const NodeOperands& operands) const {
 
 dnn::Kernel Recurrent::bind(const BindContext& context) const {
   const Shape& y = context.output(0).shape;
-  return context.kernels().recurrent({spec, reverse, bidirectional ? 2 : 1, y[0], y[1], y.back(),
-                                      context.constant(dnn::kHiddenWeights)},
-                                     context.threads());
+  return context.kernels().recurrent(
+      {spec, reverse, bidirectional ? 2 : 1, y[0], y[1], y.back(),
+       context.constant(dnn::kHiddenWeights), context.input(dnn::kHiddenWeights).dtype},
+      context.threads());
 }
 
 }  // namespace wrenlite::ops

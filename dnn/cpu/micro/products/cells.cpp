@@ -144,4 +144,16 @@ void advance_gru_by_candidate(const CellUnits& units) {
   });
 }
 
+void decode_sums(const ByteSums& sums, float* y) {
+  const hn::RebindToSigned<Tag> ints;
+  const ByteSums s = sums;
+  for (int64_t i = 0; i < s.columns; i += kLanes) {
+    const auto centred = hn::Load(ints, reinterpret_cast<const int32_t*>(s.sums) + i) -
+                         hn::Load(ints, s.totals + i) * hn::Set(ints, s.state_zero_point) -
+                         hn::Load(ints, s.zero_points + i) * hn::Set(ints, s.state_total);
+    const Vec scale = hn::Load(kTag, s.scales + i) * splat(s.state_scale);
+    hn::Store(hn::ConvertTo(kTag, centred) * scale, kTag, y + i);
+  }
+}
+
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -17,6 +17,7 @@ void advance_lstm(const CellUnits& units);
 void advance_gru(const CellUnits& units);
 void open_gru_gates(const CellUnits& units);
 void advance_gru_by_candidate(const CellUnits& units);
+void decode_sums(const ByteSums& sums, float* y);
 
 /// Loads and stores of the first lanes of a vector, or of all. The others load as zero.
 template <class T>

@@ -25,6 +25,7 @@ constinit const ProductLoops kProductLoops = {
     .gru = kHasCells ? advance_gru : nullptr,
     .gru_gates = kHasCells ? open_gru_gates : nullptr,
     .gru_candidate = kHasCells ? advance_gru_by_candidate : nullptr,
+    .decode_sums = kHasCells ? decode_sums : nullptr,
 };
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -1,5 +1,6 @@
 #include "formats/onnx/rules/common.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ops/elementwise/arithmetic.h"
@@ -82,15 +83,35 @@ Var read_gemm(NodeReader& n) {
 
 Activation named_activation(std::string_view op_type, FunctionRef<float(int, float)> parameter) {
   using enum UnaryFunction;
-  if (op_type == "Relu") return {relu};
-  if (op_type == "Tanh") return {tanh};
-  if (op_type == "Sigmoid") return {sigmoid};
-  if (op_type == "Softplus") return {softplus};
-  if (op_type == "LeakyRelu") return {leaky_relu, parameter(0, 0.01F)};
-  if (op_type == "Elu") return {elu, parameter(0, 1), 1};
-  if (op_type == "HardSigmoid") return {hard_sigmoid, parameter(0, 0.2F), parameter(1, 0.5F)};
-  if (op_type == "HardSwish") return {hard_swish, 1.0F / 6, 0.5F};
-  if (op_type == "Clip") return {clip, parameter(0, -HUGE_VALF), parameter(1, HUGE_VALF)};
+  struct Named {
+    const char* name;
+    /// How many of the defaults the model can replace.
+    int parameters;
+    Activation defaults;
+  };
+  static constexpr Named kActivations[] = {
+      {"affine", 2, {affine, 1, 0}},
+      {"clip", 2, {clip, -HUGE_VALF, HUGE_VALF}},
+      {"elu", 1, {elu, 1, 1}},
+      {"hardsigmoid", 2, {hard_sigmoid, 0.2F, 0.5F}},
+      {"hardswish", 0, {hard_swish, 1.0F / 6, 0.5F}},
+      {"leakyrelu", 1, {leaky_relu, 0.01F}},
+      {"relu", 0, {relu}},
+      {"scaledtanh", 2, {scaled_tanh, 1, 1}},
+      {"sigmoid", 0, {sigmoid}},
+      {"softplus", 0, {softplus}},
+      {"softsign", 0, {softsign}},
+      {"tanh", 0, {tanh}},
+      {"thresholdedrelu", 1, {thresholded_relu, 1}},
+  };
+  const auto is_same_letter = [](char given, char lower) { return (given | 0x20) == lower; };
+  for (const Named& named : kActivations) {
+    if (!std::ranges::equal(op_type, std::string_view(named.name), is_same_letter)) continue;
+    Activation activation = named.defaults;
+    if (named.parameters > 0) activation.alpha = parameter(0, activation.alpha);
+    if (named.parameters > 1) activation.beta = parameter(1, activation.beta);
+    return activation;
+  }
   fail_unsupported("the activation '{}' is not supported", op_type);
 }
 

@@ -45,7 +45,8 @@ ops::Pool read_pool(NodeReader& n, dnn::PoolMode mode);
 ops::Pool read_average_pool(NodeReader& n);
 /// alpha * A * B + beta * C, from the first three inputs.
 Var read_gemm(NodeReader& n);
-/// The function of an activation operator. `parameter(index, fallback)` gives its alpha and beta.
+/// The function of an activation operator, whose name may be in any case of letters.
+/// `parameter(index, fallback)` gives its alpha and beta.
 Activation named_activation(std::string_view op_type, FunctionRef<float(int, float)> parameter);
 
 }  // namespace wrenlite::formats::onnx
