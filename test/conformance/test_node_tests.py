@@ -9,6 +9,7 @@ from support.lite import LiteError, Network
 from support.node_tests import (
     FOLDER,
     fits_the_c_api,
+    has_sequences,
     node_tests,
     with_computed_inputs,
     with_constant_inputs,
@@ -118,7 +119,8 @@ def test_onnxruntime_also_saturates():
 
 def test_those_that_do_not_fit_the_c_api_are_refused():
     for path in FOLDER.glob("*/model.onnx"):
-        if not fits_the_c_api(onnx.load(path)):
+        model = onnx.load(path)
+        if not fits_the_c_api(model) and not has_sequences(model):
             with pytest.raises(LiteError, match=r"supported|must give a sequence"):
                 Network(path)
 

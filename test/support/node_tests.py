@@ -22,6 +22,13 @@ def fits_the_c_api(model):
     return all(port.type.tensor_type.elem_type in carried for port in ports)
 
 
+def has_sequences(model):
+    """Whether some ports are sequences of floats or integers, and the rest are tensors."""
+    types = [port.type for port in [*model.graph.input, *model.graph.output]]
+    items = [t.sequence_type.elem_type if t.HasField("sequence_type") else t for t in types]
+    return items != types and all(item.HasField("tensor_type") for item in items)
+
+
 @functools.cache
 def node_tests():
     """(name, model, inputs, stored outputs) of those that are not random and fit the C API."""

@@ -24,6 +24,11 @@ SUM_AND_DIFFERENCE = model("""(float[2, 2] a, float[2, 2] b) => (float[2, 2] sum
 SUM_AND_PICK = model("""(float[N] a, float[N] b, int64 at) => (float[N] sum, float picked)
     { sum = Add(a, b)  picked = Gather(a, at) }""")
 
+# The last two inputs have defaults.
+SCALE_AND_SHIFT = model("""(float[N, 3] x, float scale, float[3] shift) => (float[N, 3] y)
+    <float scale = {2}, float[3] shift = {10, 20, 30}>
+    { scaled = Mul(x, scale)  y = Add(scaled, shift) }""")
+
 UNKNOWN_OPERATOR = model("(float x) => (float y) { y = Conjure(x) }")
 
 # Negates x, n times over, which takes as long as a test likes.

@@ -18,6 +18,44 @@ std::span<const proto::ValueInfo> optional_inputs_of(const proto::Model& model) 
   return model.graph.optional_inputs;
 }
 
+// A sequence of tensors is two ports, which hold the two values of ops/control/sequence.h.
+
+bool is_sequence(const proto::ValueInfo& port) {
+  return port.container == "sequence" && port.element_type != 0;
+}
+
+std::string shapes_name(const proto::ValueInfo& port) {
+  return fmt::format("{}:shapes", port.name);
+}
+
+Declaration shapes_declaration() { return {DType::i64, Shape{-1, kMaxRank}, {"", ""}}; }
+
+Declaration elements_declaration(const proto::ValueInfo& port) {
+  return declaration(
+      "sequence",
+      {.name = port.name, .element_type = port.element_type, .shape = {{-1}}, .axis_names = {""}});
+}
+
+Operand add_input(Builder& builder, const proto::ValueInfo& input) {
+  const std::string name(input.name);
+  if (!is_sequence(input)) return builder.input(name, declaration("input", input));
+  const Var elements = builder.input(name, elements_declaration(input));
+  return {elements, builder.input(shapes_name(input), shapes_declaration())};
+}
+
+void add_output(Builder& builder, const proto::ValueInfo& output, const Operand& result) {
+  const std::string name(output.name);
+  if (is_sequence(output)) {
+    require(result.tensor && result.shapes, "output '{}' is not a sequence", name);
+    builder.output(name, result.tensor, elements_declaration(output));
+    builder.output(shapes_name(output), result.shapes, shapes_declaration());
+    return;
+  }
+  const Declaration declared = declaration("output", output);
+  require(result.tensor && !result.shapes, "output '{}' is not a tensor", name);
+  builder.output(name, result.tensor, declared);
+}
+
 Description description_of(const proto::Model& model) {
   Description description;
   description.producer_name = model.producer_name;
@@ -56,24 +94,18 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   recording.external_data = &external_data;
   const Environment environment{model, recording, model.opsets};
   Scope scope(environment, builder);
-  const auto add_input = [&](const proto::ValueInfo& input) {
-    scope.define(input.name, builder.input(std::string(input.name), declaration("input", input)));
-  };
-  for (const proto::ValueInfo& input : model.graph.inputs) add_input(input);
+  for (const proto::ValueInfo& input : model.graph.inputs)
+    scope.define(input.name, add_input(builder, input));
   const std::unordered_set<std::string_view> fed(options.fed_inputs.begin(),
                                                  options.fed_inputs.end());
   for (const proto::ValueInfo& input : optional_inputs_of(model)) {
-    if (fed.contains(input.name)) add_input(input);
+    if (fed.contains(input.name)) scope.define(input.name, add_input(builder, input));
   }
 
   const std::vector<Operand> results = scope.lower(model.graph);
   require(!results.empty(), "the model has no outputs");
-  for (size_t i = 0; i < results.size(); ++i) {
-    const proto::ValueInfo& output = model.graph.outputs[i];
-    const Declaration declared = declaration("output", output);
-    require(results[i].tensor && !results[i].shapes, "output '{}' is not a tensor", output.name);
-    builder.output(std::string(output.name), results[i].tensor, declared);
-  }
+  for (size_t i = 0; i < results.size(); ++i)
+    add_output(builder, model.graph.outputs[i], results[i]);
   external_data.require_unchanged();
   Graph graph = builder.finish();
   for (const auto& [key, text] : model.metadata) graph.metadata.emplace_back(key, text);

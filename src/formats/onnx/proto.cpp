@@ -141,6 +141,21 @@ void parse_shape(std::string_view message, ValueInfo& info) {
   });
 }
 
+/// 0 unless the sequence holds tensors.
+int64_t sequence_element_type(std::string_view sequence) {
+  int64_t element_type = 0;
+  for_each_field(sequence, [&](Field& item) {
+    if (item.number() != 1) return;
+    for_each_field(item.bytes(), [&](Field& kind) {
+      if (kind.number() != 1) return;
+      for_each_field(kind.bytes(), [&](Field& field) {
+        if (field.number() == 1) element_type = field.integer();
+      });
+    });
+  });
+  return element_type;
+}
+
 void parse_type(std::string_view message, ValueInfo& info) {
   for_each_field(message, [&](Field& kind) {
     switch (kind.number()) {
@@ -150,7 +165,10 @@ void parse_type(std::string_view message, ValueInfo& info) {
           if (field.number() == 2) parse_shape(field.bytes(), info);
         });
         break;
-      case 4: info.container = "sequence"; break;
+      case 4:
+        info.container = "sequence";
+        info.element_type = sequence_element_type(kind.bytes());
+        break;
       case 5: info.container = "map"; break;
       case 8: info.container = "sparse tensor"; break;
       case 9: info.container = "optional"; break;

@@ -66,6 +66,7 @@ struct ValueInfo {
   std::string_view name;
   /// "sequence", "map" and so on. Empty for a tensor, or if the file does not say.
   std::string_view container;
+  /// Also of a sequence's tensors.
   int64_t element_type = 0;
   /// An open extent is -1.
   std::optional<std::vector<int64_t>> shape;

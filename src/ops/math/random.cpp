@@ -1,5 +1,6 @@
 #include "ops/math/random.h"
 
+#include <atomic>
 #include <random>
 
 #include "dnn/core/math_kernels.h"
@@ -7,12 +8,25 @@
 
 namespace wrenlite::ops {
 
+namespace {
+
+std::atomic<bool> has_process_seed = false;
+std::atomic<uint32_t> next_seed = 0;
+
+}  // namespace
+
+void seed_random_operators(uint32_t seed) {
+  next_seed = seed;
+  has_process_seed = true;
+}
+
 void Random::infer(InferContext& context) const {
   context.set_output(0, {DType::f32, context.dims(0)});
 }
 
 dnn::Kernel Random::bind(const BindContext& context) const {
-  const auto engine = context.state<dnn::MersenneTwister>(seed ? *seed : std::random_device()());
+  const uint64_t own_seed = seed ? *seed : has_process_seed ? next_seed++ : std::random_device()();
+  const auto engine = context.state<dnn::MersenneTwister>(own_seed);
   return context.kernels().math().random({context.output(0).shape.product(), normal, engine});
 }
 

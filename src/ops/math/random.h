@@ -19,4 +19,7 @@ struct Random {
   dnn::Kernel bind(const BindContext& context) const;
 };
 
+/// Makes the generators that start from now on, and have no seed, take theirs from this one.
+void seed_random_operators(uint32_t seed);
+
 }  // namespace wrenlite::ops

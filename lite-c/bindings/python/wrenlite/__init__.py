@@ -3,9 +3,11 @@
     network = wrenlite.load("model.onnx", threads=2)
     outputs = network.run({"data": array})
 
-Programs written for ONNX Runtime can use `import wrenlite as onnxruntime`.
+A program written for ONNX Runtime runs unchanged as `python -m wrenlite app.py`. It can also call
+replace_onnxruntime() first, or use `import wrenlite as onnxruntime`.
 """
 
+from . import _onnxruntime
 from ._errors import (
     CancelledError,
     Error,
@@ -16,41 +18,29 @@ from ._errors import (
     UnsupportedError,
 )
 from ._network import Network, Stream, load
-from ._onnxruntime import (
-    GraphOptimizationLevel,
-    InferenceSession,
-    ModelMetadata,
-    NodeArg,
-    SessionOptions,
-    get_available_providers,
-    get_device,
-)
+from ._onnxruntime import *  # noqa: F403
 from ._ports import Port
 from ._quantize import QuantizedNetwork, quantize
 from ._quantize_report import QuantizationReport
+from ._replace import replace_onnxruntime
 
 __version__ = "0.1.0"
 
 __all__ = [
     "CancelledError",
     "Error",
-    "GraphOptimizationLevel",
-    "InferenceSession",
     "InputError",
     "ModelError",
-    "ModelMetadata",
     "Network",
-    "NodeArg",
     "OutOfMemoryError",
     "Port",
     "QuantizationReport",
     "QuantizedNetwork",
-    "SessionOptions",
     "Stream",
     "TimedOutError",
     "UnsupportedError",
-    "get_available_providers",
-    "get_device",
     "load",
     "quantize",
+    "replace_onnxruntime",
 ]
+__all__ += _onnxruntime.__all__

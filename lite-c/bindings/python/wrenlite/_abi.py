@@ -2,7 +2,17 @@
 
 import ctypes
 import os
-from ctypes import POINTER, Structure, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+import sys
+from ctypes import (
+    POINTER,
+    Structure,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_size_t,
+    c_void_p,
+)
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +20,7 @@ from ._errors import Error, error_from
 
 MAX_RANK = 8
 ALL_CORES = -1
+NOT_FED = -1
 DEVICE_TYPES = {"cpu": 0, "cuda": 1}
 PRECISIONS = {"float32": 0, "bfloat16": 1, "tf32": 2, "float16": 3}
 
@@ -41,6 +52,17 @@ class WrenlitePort(Structure):
         ("shape_is_example", c_int),
         ("shape", c_int64 * MAX_RANK),
         ("axis_names", c_char_p * MAX_RANK),
+    )
+
+
+class WrenliteDescription(Structure):
+    _fields_ = (
+        ("producer_name", c_char_p),
+        ("graph_name", c_char_p),
+        ("domain", c_char_p),
+        ("description", c_char_p),
+        ("graph_description", c_char_p),
+        ("version", c_int64),
     )
 
 
@@ -83,13 +105,23 @@ class WrenliteTie(Structure):
 _PARAMETERS: dict[str, list[Any]] = {
     "LITE_get_device_count": [c_int, POINTER(c_size_t)],
     "wrenlite_cancel": [c_void_p],
+    "wrenlite_check_onnxruntime_config": [c_char_p, c_char_p],
     "wrenlite_clone": [c_void_p, POINTER(c_void_p)],
     "wrenlite_close": [c_void_p],
+    "wrenlite_get_description": [c_void_p, POINTER(WrenliteDescription)],
     "wrenlite_get_inputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
     "wrenlite_get_metadata": [c_void_p, POINTER(c_size_t), POINTER(WrenliteMetadata)],
+    "wrenlite_get_optional_inputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
     "wrenlite_get_outputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
     "wrenlite_open": [c_char_p, POINTER(WrenliteSettings), POINTER(c_void_p)],
     "wrenlite_open_memory": [c_void_p, c_size_t, POINTER(WrenliteSettings), POINTER(c_void_p)],
+    "wrenlite_open_memory_in": [
+        c_void_p,
+        c_size_t,
+        c_char_p,
+        POINTER(WrenliteSettings),
+        POINTER(c_void_p),
+    ],
     "wrenlite_open_stream": [c_void_p, POINTER(WrenliteTie), c_size_t, POINTER(c_void_p)],
     "wrenlite_profile_to": [c_void_p, c_char_p],
     "wrenlite_read_state": [c_void_p, POINTER(WrenliteOutput)],
@@ -105,7 +137,15 @@ _PARAMETERS: dict[str, list[Any]] = {
     "wrenlite_write_state": [c_void_p, c_size_t, POINTER(WrenliteArray)],
 }
 
-_PATH = os.environ.get("WRENLITE_LIBRARY") or str(Path(__file__).with_name("liblite_shared.so"))
+
+def file_name(stem: str) -> str:
+    """What this system calls a shared library."""
+    return {"win32": f"{stem}.dll", "darwin": f"lib{stem}.dylib"}.get(sys.platform, f"lib{stem}.so")
+
+
+_PATH = os.environ.get("WRENLITE_LIBRARY") or str(
+    Path(__file__).with_name(file_name("lite_shared"))
+)
 library = ctypes.CDLL(_PATH)
 library.LITE_get_last_error.restype = c_char_p
 for _name, _parameters in _PARAMETERS.items():
@@ -113,6 +153,8 @@ for _name, _parameters in _PARAMETERS.items():
 
 # Without argtypes, which would convert its arguments again in each call.
 run_into = library.wrenlite_run_into
+
+read_flag = ctypes.cast(library.wrenlite_read_flag, InterruptCallback)
 
 # PyDLL keeps the GIL, which would take longer to win back than this takes to run.
 free = ctypes.PyDLL(_PATH).wrenlite_free

@@ -194,3 +194,18 @@ class OutputSlot:
             view = np.ndarray(result.shape[: result.rank], dtype_of(result.data_type), self._buffer)
             self._view = self._result_bytes.tobytes(), view
         return view.copy()
+
+
+def write_to(name: str, array: NDArray[Any], struct: _abi.WrenliteOutput) -> None:
+    """Makes the caller's array the memory of an output."""
+    if not (array.flags.c_contiguous and array.flags.writeable):
+        raise InputError(f"the array for output {name!r} must be contiguous and writable")
+    struct.memory, struct.capacity = array.ctypes.data, array.nbytes
+
+
+def require_filled(name: str, array: NDArray[Any], result: _abi.WrenliteArray) -> None:
+    dtype, shape = dtype_of(result.data_type), tuple(result.shape[: result.rank])
+    if (dtype, shape) != (array.dtype, array.shape):
+        raise InputError(
+            f"output {name!r} is {dtype} {shape}, but its array is {array.dtype} {array.shape}"
+        )

@@ -28,14 +28,18 @@ _CODES = {name: code for code, name in _NAMES.items()}
 
 @functools.cache
 def dtype_of(code: int) -> np.dtype[Any]:
-    if _NAMES[code] == "bfloat16":
+    return dtype_named(_NAMES[code])
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    if name == "bfloat16":
         try:
             importlib.import_module("ml_dtypes")  # teaches numpy the name
         except ImportError as error:
             raise UnsupportedError(
                 "bfloat16 inputs and outputs need the package ml_dtypes"
             ) from error
-    return np.dtype(_NAMES[code])
+    return np.dtype(name)
 
 
 def code_of(dtype: np.dtype[Any]) -> int:

@@ -1,6 +1,8 @@
 class Error(RuntimeError):
     """A call failed. The message names the cause, and the subclass its kind."""
 
+    _is_from_library = False
+
 
 class InputError(Error, ValueError):
     """An input or an argument is wrong, or the model cannot run on these inputs."""
@@ -23,7 +25,7 @@ class TimedOutError(Error, TimeoutError):
 
 
 class CancelledError(Error):
-    """Another thread called Network.cancel()."""
+    """Another thread called Network.cancel(), or set the run's `stop` flag."""
 
 
 # By WrenliteErrorKind.
@@ -38,4 +40,6 @@ _CLASSES = {
 
 
 def error_from(kind: int, message: bytes) -> Error:
-    return _CLASSES.get(kind, Error)(message.decode())
+    error = _CLASSES.get(kind, Error)(message.decode())
+    error._is_from_library = True
+    return error

@@ -4,11 +4,11 @@ import os
 import tempfile
 import threading
 import weakref
-from collections.abc import Mapping, Sequence
-from ctypes import c_void_p
+from collections.abc import Collection, Mapping, Sequence
+from ctypes import c_int, c_void_p
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,6 +31,7 @@ class _Declared(NamedTuple):
 
     inputs: tuple[Port, ...]
     outputs: tuple[Port, ...]
+    optional_inputs: tuple[Port, ...]
     metadata: dict[str, str]
 
 
@@ -47,7 +48,9 @@ class Network:
         self._borrowed = borrowed
         self._declared = _read_declarations(handle)
         self._input_names = {port.name for port in self.inputs}
-        self._idle_runners = [self._new_runner()]
+        self._idle_runners = [self._new_runner(self._input_names)]
+        # The names of the last run that fed optional inputs, and the idle runners for those.
+        self._overriding: tuple[set[str], list[Runner]] = set(), []
         # Runs take turns if there may be memory for only one.
         has_room = settings.memory_limit is None and settings.device == "cpu"
         self._turn = None if has_room else threading.Lock()
@@ -62,6 +65,11 @@ class Network:
         return self._declared.outputs
 
     @property
+    def optional_inputs(self) -> tuple[Port, ...]:
+        """Those that have an initializer as their default, which run() may be given too."""
+        return self._declared.optional_inputs
+
+    @property
     def metadata(self) -> Mapping[str, str]:
         """The texts that the author of an ONNX model stored in it, such as labels."""
         return MappingProxyType(self._declared.metadata)
@@ -71,33 +79,38 @@ class Network:
         inputs: Mapping[str, ArrayLike],
         *,
         outputs: Sequence[str] | None = None,
+        into: Mapping[str, NDArray[Any]] | None = None,
         timeout: float | None = None,
+        stop: c_int | None = None,
     ) -> dict[str, NDArray[Any]]:
         """Returns a new array for each of the named `outputs`, and computes only what those need.
-        The default is all of them, in the model's order.
+        The default is all of them, in the model's order. An output that has an array of its type
+        and shape in `into` is written there instead.
 
         Contiguous inputs are read in place, without the GIL. `timeout` replaces load()'s for this
-        run, and does not count any wait for other threads' runs.
+        run, and does not count any wait for other threads' runs. Another thread can cancel it by
+        setting `stop.value` to 1.
         """
+        idle = self._idle_runners
         if not hasattr(inputs, "keys") or inputs.keys() != self._input_names:
-            self._refuse_names(inputs)
+            idle = self._overriding_runners(inputs)
         _borrowed = self._borrowed
         try:
-            runner = self._idle_runners.pop()
+            runner = idle.pop()
         except IndexError:
-            runner = self._new_runner()
+            runner = self._new_runner(inputs)
         outlines: list[Any] = []
         try:
             if self._turn is None:
-                results = runner.run(inputs, outputs, timeout, outlines)
+                results = runner.run(inputs, outputs, into, timeout, stop, outlines)
             else:
                 with self._turn:
-                    results = runner.run(inputs, outputs, timeout, outlines)
+                    results = runner.run(inputs, outputs, into, timeout, stop, outlines)
         except Error:
             self._require_open()
             raise
         finally:
-            self._idle_runners.append(runner)
+            idle.append(runner)
         self._last_inputs = outlines
         return results
 
@@ -170,6 +183,7 @@ class Network:
         self._destroy()
         self._borrowed = None
         self._idle_runners = []
+        self._overriding = set(), []
 
     def __enter__(self) -> "Network":
         return self
@@ -194,8 +208,27 @@ class Network:
         _abi.check(library.wrenlite_clone(self._handle, handle))
         return handle, borrowed
 
-    def _new_runner(self) -> Runner:
-        return Runner(self._handle, self.inputs, self.outputs, self._settings.check_shapes)
+    def _new_runner(self, fed: Collection[str]) -> Runner:
+        inputs: list[Port | None] = list(self.inputs)
+        if len(fed) > len(self._input_names):
+            inputs += [port if port.name in fed else None for port in self.optional_inputs]
+        return Runner(self._handle, inputs, self.outputs, self._settings.check_shapes)
+
+    def _overriding_runners(self, inputs: object) -> list[Runner]:
+        expected = [port.name for port in self.inputs]
+        if not isinstance(inputs, Mapping):
+            kind = type(inputs).__name__
+            raise InputError(f"the inputs must be a dict with the keys {expected}, not {kind}")
+        names, idle = self._overriding
+        if idle and inputs.keys() == names:
+            return idle
+        known = {port.name for port in self.inputs + self.optional_inputs}
+        faults = [f"there is no input {name!r}" for name in inputs if name not in known]
+        faults += [f"input {name!r} is missing" for name in expected if name not in inputs]
+        if faults:
+            raise InputError(f"{', and '.join(faults)}: the model takes {expected}")
+        _, idle = self._overriding = set(inputs), []
+        return idle
 
     def _save(self, path: str | os.PathLike[str], *packing: object) -> None:
         _borrowed = self._borrowed
@@ -216,7 +249,7 @@ class Network:
         if unknown := [name for name in shapes if name not in self._input_names]:
             expected = [port.name for port in self.inputs]
             raise InputError(f"there is no input {unknown[0]!r}: the model takes {expected}")
-        last = [Outline(*fields) for fields in self._last_inputs]
+        last = [Outline(*fields) for fields in self._last_inputs[: len(self.inputs)]]
         return [
             outline.with_shape(shapes.get(port.name, outline.shape)).stand_in()
             for port, outline in zip(
@@ -227,15 +260,6 @@ class Network:
     def _require_open(self) -> None:
         if not self._destroy.alive:
             raise Error("the network is closed") from None
-
-    def _refuse_names(self, inputs: object) -> NoReturn:
-        expected = [port.name for port in self.inputs]
-        if not isinstance(inputs, Mapping):
-            kind = type(inputs).__name__
-            raise InputError(f"the inputs must be a dict with the keys {expected}, not {kind}")
-        faults = [f"there is no input {name!r}" for name in inputs if name not in expected]
-        faults += [f"input {name!r} is missing" for name in expected if name not in inputs]
-        raise InputError(f"{', and '.join(faults)}: the model takes {expected}")
 
 
 class Stream(Network):
@@ -285,6 +309,7 @@ def load(
     timeout: float | None = None,
     memory_limit: int | None = None,
     copy: bool = True,
+    data_folder: str | os.PathLike[str] | None = None,
 ) -> Network:
     """Opens an ONNX, .mge or .wren model, from a path or from its bytes.
 
@@ -298,16 +323,19 @@ def load(
         memory_limit: The bytes that the network may allocate.
         copy: False uses a .wren model where it lies, by mapping the file or borrowing the bytes,
             and skips its checksum. It must then stay unchanged while the network or a clone lives.
+        data_folder: Where the external data lies of an ONNX model that is given as bytes.
     """
     settings = Settings(threads, device, precision, optimize, check_shapes, timeout, memory_limit)
-    return Network(settings, *open_model(model, settings, copy))
+    return Network(settings, *open_model(model, settings, copy, data_folder))
 
 
 def _unpickle(model: bytes, settings: Settings) -> Network:
     return Network(settings, *open_model(model, settings, copy=True))
 
 
-def open_model(model: Model, settings: Settings, copy: bool) -> tuple[c_void_p, object]:
+def open_model(
+    model: Model, settings: Settings, copy: bool, data_folder: str | os.PathLike[str] | None = None
+) -> tuple[c_void_p, object]:
     """Returns a WrenliteModel, and the memory that it borrows."""
     struct, handle = settings.to_c(), c_void_p()
     struct.in_place = not copy
@@ -316,19 +344,30 @@ def open_model(model: Model, settings: Settings, copy: bool) -> tuple[c_void_p, 
         return handle, None
     # While this array lives, its source cannot be freed, resized or closed.
     memory = np.frombuffer(model, np.uint8)
+    folder = None if data_folder is None else _abi.encode_path(data_folder)
     call_watched(
-        struct, library.wrenlite_open_memory, memory.ctypes.data, memory.size, struct, handle
+        struct,
+        library.wrenlite_open_memory_in,
+        memory.ctypes.data,
+        memory.size,
+        folder,
+        struct,
+        handle,
     )
     return handle, None if copy else memory
 
 
 def _read_declarations(handle: c_void_p) -> _Declared:
-    inputs, outputs = (
+    inputs, outputs, optional_inputs = (
         tuple(map(port_from, _abi.list_of(function, handle, _abi.WrenlitePort)))
-        for function in (library.wrenlite_get_inputs, library.wrenlite_get_outputs)
+        for function in (
+            library.wrenlite_get_inputs,
+            library.wrenlite_get_outputs,
+            library.wrenlite_get_optional_inputs,
+        )
     )
     metadata = {
         _abi.decode(entry.key): _abi.decode(ctypes.string_at(entry.text, entry.text_size))
         for entry in _abi.list_of(library.wrenlite_get_metadata, handle, _abi.WrenliteMetadata)
     }
-    return _Declared(inputs, outputs, metadata)
+    return _Declared(inputs, outputs, optional_inputs, metadata)

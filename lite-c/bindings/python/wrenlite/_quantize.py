@@ -144,7 +144,8 @@ def _lend(
 
 @functools.cache
 def _library() -> ctypes.CDLL:
-    library = ctypes.CDLL(str(Path(_abi.library._name).with_name("libwrenlite_quantize.so")))
+    path = Path(_abi.library._name).with_name(_abi.file_name("wrenlite_quantize"))
+    library = ctypes.CDLL(str(path))
     library.wrenlite_quantize_error.restype = c_char_p
     return library
 

@@ -1,13 +1,15 @@
-"""InferenceSession, beside the class that it stands in for."""
+"""InferenceSession, beside the class that it stands in for, and where it differs on purpose."""
 
 import pickle
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 from support.cuda import Simulator, use_gpu
+from support.node_tests import FOLDER, has_sequences
 from support.onnx_folder import read_tensors
-from support.tiny_models import SUM_AND_DIFFERENCE
+from support.tiny_models import SUM_AND_DIFFERENCE, model
 
 import wrenlite
 
@@ -62,13 +64,62 @@ def test_an_unknown_output_is_named_with_those_there_are():
         wrenlite.InferenceSession(SUM_AND_DIFFERENCE).run(["z"], FEED)
 
 
-def test_the_cpu_stands_in_for_a_provider_only_if_it_is_listed_and_never_silently():
-    with pytest.warns(UserWarning, match="DmlExecutionProvider"):
-        providers = [("DmlExecutionProvider", {}), (CPU, {"arena_extend_strategy": "any"})]
-        session = wrenlite.InferenceSession(SUM_AND_DIFFERENCE, providers=providers)
-    assert session.get_providers() == [CPU]
-    with pytest.raises(wrenlite.Error, match="DmlExecutionProvider"):
-        wrenlite.InferenceSession(SUM_AND_DIFFERENCE, providers=["DmlExecutionProvider"])
+@pytest.mark.parametrize("option", ["enable_profiling", "optimized_model_filepath"])
+def test_an_option_that_would_write_a_file_is_refused(option):
+    options = wrenlite.SessionOptions()
+    setattr(options, option, True if option == "enable_profiling" else "optimized.onnx")
+    with pytest.raises(wrenlite.UnsupportedError, match=option):
+        wrenlite.InferenceSession(SUM_AND_DIFFERENCE, options)
+
+
+def test_config_entries_that_are_misspelt_or_cannot_be_honoured_are_refused():
+    options = wrenlite.SessionOptions()
+    for key in ("session.intra_op.allow_spining", "session.intra_op", "", "epsilon"):
+        with pytest.raises(wrenlite.InputError, match=f"no session config entry '{key}'"):
+            options.add_session_config_entry(key, "0")
+    with pytest.raises(wrenlite.InputError, match="gpu_graph"):
+        wrenlite.RunOptions().add_run_config_entry("gpu_graph", "0")
+    options.add_session_config_entry("ep.context_enable", "0")
+    with pytest.raises(wrenlite.UnsupportedError, match="does not write"):
+        options.add_session_config_entry("ep.context_enable", "1")
+    with pytest.warns(UserWarning, match="sess_option"):
+        wrenlite.InferenceSession(SUM_AND_DIFFERENCE, sess_option=options)
+
+
+def test_the_node_tests_that_have_sequences_as_inputs_or_outputs():
+    def read(folder, role, ports):
+        for index, port in enumerate(ports):
+            path = folder / f"test_data_set_0/{role}_{index}.pb"
+            if port.type.HasField("sequence_type"):
+                yield onnx.numpy_helper.to_list(onnx.SequenceProto.FromString(path.read_bytes()))
+            else:
+                yield onnx.numpy_helper.to_array(onnx.load_tensor(path))
+
+    passed = 0
+    for path in FOLDER.glob("*seq*/model.onnx"):
+        source = onnx.load(path)
+        if not has_sequences(source) or any(n.op_type == "SequenceMap" for n in source.graph.node):
+            continue
+        inputs, outputs = source.graph.input, source.graph.output
+        feed = dict(
+            zip((each.name for each in inputs), read(path.parent, "input", inputs), strict=True)
+        )
+        results = wrenlite.InferenceSession(path).run(None, feed)
+        np.testing.assert_equal(
+            results, list(read(path.parent, "output", outputs)), path.parent.name
+        )
+        passed += 1
+    assert passed >= 10
+
+
+@pytest.mark.parametrize("shape", [[4], [-2, -1], [2**62, 2**62], [1] * 8])
+def test_a_sequences_shapes_must_fit_its_elements(shape):
+    network = wrenlite.load(
+        model("(seq(float[]) s, int64 at) => (float[] y) { y = SequenceAt(s, at) }")
+    )
+    shapes = [[3] + [-1] * 7, shape + [-1] * (8 - len(shape))]
+    with pytest.raises(wrenlite.InputError):
+        network.run({"s": [1, 2, 3], "s:shapes": shapes, "at": 1})
 
 
 def test_the_cuda_provider_computes_on_the_gpu_from_host_arrays(monkeypatch):
