@@ -1,23 +1,17 @@
 #include "dnn/cpu/isa.h"
 
 #include <catch2/catch.hpp>
-#include <cstdlib>
-#include <optional>
 
 #include "dnn/core/quantized.h"
 #include "dnn/core/quantized_kernels.h"
+#include "test/support/system.h"
 
 namespace wrenlite::dnn {
 namespace {
 
 /// cpu_kernels() with this value of WRENLITE_ISA.
 const Kernels& kernels_for(const std::string& request, Precision precision = Precision::float32) {
-  struct Restore {
-    std::optional<std::string> value;
-    ~Restore() { value ? setenv("WRENLITE_ISA", value->c_str(), 1) : unsetenv("WRENLITE_ISA"); }
-  } restore;
-  if (const char* value = std::getenv("WRENLITE_ISA")) restore.value = value;
-  setenv("WRENLITE_ISA", request.c_str(), /*replace=*/1);
+  const test::ScopedVariable variable("WRENLITE_ISA", request);
   return cpu_kernels(AlgorithmPolicy::estimate, precision);
 }
 

@@ -1,18 +1,17 @@
 #include "test/dnn/kernel_check.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <catch2/catch.hpp>
 #include <cmath>
 #include <cstring>
 #include <list>
 
 #include "dnn/core/arithmetic.h"
+#include "dnn/core/platform.h"
 #include "dnn/core/strided_loop.h"
 #include "dnn/cpu/isa.h"
 #include "dnn/reference/kernels.h"
 #include "test/support/device.h"
+#include "test/support/system.h"
 
 namespace wrenlite::test {
 namespace {
@@ -24,20 +23,19 @@ class Guarded {
  public:
   Guarded(int64_t bytes, bool guards_end)
       : mapped_(round_up(std::max<int64_t>(bytes, 1), page()) + 2 * page()) {
-    mapping_ =
-        static_cast<char*>(mmap(nullptr, mapped_, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    REQUIRE(mprotect(mapping_ + page(), mapped_ - 2 * page(), PROT_READ | PROT_WRITE) == 0);
+    mapping_ = static_cast<char*>(platform::reserve_pages(mapped_));
+    REQUIRE((forbid_page(mapping_) && forbid_page(mapping_ + mapped_ - page())));
     std::memset(mapping_ + page(), 0xff, mapped_ - 2 * page());
     data_ = guards_end ? mapping_ + mapped_ - page() - bytes : mapping_ + page();
   }
   Guarded(const Guarded&) = delete;
   Guarded& operator=(const Guarded&) = delete;
-  ~Guarded() { munmap(mapping_, mapped_); }
+  ~Guarded() { platform::release_pages(mapping_, mapped_); }
 
   void* data() const { return data_; }
 
  private:
-  static int64_t page() { return sysconf(_SC_PAGESIZE); }
+  static int64_t page() { return static_cast<int64_t>(page_size()); }
 
   int64_t mapped_;
   char* mapping_;

@@ -1,17 +1,16 @@
 #include "dnn/cpu/openblas.h"
 
 #include <catch2/catch.hpp>
-#include <cstdlib>
 
 #include "dnn/cpu/isa.h"
+#include "test/support/system.h"
 
 namespace wrenlite::dnn {
 namespace {
 
 std::string_view algorithm_for(AlgorithmPolicy policy, const char* variable) {
   const Layout square = Layout::dense({DType::f32, {40, 40}});
-  setenv("WRENLITE_GEMM", variable, 1);
-  const std::shared_ptr<void> restore(nullptr, [](void*) { unsetenv("WRENLITE_GEMM"); });
+  const test::ScopedVariable scope("WRENLITE_GEMM", variable);
   return cpu_kernels(policy).matmul({square, square, square, square}, 1).algorithm;
 }
 
