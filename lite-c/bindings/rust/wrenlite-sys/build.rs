@@ -32,8 +32,12 @@ fn main() -> io::Result<()> {
             println!("cargo::rustc-link-search=native={}", folder.display());
             // Statically, so that the program does not depend on Cargo's build folder.
             println!("cargo::rustc-link-lib=static=lite_static");
-            println!("cargo::rustc-link-lib=static=mbedcrypto");
-            println!("cargo::rustc-link-lib=dylib=stdc++");
+            if copy_mbedcrypto(&folder)? {
+                println!("cargo::rustc-link-lib=static=mbedcrypto");
+            }
+            for library in system_libraries() {
+                println!("cargo::rustc-link-lib=dylib={library}");
+            }
         }
     }
     Ok(())
@@ -46,6 +50,18 @@ fn setting(name: &str) -> Option<String> {
 
 fn is_cross_build() -> bool {
     env::var("HOST") != env::var("TARGET")
+}
+
+/// What the static library needs, besides what Rust's own library does.
+fn system_libraries() -> &'static [&'static str] {
+    let target = env::var("TARGET").expect("Cargo sets it");
+    match target.rsplit('-').next() {
+        Some("msvc") => &["advapi32"],
+        Some("gnullvm") => &["c++", "advapi32"],
+        Some("darwin") => &["c++"],
+        _ if target.contains("windows") => &["stdc++", "advapi32"],
+        _ => &["stdc++"],
+    }
 }
 
 fn installed_folder() -> Option<String> {
@@ -80,19 +96,26 @@ fn build_from_source() -> io::Result<PathBuf> {
     let extra = setting("CMAKE_ARGS").unwrap_or_default();
     let options =
         ["-DWRENLITE_BUILD_TOOL=OFF", "-DWRENLITE_INSTALL=OFF", "-DWRENLITE_WITH_CUDA=OFF"];
-    let configure = ["-S.", "-Bbuild", "-GNinja", "-DCMAKE_BUILD_TYPE=Release"];
+    let mut configure = vec!["-S.", "-Bbuild", "-GNinja", "-DCMAKE_BUILD_TYPE=Release"];
+    if cfg!(windows) {
+        configure.extend(["-DCMAKE_C_COMPILER=clang", "-DCMAKE_CXX_COMPILER=clang++"]);
+    }
     cmake(&root, configure.into_iter().chain(options).chain(extra.split_whitespace()));
     let jobs = env::var("NUM_JOBS").expect("Cargo sets it");
     cmake(&root, ["--build", "build", "--target", "lite_static", "--parallel", &jobs]);
+    Ok(root.join("build/lib"))
+}
 
-    let folder = root.join("build/lib");
-    let cache = fs::read_to_string(root.join("build/CMakeCache.txt"))?;
-    let mbedcrypto = cache
-        .lines()
-        .find_map(|line| line.strip_prefix("WRENLITE_mbedcrypto_ARCHIVE:FILEPATH="))
-        .expect("this build needs WRENLITE_WITH_AES");
-    fs::copy(mbedcrypto, folder.join("libmbedcrypto.a"))?;
-    Ok(folder)
+/// Puts Mbed TLS beside the library, if that uses an installed one. It does not if AES is off, or
+/// was built from source.
+fn copy_mbedcrypto(folder: &Path) -> io::Result<bool> {
+    let cache = fs::read_to_string(folder.with_file_name("CMakeCache.txt"))?;
+    let key = "WRENLITE_mbedcrypto_ARCHIVE:FILEPATH=";
+    let Some(archive) = cache.lines().find_map(|line| line.strip_prefix(key)) else {
+        return Ok(false);
+    };
+    let name = Path::new(archive).file_name().expect("it is a file");
+    fs::copy(archive, folder.join(name)).map(|_| true)
 }
 
 fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {

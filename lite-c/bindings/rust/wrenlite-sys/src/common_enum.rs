@@ -1,4 +1,4 @@
-//! `lite/common_enum_c.h`
+//! `lite/log_level.h` and `lite/common_enum_c.h`
 
 use core::ffi::c_uint;
 
@@ -7,6 +7,7 @@ pub const DEBUG: LiteLogLevel = 0;
 pub const INFO: LiteLogLevel = 1;
 pub const WARN: LiteLogLevel = 2;
 pub const ERROR: LiteLogLevel = 3;
+pub const LITE_LOG_ERROR: LiteLogLevel = 3;
 
 pub type ErrorCode = c_uint;
 pub const OK: ErrorCode = 0;
