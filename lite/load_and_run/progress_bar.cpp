@@ -1,10 +1,9 @@
 #include "lite/load_and_run/progress_bar.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "dnn/core/format.h"
 #include "dnn/core/platform/host.h"
 
 namespace wrenlite::tool {

@@ -65,8 +65,8 @@ bool suits_this_processor(std::string_view key) {
 }  // namespace
 
 std::optional<std::filesystem::path> ModelSource::location() const {
-  if (path != nullptr) return path;
-  if (folder != nullptr) return std::filesystem::path(folder) / "model in memory";
+  if (path != nullptr) return platform::to_path(path);
+  if (folder != nullptr) return platform::to_path(folder) / "model in memory";
   return std::nullopt;
 }
 

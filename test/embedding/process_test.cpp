@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <catch2/catch.hpp>
 #include <filesystem>
 #include <fstream>
@@ -16,19 +17,65 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// `files` are named from /sys/fs/cgroup.
-template <auto read_quota = sysfs::core_quota>
-int64_t quota_with(const std::string& groups, std::map<std::string, std::string> files) {
+using Files = std::map<std::string, std::string>;
+
+/// What `read` makes of a root in which `folder` has these files.
+template <class Read>
+auto read_with(const std::string& folder, const Files& files, const Read& read) {
   const fs::path root = fs::temp_directory_path() / ("wrenlite-" + std::to_string(getpid()));
-  files["../../../proc/self/cgroup"] = groups;
   for (const auto& [name, text] : files) {
-    const fs::path path = (root / "sys/fs/cgroup" / name).lexically_normal();
+    const fs::path path = (root / folder / name).lexically_normal();
     fs::create_directories(path.parent_path());
     std::ofstream(path) << text << '\n';
   }
-  const int64_t quota = read_quota(root);
+  const auto result = read(root.string());
   fs::remove_all(root);
-  return quota;
+  return result;
+}
+
+template <auto read_quota = sysfs::core_quota>
+int64_t quota_with(const std::string& groups, Files files) {
+  files["../../../proc/self/cgroup"] = groups;
+  return read_with("sys/fs/cgroup", files, read_quota);
+}
+
+std::vector<int> little_cores_among(const std::vector<int>& cores,
+                                    const std::vector<int>& capacities) {
+  Files files;
+  for (size_t core = 0; core < capacities.size(); ++core)
+    files["cpu" + std::to_string(core) + "/cpu_capacity"] = std::to_string(capacities[core]);
+  return read_with("sys/devices/system/cpu", files,
+                   [&](const std::string& root) { return sysfs::little_cores(cores, root); });
+}
+
+TEST_CASE("little cores are the slowest kind, if it is much slower than the fastest") {
+  CHECK(little_cores_among({0, 1, 2, 3}, {400, 400, 1024, 1024}) == std::vector{0, 1});
+  CHECK(little_cores_among({0, 1, 2, 3}, {160, 498, 498, 1024}) == std::vector{0});
+  CHECK(little_cores_among({1, 3}, {1024, 300, 300, 1024}) == std::vector{1});
+  CHECK(little_cores_among({0, 1}, {400, 400, 1024, 1024}).empty());
+  CHECK(little_cores_among({0, 1, 2}, {765, 765, 1024}).empty());
+  CHECK(little_cores_among({0, 1}, {}).empty());
+}
+
+TEST_CASE("the caches are the first core's, other than that for instructions") {
+  Files files;
+  for (int index = 0; const auto& [level, type, size] :
+                      std::vector<std::array<std::string, 3>>{{"1", "Data", "48K"},
+                                                              {"1", "Instruction", "32K"},
+                                                              {"2", "Unified", "1024K"},
+                                                              {"3", "Unified", "32768K"}}) {
+    const std::string cache = "index" + std::to_string(index++);
+    files.insert({{cache + "/level", level}, {cache + "/type", type}, {cache + "/size", size}});
+  }
+  const CacheSizes sizes =
+      read_with("sys/devices/system/cpu/cpu0/cache", files, [](const std::string& root) {
+        CacheSizes found;
+        sysfs::read_cache_sizes(found, root);
+        return found;
+      });
+  CHECK(sizes.level1 == 48 << 10);
+  CHECK(sizes.level2 == 1 << 20);
+  CHECK(sizes.last_level == 32 << 20);
 }
 
 TEST_CASE("the quota is the least that the process's groups allow, rounded up") {

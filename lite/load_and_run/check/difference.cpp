@@ -24,6 +24,14 @@ std::string describe_element(const TensorView& tensor, int64_t index) {
   return fmt::format("{:.{}g}", value, is_float(tensor.type.dtype) ? 7 : 20);
 }
 
+/// Where long double is only a double, as on Apple's processors, large ones can be equal as
+/// Numbers.
+bool integers_differ(const TensorView& a, const TensorView& b, int64_t index) {
+  const DType dtype = a.type.dtype;
+  if (dtype != b.type.dtype || (dtype != DType::i64 && dtype != DType::u64)) return false;
+  return static_cast<const uint64_t*>(a.data)[index] != static_cast<const uint64_t*>(b.data)[index];
+}
+
 }  // namespace
 
 Difference compare(const Tensor& actual, const Tensor& expected, const Tolerance& tolerance) {
@@ -41,9 +49,10 @@ Difference compare(const Tensor& actual, const Tensor& expected, const Tolerance
   for (int64_t i = 0; i < size; ++i) {
     const Number a = number_at(got, i);
     const Number b = number_at(wanted, i);
-    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
+    const bool is_equal = a == b && !integers_differ(got, wanted, i);
+    if (is_equal || (std::isnan(a) && std::isnan(b))) continue;
     Number excess = INFINITY;
-    if (std::isfinite(a) && std::isfinite(b)) {
+    if (a != b && std::isfinite(a) && std::isfinite(b)) {
       difference.largest = std::max(difference.largest, static_cast<double>(std::abs(a - b)));
       excess = std::abs(a - b) - tolerance.absolute - relative * std::abs(b);
     }

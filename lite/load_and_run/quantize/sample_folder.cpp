@@ -74,7 +74,7 @@ SampleFolder::SampleFolder(const std::string& folder, std::vector<Port> inputs,
 }
 
 Tensor SampleFolder::read_file(const fs::path& path, const Port& input) const {
-  const formats::MappedFile file(path);
+  const formats::MappedFile file(path.string());
   Tensor tensor = read_sample(as_text(file.bytes()), input, picture_);
   Shape shape = tensor.shape();
   const std::optional<Shape>& declared = input.declared.shape;
@@ -98,7 +98,7 @@ std::vector<Tensor> SampleFolder::read(int64_t index) const {
   } else if (holds_one_tensor(path)) {
     tensors.push_back(read_file(path, inputs_[0]));
   } else {
-    const formats::MappedFile file(path);
+    const formats::MappedFile file(path.string());
     NamedTensors named = read_json_inputs(as_text(file.bytes()));
     for (const Port& input : inputs_) {
       const Tensor& given = named[input.name];
