@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# Builds the Python wheel into dist/, or into the folder that is given.
+# Builds the Python wheel, for glibc 2.28, into dist/ or into the folder that is given.
 source "$(dirname "$0")/common.sh"
 
-need_build_packages
 use_python wheel build_scripts/requirements-wheel.txt
+use_target manylinux
 staging="$(mktemp -d)"
 trap 'rm -r "$staging"' EXIT
-pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$staging" .
-# This names the oldest manylinux that the binaries run on, which package indexes ask for.
-auditwheel repair --wheel-dir "${1:-dist}" "$staging"/*.whl
+# As deep as build/manylinux, so that ccache shares that build's objects.
+pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$staging" . \
+  --config-settings build-dir=build/wheel "${options[@]/#-D/--config-settings=cmake.define.}"
+# This fails if the binaries need a newer system.
+auditwheel repair --plat "manylinux_2_28_$(uname -m)" --only-plat --wheel-dir "${1:-dist}" \
+  "$staging"/*.whl

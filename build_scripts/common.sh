@@ -113,18 +113,23 @@ build_targets() {
   cmake --build build --parallel "$cores" --target "$@"
 }
 
-# configure_target NAME [CMAKE_OPTION...] installs the toolchain of build_scripts/targets/NAME.sh,
-# and configures build/NAME with the preset of that name. That script may add to `options`.
-configure_target() {
+# use_target NAME installs the toolchain of build_scripts/targets/NAME.sh, and sets the CMake `preset`
+# and `options` that build with it. That script may change both.
+use_target() {
   if [[ ! -f "build_scripts/targets/$1.sh" ]]; then
     echo "'$1' is not a target. These are:" $(basename -s .sh build_scripts/targets/*.sh) >&2
     return 2
   fi
   need_build_packages
   source build_scripts/debian_archives.sh
-  local archives
-  archives="$(debian_archives)"
-  local options=("-DWRENLITE_ARCHIVES=$archives")
+  preset="$1"
+  options=("-DWRENLITE_ARCHIVES=$(debian_archives)")
   source "build_scripts/targets/$1.sh"
-  configure_preset "$1" "${options[@]}" "${@:2}"
+}
+
+# configure_target NAME [CMAKE_OPTION...] configures build/NAME for that target.
+configure_target() {
+  local preset options
+  use_target "$1"
+  configure_preset "$preset" -B "build/$1" "${options[@]}" "${@:2}"
 }

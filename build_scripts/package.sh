@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# Builds Wrenlite, and leaves a .deb and a tarball in build/package. Arguments are passed on to CMake.
+# Builds a release for glibc 2.28, and leaves a .deb and a tarball in build/package. Arguments are
+# passed on to CMake.
 source "$(dirname "$0")/common.sh"
 
 need_packages dpkg-dev file
-build_scripts/build.sh "$@"
-cpack --config build/CPackConfig.cmake
+build_scripts/build.sh --target manylinux "$@"
+cpack --config build/manylinux/CPackConfig.cmake -B "$PWD/build/package"
