@@ -7,40 +7,24 @@ A program written for ONNX Runtime runs unchanged as `python -m wrenlite app.py`
 replace_onnxruntime() first, or use `import wrenlite as onnxruntime`.
 """
 
-from . import _onnxruntime
-from ._errors import (
-    CancelledError,
-    Error,
-    InputError,
-    ModelError,
-    OutOfMemoryError,
-    TimedOutError,
-    UnsupportedError,
-)
-from ._network import Network, Stream, load
-from ._onnxruntime import *  # noqa: F403
-from ._ports import Port
-from ._quantize import QuantizedNetwork, quantize
-from ._quantize_report import QuantizationReport
-from ._replace import replace_onnxruntime
+import importlib
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "CancelledError",
-    "Error",
-    "InputError",
-    "ModelError",
-    "Network",
-    "OutOfMemoryError",
-    "Port",
-    "QuantizationReport",
-    "QuantizedNetwork",
-    "Stream",
-    "TimedOutError",
-    "UnsupportedError",
-    "load",
-    "quantize",
-    "replace_onnxruntime",
-]
-__all__ += _onnxruntime.__all__
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._api import *  # noqa: F403
+    from ._onnxruntime import *  # noqa: F403
+else:
+    # On first use, so that `python -m wrenlite` starts a program without loading numpy twice.
+    def __getattr__(name: str) -> object:
+        if name == "__all__" or not name.startswith("_"):
+            api = importlib.import_module("._api", __name__)
+            globals().update({each: getattr(api, each) for each in [*api.__all__, "__all__"]})
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        __getattr__("__all__")
+        return list(globals())

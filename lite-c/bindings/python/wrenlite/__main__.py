@@ -3,7 +3,6 @@
 Runs a Python program with Wrenlite in the place of ONNX Runtime."""
 
 import os
-import subprocess
 import sys
 
 from ._replace import replace_in_child_processes
@@ -29,6 +28,8 @@ def main() -> int | str:
     command = [sys.executable, *options, *arguments]
     replace_in_child_processes()
     if os.name == "nt":  # where exec would return to the shell at once
+        import subprocess
+
         return subprocess.call(command)
     os.execv(sys.executable, command)
 

@@ -16,6 +16,7 @@ from ctypes import (
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ._callback_failure import with_cause
 from ._errors import Error, error_from
 
 MAX_RANK = 8
@@ -163,7 +164,9 @@ free.restype = None
 
 
 def last_error() -> Error:
-    return error_from(library.wrenlite_get_last_error_kind(), library.LITE_get_last_error())
+    return with_cause(
+        error_from(library.wrenlite_get_last_error_kind(), library.LITE_get_last_error())
+    )
 
 
 def check(status: int) -> None:

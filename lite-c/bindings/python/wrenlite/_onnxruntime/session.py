@@ -71,7 +71,7 @@ class InferenceSession:
         try:
             results = self.network.run(input_feed, outputs=output_names or None)
         except Error as error:
-            raise errors.translated(error) from None
+            raise errors.translated(error) from error.__cause__
         # Before Python 3.12, loops are faster than comprehensions.
         listed = []
         for name in output_names or self._signature.output_names:
@@ -176,7 +176,7 @@ class InferenceSession:
         except Error as error:
             if path is not None and not os.path.exists(path):
                 raise errors.NoSuchFile(*error.args) from None
-            raise errors.translated(error) from None
+            raise errors.translated(error) from error.__cause__
         self._provider_options = providers
         self._signature = Signature(self.network, options._extents)
         self._model_meta = _metadata_of(self.network)
@@ -198,7 +198,7 @@ class InferenceSession:
                 signature.arrays_of(feed), outputs=signature.ports_of(names), into=into, stop=stop
             )
         except Error as error:
-            raise errors.translated(error) from None
+            raise errors.translated(error) from error.__cause__
         return signature.values_of(names, results)
 
     def _as_values(self, names: Sequence[str], results: list[Any]) -> list[OrtValue]:
