@@ -26,6 +26,15 @@ int64_t default_memory_limit() {
   return limit;
 }
 
+/// Whatever the limits say, the size of a block must fit a ptrdiff_t.
+void require_addressable(int64_t bytes) {
+  if (sizeof(ptrdiff_t) < sizeof bytes && bytes > PTRDIFF_MAX) {
+    fail_as(ErrorKind::out_of_memory,
+            "out of memory: a block of {} bytes is past the 2 GB that a 32-bit system allows",
+            bytes);
+  }
+}
+
 }  // namespace
 
 Reclaimer::Scope::Scope(Reclaimer& reclaimer)
@@ -127,6 +136,7 @@ int64_t Budget::memory_limit() const {
 }
 
 void Budget::charge(int64_t bytes) {
+  require_addressable(bytes);
   const int64_t limit = memory_limit();
   std::atomic<int64_t>& total = root_->bytes_in_use_;
   while (bytes > limit - total && Reclaimer::Scope::reclaim_any()) {
@@ -158,6 +168,7 @@ void fail_to_allocate(int64_t bytes) {
 }
 
 void require_room_for(int64_t bytes) {
+  require_addressable(bytes);
   const int64_t limit = current_budget ? current_budget->memory_limit() : default_memory_limit();
   if (bytes <= limit) return;
   fail_as(ErrorKind::out_of_memory, "out of memory: {} bytes are past the limit of {}", bytes,

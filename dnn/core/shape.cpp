@@ -99,6 +99,11 @@ int64_t TensorType::bytes() const {
     const bool overflows = __builtin_mul_overflow(span, std::max<int64_t>(extent, 1), &span);
     require(!overflows && span <= kMaxTensorBytes, "a tensor of {} is too large", *this);
   }
+  // So any extent, count or offset within a tensor also fits a size_t or a ptrdiff_t.
+  if (kMaxTensorBytes > PTRDIFF_MAX && span > PTRDIFF_MAX) {
+    fail_as(ErrorKind::out_of_memory, "a tensor of {} is past the 2 GB that a 32-bit system allows",
+            *this);
+  }
   return shape.contains(0) ? 0 : span;
 }
 

@@ -92,7 +92,7 @@ void gather_slices(const AxisSplit& split, int64_t count, const Frame& frame) {
     const IndexRange slices = shares_rows ? IndexRange{0, count} : part_of(count, tasks, task);
     OffsetBlock block;
     for (int64_t first = slices.begin; first < slices.end; first += std::ssize(block)) {
-      const std::span offsets(block.data(), std::min(std::ssize(block), slices.end - first));
+      const std::span offsets(block.data(), std::min<int64_t>(block.size(), slices.end - first));
       store_offsets(
           {frame.in<int64_t>(1) + first, 1, std::ssize(offsets), split.length, split.inner},
           block.data());
@@ -210,7 +210,7 @@ void gather_runs(const Runs& runs, const Frame& frame) {
     }
     OffsetBlock block;
     for (; begin < end; begin += std::ssize(block)) {
-      const std::span offsets(block.data(), std::min(std::ssize(block), end - begin));
+      const std::span offsets(block.data(), std::min<int64_t>(block.size(), end - begin));
       runs.locate(frame.in<int64_t>(1), begin, offsets);
       read_runs(frame.in<T>(0), offsets, runs.length(), y + begin * runs.length());
     }

@@ -19,9 +19,11 @@ int take_header_number(std::string_view& rest) {
     rest.remove_prefix(rest[0] == '#' ? std::min(rest.find('\n'), rest.size()) : 1);
   }
   int value = 0;
-  const char* end = std::from_chars(rest.begin(), rest.end(), value).ptr;
-  require(value > 0 && value <= kMax16Bits && end != rest.end(), "the picture's header is damaged");
-  rest.remove_prefix(end + 1 - rest.begin());
+  const size_t digits =
+      std::from_chars(rest.data(), rest.data() + rest.size(), value).ptr - rest.data();
+  require(value > 0 && value <= kMax16Bits && digits < rest.size(),
+          "the picture's header is damaged");
+  rest.remove_prefix(digits + 1);
   return value;
 }
 

@@ -62,6 +62,13 @@ template <class T>
 std::optional<T> narrowed(Number value) {
   if constexpr (std::is_integral_v<T>) {
     using Limits = std::numeric_limits<T>;
+    if constexpr (constexpr int kBits = std::numeric_limits<Number>::digits;
+                  Limits::digits > kBits) {
+      require_supported(!(std::abs(value) >= std::ldexp(1.0, kBits)),
+                        "on this processor, integers of 2^{} or more must come from an .npy file "
+                        "of their own type",
+                        kBits);
+    }
     if (value == std::trunc(value) && value >= Limits::min() && value <= Limits::max()) {
       return static_cast<T>(value);
     }

@@ -153,7 +153,7 @@ void read_inputs(Options& options) {
 
 dnn::Precision precision_named(std::string_view name) {
   const auto& names = dnn::kPrecisionNames;
-  const auto* found = std::find(names.begin(), names.end(), name == "bf16" ? "bfloat16" : name);
+  const auto found = std::find(names.begin(), names.end(), name == "bf16" ? "bfloat16" : name);
   require(found != names.end(), "--precision is float32, bfloat16, tf32 or float16, not '{}'",
           name);
   return static_cast<dnn::Precision>(found - names.begin());

@@ -39,7 +39,7 @@ LiteDataType to_lite(DType dtype) {
 TensorType from_lite(const lite::Layout& layout) {
   require_rank(layout.ndim);
   TensorType type{from_lite(layout.data_type)};
-  for (size_t extent : std::span(layout.shapes, layout.ndim)) {
+  for (const uint64_t extent : std::span(layout.shapes, layout.ndim)) {
     require(extent <= std::numeric_limits<int64_t>::max(), "an extent of {} is too large", extent);
     type.shape.push_back(extent);
   }

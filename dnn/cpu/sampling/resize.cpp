@@ -209,7 +209,8 @@ class PixelBlender {
       index = std::ranges::lower_bound(used_lines_, index) - used_lines_.begin();
     int64_t most = 0;
     for (std::span rest(row_indices_); !rest.empty();) {
-      const std::span band = rest.first(std::min(std::ssize(rest), band_rows_ * p_.rows.taps()));
+      const std::span band =
+          rest.first(std::min<int64_t>(rest.size(), band_rows_ * p_.rows.taps()));
       const auto [low, high] = std::ranges::minmax(band);
       for (int32_t& index : band) index -= low;
       most = std::max(most, band_lines_.emplace_back(IndexRange{low, high + 1}).size());

@@ -6,6 +6,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "formats/onnx/next_field.h"
+
 namespace wrenlite::formats::onnx::proto {
 namespace {
 
@@ -74,7 +76,7 @@ void for_each_field(std::string_view message, FunctionRef<void(Field&)> visit, s
   };
   try {
     protozero::pbf_reader reader(message.data(), message.size());
-    while (!is_padding(message.substr(message.size() - reader.length())) && reader.next()) {
+    while (!is_padding(message.substr(message.size() - reader.length())) && next_field(reader)) {
       Field field(reader);
       visit(field);
       field.skip_if_unread();

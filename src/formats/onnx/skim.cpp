@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <protozero/pbf_reader.hpp>
 
+#include "formats/onnx/next_field.h"
 #include "formats/onnx/proto.h"
 
 namespace wrenlite::formats::onnx {
@@ -42,7 +43,7 @@ void find_elements(ModelFile& file, Bytes message, Part part, int depth,
   protozero::pbf_reader reader(reinterpret_cast<const char*>(message.data()), message.size());
   while (reader.length() >= kLeastHole) {
     file.fetch(as_bytes(reader.data()).first(kLongestFieldHeader));
-    reader.next();
+    next_field(reader);
     const Link* link = std::find_if(std::begin(kLinks), std::end(kLinks), [&](const Link& l) {
       return l.from == part && l.field == reader.tag();
     });

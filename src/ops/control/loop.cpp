@@ -10,7 +10,7 @@ namespace wrenlite::ops {
 namespace {
 
 void verify_counts(const Loop& loop, const NodeInputs& node) {
-  const size_t states = loop.state_count;
+  const uint64_t states = loop.state_count;
   const size_t inputs = loop.body->inputs.size();
   require(inputs + 1 == std::max<size_t>(node.input_count(), Loop::kFirstState) && states < inputs,
           "a body with {} inputs does not suit {} inputs and {} states", inputs, node.input_count(),

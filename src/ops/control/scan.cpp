@@ -13,7 +13,7 @@ Var reversed_if(bool reverse, Var x, int64_t axis) {
 }  // namespace
 
 std::vector<Var> Scan::expand(const ExpandContext& context) const {
-  const size_t states = state_count;
+  const uint64_t states = state_count;
   require(!scanned.empty() && states < context.input_count() &&
               scanned.size() <= context.input_count() - states,
           "{} inputs do not suit {} states and {} scanned ones", context.input_count(), state_count,

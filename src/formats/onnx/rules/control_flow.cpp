@@ -158,8 +158,8 @@ void scan(NodeReader& n) {
   // In opset 8 the inputs have a batch axis, and come after the sequences' lengths.
   const bool has_batch = n.opset() < 9;
   Vars inputs = n.inputs(has_batch ? 1 : 0);
-  const size_t scanned = n.integer("num_scan_inputs");
-  require(scanned >= 1 && scanned <= inputs.size(), "it cannot scan {} of {} inputs", scanned,
+  const int64_t scanned = n.integer("num_scan_inputs");
+  require(scanned >= 1 && scanned <= std::ssize(inputs), "it cannot scan {} of {} inputs", scanned,
           inputs.size());
   const std::vector<Operand> states(inputs.size() - scanned);
 
