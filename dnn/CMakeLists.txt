@@ -79,7 +79,10 @@ set_source_files_properties(
 file(GLOB_RECURSE micro_sources CONFIGURE_DEPENDS cpu/micro/*.cpp)
 list(FILTER micro_sources EXCLUDE REGEX /micro/extensions/)
 foreach(isa IN LISTS WRENLITE_INSTRUCTION_SETS)
-  add_inner_loops(wrenlite_${isa} ${isa} "${micro_sources}" ${WRENLITE_FLAGS_${isa}})
+  if(NOT WRENLITE_SOURCES_${isa})
+    set(WRENLITE_SOURCES_${isa} ${micro_sources})
+  endif()
+  add_inner_loops(wrenlite_${isa} ${isa} "${WRENLITE_SOURCES_${isa}}" ${WRENLITE_FLAGS_${isa}})
   foreach(name IN LISTS WRENLITE_EXTENSIONS_${isa})
     add_inner_loops(wrenlite_${isa}_${name} ${isa} cpu/micro/extensions/${name}.cpp
                     ${WRENLITE_FLAGS_${isa}_${name}})

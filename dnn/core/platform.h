@@ -95,6 +95,9 @@ bool is_amd();
 /// Whether this is a 64-bit ARM processor with the dot-product extension.
 bool has_arm_dot_product();
 
+/// Whether a 32-bit ARM processor has NEON and VFPv4. It is defined only for those.
+bool has_neon_with_fma();
+
 /// Tells the processor that this thread is waiting in a loop.
 void spin_pause();
 

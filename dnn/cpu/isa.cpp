@@ -82,23 +82,43 @@ void add_tuned(std::vector<Runnable>& tables, AlgorithmPolicy policy, Extensions
   }
 }
 
+// ON_<architecture>(code) keeps the code if this build has that architecture's entries.
 #define ASSUMES(feature)
 #if defined(__x86_64__)
 #define ON_x86_64(...) __VA_ARGS__
-#define ON_aarch64(...)
 #define NEEDS(feature) &&platform::has(platform::X86Feature::feature)
 #elif defined(__aarch64__)
-#define ON_x86_64(...)
 #define ON_aarch64(...) __VA_ARGS__
 #define NEEDS(feature) \
   &&std::string_view(#feature).ends_with("+dotprod") && platform::has_arm_dot_product()
+#elif defined(__wasm__)
+#define ON_wasm32(...) __VA_ARGS__
+#else
+#define ON_any(...) __VA_ARGS__
+#endif
+#if defined(__arm__)
+#define ON_arm(...) __VA_ARGS__
+#define NEEDS(feature) &&platform::has_neon_with_fma()
+#else
+#define ON_arm(...)
+#endif
+#ifndef ON_x86_64
+#define ON_x86_64(...)
+#endif
+#ifndef ON_aarch64
+#define ON_aarch64(...)
+#endif
+#ifndef ON_wasm32
+#define ON_wasm32(...)
+#endif
+#ifndef ON_any
+#define ON_any(...)
 #endif
 
 std::vector<Runnable> find_runnable(AlgorithmPolicy policy,
                                     [[maybe_unused]] const Request& request) {
   std::vector<Runnable> tables = {{&reference_kernels()}};
-#ifdef NEEDS
-  const auto extensions_of = [&](std::string_view instruction_set) {
+  const auto extensions_of = [&]([[maybe_unused]] std::string_view instruction_set) {
     Extensions has;
 #define WRENLITE_INSTRUCTION_SET(...)
 #define WRENLITE_EXTENSION(name, set, architecture, loops, features)                              \
@@ -112,19 +132,16 @@ std::vector<Runnable> find_runnable(AlgorithmPolicy policy,
       if (const bool is_built = is_selected("isa", #name); is_built features)        \
           add_tuned<#name, cpu::name::kMicroKernels>(tables, policy, extensions_of(#name));)
 #include "dnn/cpu/instruction_sets.inc"
-#else
-  add_tuned<"baseline", cpu::baseline::kMicroKernels>(tables, policy);
-#endif
   return tables;
 }
 
 Runnable find_wanted(AlgorithmPolicy policy) {
   const char* text = std::getenv("WRENLITE_ISA");
-  Request request = parse_request(text == nullptr ? "" : text);
+  const Request request = parse_request(text == nullptr ? "" : text);
   const std::vector<Runnable> tables = find_runnable(policy, request);
   if (request.instruction_set.empty()) return tables.back();
-#if defined(__aarch64__)
-  if (request.instruction_set == "baseline") request.instruction_set = "neon";
+#if !defined(__x86_64__)
+  if (request.instruction_set == "baseline" && tables.size() > 1) return tables[1];
 #endif
   std::string names;
   for (const Runnable& table : tables) {

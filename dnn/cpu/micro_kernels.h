@@ -219,7 +219,7 @@ struct MicroKernels {
   const ProductLoops* products;
 };
 
-// Each is defined only in builds for its architecture. On 64-bit ARM the baseline is NEON.
+// Each is defined only in builds for its architecture.
 #define WRENLITE_INSTRUCTION_SET(name, ...) \
   namespace name {                          \
   extern const MicroKernels kMicroKernels;  \

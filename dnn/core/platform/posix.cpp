@@ -387,6 +387,13 @@ bool has_arm_dot_product() {
 #endif
 }
 
+#if defined(__arm__)
+bool has_neon_with_fma() {
+  constexpr unsigned kNeonAndVfp4 = 1U << 12 | 1U << 16;  // each C library has other names for them
+  return (getauxval(AT_HWCAP) & kNeonAndVfp4) == kNeonAndVfp4;
+}
+#endif
+
 // Not getrusage(), whose figure starts from that of the program which launched this one.
 int64_t peak_memory_bytes() {
   return 1024 * std::strtoll(sysfs::find_field("/proc/self/status", "VmHWM").c_str(), nullptr, 10);

@@ -26,6 +26,23 @@ uint64_t float_mode() {
   return mode;
 }
 void set_float_mode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#elif defined(__arm__) && defined(__ARM_FP)
+constexpr uint64_t kFlushBits = uint64_t{1} << 24;
+// The others record what has happened.
+constexpr uint64_t kControlBits = 0x07ff9f00;
+bool is_usual(uint64_t mode) { return (mode & kControlBits & ~kFlushBits) == 0; }
+uint64_t float_mode() {
+  uint32_t mode = 0;
+  asm volatile("vmrs %0, fpscr" : "=r"(mode));
+  return mode;
+}
+void set_float_mode(uint64_t mode) { asm volatile("vmsr fpscr, %0" : : "r"(uint32_t(mode))); }
+#elif defined(__wasm__)
+// It has one mode, which keeps denormals.
+constexpr uint64_t kFlushBits = 0;
+bool is_usual(uint64_t) { return true; }
+uint64_t float_mode() { return 0; }
+void set_float_mode(uint64_t) {}
 #else
 constexpr uint64_t kFlushBits = 0;
 bool is_usual(uint64_t) { return false; }
@@ -108,7 +125,7 @@ const CacheSizes& cache_sizes() {
 void spin_pause() {
 #if defined(__x86_64__)
   _mm_pause();
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) || defined(__ARM_ARCH_7A__)
   asm volatile("yield");
 #endif
 }

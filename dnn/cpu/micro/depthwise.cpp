@@ -187,7 +187,7 @@ void convolve(const DepthwiseArgs& args, const SplitActivation& activation) {
     if (width.kernel == 5 && width.stride == 2) return slide_all<5, 2>(args, activation);
     if (width.kernel == 7 && width.stride == 1) return slide_all<7, 1>(args, activation);
   }
-  convolve_groups<(kLanes > 1 ? kLanes / 2 : 1)>(args, activation);
+  convolve_groups<kLanes / 2>(args, activation);
 }
 
 }  // namespace

@@ -6,11 +6,6 @@
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 namespace {
 
-#if HWY_TARGET == HWY_SCALAR
-HWY_INLINE void store_sums_of_lanes(const Vec* v, float* to) {
-  for (int i = 0; i < 4; ++i) to[i] = sum_of_lanes(v[i]);
-}
-#else
 template <class Tag>
 HWY_INLINE void store_sum_of_quads(Tag tag, hn::Vec<Tag> v, float* to) {
   if constexpr (hn::MaxLanes(Tag()) > 4) {
@@ -28,7 +23,6 @@ HWY_INLINE void store_sums_of_lanes(const Vec* v, float* to) {
   };
   store_sum_of_quads(kTag, fold(fold(v[0], v[2]), fold(v[1], v[3])), to);
 }
-#endif
 
 template <int Columns>
 HWY_NOINLINE void multiply_narrowly(const GemmArgs& args) {

@@ -128,7 +128,6 @@ HWY_NOINLINE void pool_separably(const LineArgs& args, const Pooling pooling) {
 
 /// Keeps every `stride`-th pixel.
 HWY_INLINE void decimate(float* pixels, int64_t count, int64_t stride, int64_t channels) {
-#if HWY_TARGET != HWY_SCALAR
   if (stride == 2 && channels == 1) {
     for (int64_t i = 0; i < count; i += kLanes) {
       const Vec high = hn::Load(kTag, pixels + 2 * i + kLanes);
@@ -136,7 +135,6 @@ HWY_INLINE void decimate(float* pixels, int64_t count, int64_t stride, int64_t c
     }
     return;
   }
-#endif
   for (int64_t to = 0, from = 0; to < count * channels; from += (stride - 1) * channels) {
     for (const int64_t end = to + channels; to < end;) pixels[to++] = pixels[from++];
   }

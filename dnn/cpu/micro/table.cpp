@@ -9,11 +9,8 @@
 
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
-// Elsewhere the baseline is whatever Highway has, and nobody can pack for it.
-#if HWY_ARCH_X86_64 || HWY_ARCH_ARM_A64
 static_assert(register_tile(WRENLITE_NAME_OF(WRENLITE_ISA))->lanes == kLanes &&
               register_tile(WRENLITE_NAME_OF(WRENLITE_ISA))->panel_vectors == kPanelVectors);
-#endif
 
 constexpr bool kHasQuantizedLoops =
     is_selected("feature", "integers") || is_selected("feature", "bfloat16");

@@ -44,7 +44,6 @@ int64_t deinterleave(const float* x, Target y, int64_t rows, int64_t columns) {
   return i;
 }
 
-#if HWY_TARGET != HWY_SCALAR
 /// A vector whose 16-byte blocks come from every Nth row, where N elements make a block.
 template <class D>
 HWY_INLINE hn::Vec<D> load_blocks(D d, const std::byte* from, int64_t pitch) {
@@ -106,19 +105,16 @@ HWY_INLINE void transpose_widely(const MoveArgs& args) {
   }
   transpose_blocks<hn::Full128<T>>(args);
 }
-#endif
 
 }  // namespace
 
 void transpose(Source x, Target y, int64_t rows, int64_t columns) {
-#if HWY_TARGET != HWY_SCALAR
   if (rows >= 4 && columns >= 4) {
     return transpose_widely<uint32_t>({{reinterpret_cast<const std::byte*>(x.data), x.pitch * 4},
                                        {reinterpret_cast<std::byte*>(y.data), y.pitch * 4},
                                        rows,
                                        columns});
   }
-#endif
   if ((rows == 1 && y.pitch == 1) || (columns == 1 && x.pitch == 1))
     return unary({}, x, y, 1, rows * columns);
   int64_t first_row = 0;
@@ -142,11 +138,9 @@ void transpose(Source x, Target y, int64_t rows, int64_t columns) {
   }
 }
 
-#if HWY_TARGET != HWY_SCALAR
 void transpose_elements(const MoveArgs& args, int64_t element_bytes) {
   visit_unsigned(element_bytes,
                  [&]<class T>() WRENLITE_INLINE_LAMBDA { transpose_widely<T>(args); });
 }
-#endif
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

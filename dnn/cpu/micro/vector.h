@@ -15,6 +15,10 @@
 #define WRENLITE_UNROLL _Pragma("GCC unroll 32")
 #define WRENLITE_INLINE_LAMBDA __attribute__((always_inline))
 
+#if HWY_ARCH_WASM && !HWY_HAVE_FLOAT64
+#error "WebAssembly needs a newer Highway, which has float64 there."
+#endif
+
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 
 namespace hn = hwy::HWY_NAMESPACE;
@@ -23,7 +27,8 @@ using Tag = hn::ScalableTag<float>;
 using Vec = hn::Vec<Tag>;
 inline constexpr Tag kTag;
 inline constexpr int64_t kLanes = hn::MaxLanes(kTag);
-inline constexpr int kRegisters = HWY_ARCH_X86 && kLanes < 16 ? 16 : 32;
+// WebAssembly and the portable loops must suit processors with few.
+inline constexpr int kRegisters = HWY_ARCH_ARM_A64 || kLanes == 16 ? 32 : 16;
 inline constexpr float kInfinity = __builtin_inff();
 
 HWY_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -90,12 +95,14 @@ HWY_INLINE void for_each_vector(int64_t count, const Body& body) {
   if (i < count) body(i, Partial(count - i));
 }
 
-// A NaN in x stays. x86 returns its second operand if either is NaN; Highway's ARM forms drop it.
+// A NaN in x stays. On x86 and WebAssembly, Min and Max return their second operand if either is
+// NaN. Highway's ARM forms drop it.
+inline constexpr bool kKeepsSecondNaN = HWY_ARCH_X86_64 || HWY_ARCH_WASM;
 HWY_INLINE Vec at_least(Vec x, Vec low) {
-  return HWY_ARCH_X86 ? hn::Max(low, x) : hn::IfThenElse(x < low, low, x);
+  return kKeepsSecondNaN ? hn::Max(low, x) : hn::IfThenElse(x < low, low, x);
 }
 HWY_INLINE Vec at_most(Vec x, Vec high) {
-  return HWY_ARCH_X86 ? hn::Min(high, x) : hn::IfThenElse(x > high, high, x);
+  return kKeepsSecondNaN ? hn::Min(high, x) : hn::IfThenElse(x > high, high, x);
 }
 HWY_INLINE Vec clamp(Vec x, Vec low, Vec high) { return at_most(at_least(x, low), high); }
 

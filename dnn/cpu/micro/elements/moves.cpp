@@ -2,7 +2,6 @@
 
 #include "dnn/cpu/micro/elements/arrays.h"
 
-#if HWY_TARGET != HWY_SCALAR
 namespace wrenlite::dnn::cpu::WRENLITE_ISA {
 namespace {
 
@@ -100,4 +99,3 @@ void shuffle_elements(const MoveArgs& args, const Shuffle& shuffle) {
 }
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
-#endif

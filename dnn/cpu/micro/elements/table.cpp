@@ -14,12 +14,10 @@ constinit const ElementLoops kElementLoops = {
     .cast = kHasTypedLoops ? cast_elements : nullptr,
     .quantize = kHasTypedLoops ? quantize_elements : nullptr,
     .dequantize = kHasTypedLoops ? dequantize_elements : nullptr,
-#if HWY_TARGET != HWY_SCALAR
     .copy_rows = copy_rows,
     .fill_rows = fill_rows,
     .transpose = kHasShuffles ? transpose_elements : nullptr,
     .shuffle = kHasShuffles ? shuffle_elements : nullptr,
-#endif
 };
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

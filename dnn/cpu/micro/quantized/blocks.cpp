@@ -12,7 +12,7 @@ struct ShortDot {
   static constexpr int kRows = 4;
   static constexpr int kVectors = kPanelVectors;
 
-#if HWY_ARCH_X86
+#if HWY_ARCH_X86_64
   using Shorts = int16_t __attribute__((vector_size(sizeof(Words))));
 
   static HWY_INLINE Words add(Words sums, Words codes, Words x) {
@@ -44,6 +44,14 @@ struct ShortDot {
     const int16x8_t pairs =
         vpaddq_s16(vmull_s8(vget_low_s8(a), vget_low_s8(b)), vmull_high_s8(a, b));
     return Words(vpadalq_s16(int32x4_t(sums), pairs));
+  }
+
+  static HWY_INLINE Words total(Words sums) { return sums; }
+#elif HWY_ARCH_WASM
+  static HWY_INLINE Words add(Words sums, Words codes, Words x) {
+    const auto odd = [](Words v) { return wasm_i16x8_shr(v, 8); };
+    return sums + wasm_i32x4_dot_i16x8(codes & 0x00ff00ff, odd(wasm_i16x8_shl(x, 8))) +
+           wasm_i32x4_dot_i16x8(odd(codes), odd(x));
   }
 
   static HWY_INLINE Words total(Words sums) { return sums; }

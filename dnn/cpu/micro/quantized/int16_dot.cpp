@@ -22,7 +22,7 @@ struct Int16Dot {
     const auto b = int16x8_t(weights);
     return Sums(vmlal_high_s16(vmlal_s16(int32x4_t(sums), vget_low_s16(a), vget_low_s16(b)), a, b));
   }
-#elif HWY_ARCH_X86
+#elif HWY_ARCH_X86_64
   static HWY_INLINE Words arrange(Words v) { return v; }
 
   static HWY_INLINE Sums add(Sums sums, Words x, Words weights) {
@@ -35,6 +35,12 @@ struct Int16Dot {
     // Otherwise the compiler does all of a tile's products first, and runs out of registers.
     asm volatile("" : "+v"(sums));
     return sums;
+  }
+#elif HWY_ARCH_WASM
+  static HWY_INLINE Words arrange(Words v) { return v; }
+
+  static HWY_INLINE Sums add(Sums sums, Words x, Words weights) {
+    return sums + Sums(wasm_i32x4_dot_i16x8(x, weights));
   }
 #else
   static HWY_INLINE Words arrange(Words v) { return v; }
