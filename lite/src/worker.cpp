@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "dnn/core/error.h"
+#include "dnn/core/platform.h"
 #include "dnn/core/process.h"
 #include "dnn/core/start_thread.h"
 
@@ -80,6 +81,15 @@ Worker::~Worker() {
 }
 
 void Worker::submit(Job job, bool any_thread) {
+  if (!platform::has_threads()) {
+    // A copy, because a job may destroy the worker.
+    const std::shared_ptr state = state_;
+    std::unique_lock lock(state->mutex);
+    require(!state->queued, "a run is already waiting to start");
+    state->queued = std::move(job);
+    while (state->queued && !state->is_busy()) state->do_queued_job(lock);
+    return;
+  }
   {
     const std::lock_guard lock(state().mutex);
     require(!state_->queued, "a run is already waiting to start");

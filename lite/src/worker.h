@@ -7,7 +7,7 @@
 namespace wrenlite {
 
 /// A thread that does one job at a time for others. It starts with the first job, and again
-/// with the first in a forked child.
+/// with the first in a forked child. Where there are no threads, submit() does the job.
 class Worker {
  public:
   /// Jobs may not throw.
