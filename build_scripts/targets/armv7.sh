@@ -1,0 +1,2 @@
+# 32-bit ARM Linux, with hardware floating point.
+need_packages g++-arm-linux-gnueabihf
