@@ -8,6 +8,7 @@
 #   startup         Start-up time and memory beside ONNX Runtime
 #   narrow_weights  Weight-only products, or float16 files
 #   python          A call of the Python package beside ONNX Runtime's; no options
+#   wasm            The JavaScript package under node, beside the native baseline
 source "$(dirname "$0")/common.sh"
 
 suite_models() {
@@ -58,6 +59,14 @@ suite_python() {
   use_python test test/requirements.txt
   build_targets lite_shared >&2
   PYTHONPATH=test:lite-c/bindings/python python -m bench.python_call
+}
+
+suite_wasm() {
+  configure_target wasm
+  cmake --build build/wasm --parallel "$cores" --target wrenlite_js wrenlite_threads_js >&2
+  build_targets lite_shared >&2
+  use_python models test/requirements-models.txt
+  PYTHONPATH=test python -m bench.wasm "$@"
 }
 
 run_suite models "$@"

@@ -8,6 +8,8 @@
 #   packages [PYTEST_OPTION...]  The wheel, and installing the last commit by pip and by Cargo
 #   emulated [CMAKE_OPTION...]   Kernels and published models under qemu, on ARM and on x86-64
 #                                without AVX. Needs the build that the main suite leaves.
+#   armv7 [PYTEST_OPTION...]     The same for 32-bit ARM
+#   wasm [PYTEST_OPTION...]      The same under node, with the JavaScript package and the page
 #   sanitized [address|thread [PYTEST_ARGUMENT...]]
 #                                The main suite with the address and undefined-behaviour sanitizers,
 #                                or with the thread sanitizer
@@ -78,8 +80,31 @@ suite_emulated() {
   need_packages catch2 qemu-user
   use_python test test/requirements.txt
   configure_target aarch64 -DWRENLITE_BUILD_TESTS=ON "$@"
-  cmake --build build/aarch64 --parallel "$(nproc)" --target lite_shared test_dnn test_passes
-  pytest test/emulated/check_*.py --numprocesses "$(nproc)"
+  cmake --build build/aarch64 --parallel "$(nproc)" --target run_model test_dnn test_passes
+  pytest test/platforms/check_{platforms,neon_gemm}.py --numprocesses "$(nproc)" \
+    --platform={nehalem,cortex-a53,cortex-a76}
+}
+
+# build_for_platform NAME [TARGET...] builds what test/platforms needs, for that target and here.
+build_for_platform() {
+  configure_target "$1" -DWRENLITE_BUILD_TESTS=ON
+  cmake --build "build/$1" --parallel "$cores" --target run_model load_and_run test_dnn \
+    test_passes "${@:2}"
+  build_targets lite_shared
+  use_python test test/requirements.txt
+}
+
+suite_armv7() {
+  need_packages qemu-user
+  build_for_platform armv7
+  pytest test/platforms/check_{platforms,32_bits}.py --platform=armv7 "$@"
+}
+
+suite_wasm() {
+  need_packages chromium chromium-driver node-typescript
+  build_for_platform wasm run_model_without_threads wrenlite_js wrenlite_threads_js
+  WRENLITE_REQUIRE_BROWSER=1 pytest test/platforms/check_{platforms,32_bits}.py test/web/check_*.py \
+    --platform=wasm "$@"
 }
 
 suite_sanitized() {
@@ -103,7 +128,7 @@ suite_sanitized() {
   LD_PRELOAD="$runtime $(c++ -print-file-name=libstdc++.so)" ASAN_OPTIONS+=:detect_leaks=0 \
     OPENBLAS_NUM_THREADS=1 WRENLITE_BUILD_DIR="$PWD/build/$preset" \
     pytest "${tests[@]}" --capture=sys --ignore test/dnn --ignore test/embedding --ignore test/packages \
-    --ignore test/rust --ignore test/emulated --ignore test/integrations --ignore test/lite/test_abi.py
+    --ignore test/rust --ignore test/integrations --ignore test/lite/test_abi.py
 }
 
 suite_gpu() {
