@@ -5,11 +5,15 @@
 #   rebuilds [PYTEST_OPTION...]  Small builds and FetchContent, which build the library again
 #   openblas [CMAKE_OPTION...]   The build with OpenBLAS: its kernels, and the choice of them
 #   rust                         The crates, their documentation's examples, and the example program
-#   packages [PYTEST_OPTION...]  The wheel, and installing the last commit by pip and by Cargo
+#   packages [PYTEST_OPTION...]  The release and the wheel, and installing the last commit by pip
+#                                and by Cargo
 #   emulated [CMAKE_OPTION...]   Kernels and published models under qemu, on ARM and on x86-64
 #                                without AVX. Needs the build that the main suite leaves.
 #   armv7 [PYTEST_OPTION...]     The same for 32-bit ARM
 #   wasm [PYTEST_OPTION...]      The same under node, with the JavaScript package and the page
+#   musl [PYTEST_OPTION...]      The same for the static build with musl
+#   newest [gcc|clang]           With conda-forge's newest compilers and libraries, and no warning:
+#                                the C++ tests, ONNX's node tests and the published models
 #   sanitized [address|thread [PYTEST_ARGUMENT...]]
 #                                The main suite with the address and undefined-behaviour sanitizers,
 #                                or with the thread sanitizer
@@ -105,6 +109,26 @@ suite_wasm() {
   build_for_platform wasm run_model_without_threads wrenlite_js wrenlite_threads_js
   WRENLITE_REQUIRE_BROWSER=1 pytest test/platforms/check_{platforms,32_bits}.py test/web/check_*.py \
     --platform=wasm "$@"
+}
+
+suite_musl() {
+  build_for_platform musl
+  pytest test/platforms/check_platforms.py --platform=musl "$@"
+}
+
+suite_newest() {
+  use_python test test/requirements.txt
+  local compiler
+  for compiler in ${1:-gcc clang}; do
+    (
+      folder="build/newest-$compiler"
+      configure_target "newest-$compiler" -DWRENLITE_BUILD_TESTS=ON -DWRENLITE_WERROR=ON
+      cmake --build "$folder" --parallel "$cores"
+      ctest --test-dir "$folder" --output-on-failure --parallel "$cores"
+      WRENLITE_BUILD_DIR="$PWD/$folder" pytest test/conformance test/lite/test_packed_models.py \
+        --numprocesses "$cores"
+    )
+  done
 }
 
 suite_sanitized() {

@@ -10,8 +10,8 @@ namespace wrenlite::dnn {
 namespace {
 
 /// cpu_kernels() with this value of WRENLITE_ISA.
-const Kernels& kernels_for(const std::string& request, Precision precision = Precision::float32) {
-  const test::ScopedVariable variable("WRENLITE_ISA", request);
+const Kernels& kernels_for(std::string_view request, Precision precision = Precision::float32) {
+  const test::ScopedVariable variable("WRENLITE_ISA", std::string(request));
   return cpu_kernels(AlgorithmPolicy::estimate, precision);
 }
 

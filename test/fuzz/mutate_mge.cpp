@@ -121,13 +121,15 @@ class Writer {
     std::vector<flatbuffers::Offset<void>> offsets;
     for (const Tree& item : items.children) offsets.emplace_back(target(item));
     if (size == 0) return builder_.CreateVector(offsets).o;
-    uint8_t* next = nullptr;
-    const auto result = builder_.CreateUninitializedVector(offsets.size(), size, &next);
+    std::vector<uint8_t> bytes(offsets.size() * size);
+    uint8_t* next = bytes.data();
     for (const Tree& item : items.children) {
       std::memcpy(std::exchange(next, next + size), &item.number,
                   std::min(size, sizeof item.number));
     }
-    return result;
+    builder_.PreAlign(bytes.size(), sizeof(uint64_t));
+    builder_.PushBytes(bytes.data(), bytes.size());
+    return builder_.PushElement(static_cast<flatbuffers::uoffset_t>(offsets.size()));
   }
 
   flatbuffers::uoffset_t table(const Tree& fields) {

@@ -63,7 +63,7 @@ TEST_CASE("Local and its two gradients match their definition, on every other im
     const std::vector<Tensor> outputs = session_of(b).run({x, g});
     for (size_t i = 0; i < outputs.size(); ++i) {
       CAPTURE(i);
-      REQUIRE_THAT(floats(outputs[i]), Catch::Approx(expected[i]).margin(1e-4));
+      REQUIRE_THAT(floats(outputs[i]), Catch::Matchers::Approx(expected[i]).margin(1e-4));
     }
   });
 }

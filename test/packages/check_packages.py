@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,10 +50,48 @@ def check_pip_install(run, requirement):
 def test_the_wheel(run, tmp_path):
     run(ROOT / "build_scripts/build_wheel.sh", tmp_path)
     (wheel,) = tmp_path.glob("*.whl")
-    assert "-py3-none-manylinux" in wheel.name
+    assert "-py3-none-manylinux_2_28_" in wheel.name
     check_pip_install(run, wheel)
     assert list(tmp_path.glob("fresh/lib/*/site-packages/wrenlite/py.typed"))
     assert list(tmp_path.glob("fresh/lib/*/site-packages/wrenlite/libwrenlite_quantize.so"))
+
+
+THROWER = """#include <cstdio>
+#include "lite/network.h"
+int main() {
+  try {
+    lite::Network().load_model("absent.onnx");
+  } catch (const std::exception& error) {
+    std::puts(error.what());
+  }
+}
+"""
+
+
+def test_the_release_runs_on_glibc_2_28(run, tmp_path):
+    run(ROOT / "build_scripts/package.sh")
+    (tarball,) = (BUILD / "package").glob("*.tar.gz")
+    run("tar", "-xf", tarball, "--strip-components=1")
+    toolchain = Path(os.environ["WRENLITE_CACHE"]) / "conda-manylinux"
+    (loader,) = toolchain.glob("*/sysroot/lib64/ld-2.28.so")
+    on_glibc_2_28 = [loader, "--library-path", f"lib:{loader.parent}:{toolchain / 'lib'}"]
+    for binary in ("bin/load_and_run", "lib/liblite_shared.so"):
+        assert not re.search(r"libstdc\+\+|RPATH|RUNPATH", run("readelf", "--dynamic", binary))
+
+    picture = ["--input", classifier.FOLDER / "sample.png", "--labels", classifier.LABELS]
+    tool = [*on_glibc_2_28, "bin/load_and_run", "fashion.onnx", "--multithread=2"]
+    assert "Ankle boot" in run(*tool, *picture, "--top", "1")
+
+    source = first_program("../README.md", "c").replace("example/classifier/", "")
+    (tmp_path / "app.c").write_text(source)
+    (compiler,) = toolchain.glob("bin/*-linux-gnu-gcc")
+    run(compiler, "app.c", "-Iinclude", "-Llib", "-llite_shared", "-o", "app")
+    assert_are_the_probabilities(run(*on_glibc_2_28, "./app"))
+
+    # The library has a C++ runtime of its own, whose exceptions this machine's must catch.
+    (tmp_path / "thrower.cpp").write_text(THROWER)
+    run("c++", "thrower.cpp", "-Iinclude", "-Llib", "-llite_shared", "-o", "thrower")
+    assert "absent.onnx" in run("./thrower", LD_LIBRARY_PATH="lib")
 
 
 def test_pip_from_git(run):

@@ -82,5 +82,6 @@ PLATFORMS = {
     "cortex-a53": on_processor(ARM64, "cortex-a53"),
     "cortex-a76": on_processor(ARM64, "cortex-a76", unit_tests=KERNELS_ONLY),  # has dot product
     "armv7": on_processor(ARM32, "cortex-a7"),
+    "musl": Platform(BUILD / "musl"),
     "wasm": Platform(BUILD / "wasm", ("node",), ".js", bits=32),
 }

@@ -88,7 +88,7 @@ TEST_CASE("the files of each version give the outputs that they gave when it was
     const Tensor then = expected.constant(expected.outputs[i].value);
     REQUIRE(outputs[i].type() == then.type());
     // Processors round differently.
-    CHECK_THAT(outputs[i].to_doubles(), Catch::Approx(then.to_doubles()).margin(1e-5));
+    CHECK_THAT(outputs[i].to_doubles(), Catch::Matchers::Approx(then.to_doubles()).margin(1e-5));
   }
 }
 
