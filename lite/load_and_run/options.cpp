@@ -192,7 +192,7 @@ void read_checks(Options& options) {
     if ((FLAGS_expect + FLAGS_input).empty() && is_file(options.model + "/test_data_set_0")) {
       options.expect = options.model;
     }
-    options.model = std::filesystem::path(options.model) / "model.onnx";
+    options.model = (std::filesystem::path(options.model) / "model.onnx").string();
   }
   require(FLAGS_rtol >= 0 && FLAGS_atol >= 0, "--rtol and --atol must be 0 or more");
   options.tolerance = {FLAGS_rtol, FLAGS_atol};

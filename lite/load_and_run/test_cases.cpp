@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 std::map<size_t, fs::path> numbered_entries(const fs::path& folder, std::string_view prefix) {
   std::map<size_t, fs::path> entries;
   for (const fs::path& path : fs::directory_iterator(folder)) {
-    const std::string name = path.filename();
+    const std::string name = path.filename().string();
     if (!name.starts_with(prefix)) continue;
     size_t number = 0;
     const auto [rest, error] =
@@ -44,7 +44,7 @@ TestCase read_data_set(const fs::path& folder, const Graph& graph) {
                    });
     }
   };
-  TestCase test{folder.filename()};
+  TestCase test{folder.filename().string()};
   read("input", graph.inputs.size(), [&](size_t index, const Tensor& tensor) {
     test.inputs[graph.inputs[index].name] = as_taken_by(graph.inputs[index], tensor);
   });
