@@ -20,8 +20,9 @@
 //! | Serve many threads or tasks from one copy of the weights | [`Pool`] |
 //! | Keep a KV cache, or other state, from run to run | [`Network::stream`] |
 //! | Stop a run | [`Network::canceller`], [`Network::set_timeout`] |
+//! | Supply an operator that the library lacks | [`register_operator`] |
 //!
-//! The library is given no Rust function to call, so no panic can unwind into it.
+//! No panic can unwind into the library: one in an [`Operator`] becomes the run's error.
 
 mod builder;
 mod element;
@@ -29,6 +30,7 @@ mod error;
 mod handle;
 mod inputs;
 mod network;
+mod operator;
 mod output_buffer;
 mod outputs;
 mod pool;
@@ -42,6 +44,10 @@ pub use builder::{Builder, Device, Precision};
 pub use element::{Bf16, DataType, Element, F16};
 pub use error::{Error, ErrorKind, Result};
 pub use network::{Canceller, Network};
+pub use operator::{
+    Attribute, Node, Operator, OperatorResult, OutputMemory, OutputTypes, register_operator,
+    unregister_operator,
+};
 pub use output_buffer::OutputBuffer;
 pub use outputs::Outputs;
 pub use pool::{Lease, Pool};

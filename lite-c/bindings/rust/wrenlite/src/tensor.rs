@@ -37,6 +37,23 @@ impl Layout {
         })
     }
 
+    pub(crate) fn to_c(self, data: *mut c_void) -> sys::WrenliteArray {
+        sys::WrenliteArray {
+            data,
+            data_type: self.data_type.code(),
+            rank: self.rank as _,
+            shape: self.extents.map(|extent| extent as _),
+        }
+    }
+
+    fn check_type<T: Element>(&self) -> Result<()> {
+        let (held, asked) = (self.data_type, T::DATA_TYPE);
+        if held != asked {
+            return Err(Error::bad_input(format!("the tensor holds {held}, not {asked}")));
+        }
+        Ok(())
+    }
+
     pub(crate) fn shape(&self) -> &[usize] {
         &self.extents[..self.rank]
     }
@@ -52,7 +69,8 @@ impl fmt::Debug for Layout {
     }
 }
 
-/// Borrowed, row-major elements with a shape: an input for [`run_with`](crate::Network::run_with).
+/// Borrowed, row-major elements with a shape: an input of [`run_with`](crate::Network::run_with), or
+/// of an [`Operator`](crate::Operator).
 #[derive(Clone, Copy, Debug)]
 pub struct TensorView<'a> {
     layout: Layout,
@@ -85,18 +103,42 @@ impl<'a> TensorView<'a> {
     }
 
     /// # Safety
-    /// `data` points to the elements that `layout` describes, and they do not change during `'a`.
+    /// `data` is null or points to the elements that `layout` describes, and they do not change during `'a`.
     pub(crate) unsafe fn from_raw(layout: Layout, data: *const c_void) -> Self {
         Self { layout, data, elements: PhantomData }
     }
 
     pub(crate) fn to_c(self) -> sys::WrenliteArray {
-        sys::WrenliteArray {
-            data: self.data.cast_mut(),
-            data_type: self.layout.data_type.code(),
-            rank: self.layout.rank as _,
-            shape: self.layout.extents.map(|extent| extent as _),
+        self.layout.to_c(self.data.cast_mut())
+    }
+
+    /// The type of the elements.
+    pub fn data_type(&self) -> DataType {
+        self.layout.data_type
+    }
+
+    /// The extent of each axis. A scalar has none.
+    pub fn shape(&self) -> &[usize] {
+        self.layout.shape()
+    }
+
+    /// The elements in row-major order. Fails unless `T` is their type.
+    pub fn as_slice<T: Element>(&self) -> Result<&'a [T]> {
+        self.layout.check_type::<T>()?;
+        let count = self.layout.element_count();
+        if count == 0 {
+            return Ok(&[]);
         }
+        if self.data.is_null() {
+            return Err(Error::bad_input("only the type and shape of the tensor are known"));
+        }
+        // SAFETY: a bool is one byte, and all bytes are valid as u8.
+        let bytes = || unsafe { slice::from_raw_parts(self.data.cast::<u8>(), count) };
+        if T::DATA_TYPE == DataType::Bool && bytes().iter().any(|&byte| byte > 1) {
+            return Err(Error::bad_input("the tensor holds a bool that is neither 0 nor 1"));
+        }
+        // SAFETY: the type is right, and the elements are aligned and valid during `'a`.
+        Ok(unsafe { slice::from_raw_parts(self.data.cast(), count) })
     }
 }
 
@@ -160,10 +202,7 @@ impl Tensor {
     /// # }
     /// ```
     pub fn as_slice<T: Element>(&self) -> Result<&[T]> {
-        if T::DATA_TYPE != self.data_type() {
-            let (held, asked) = (self.data_type(), T::DATA_TYPE);
-            return Err(Error::bad_input(format!("the tensor holds {held}, not {asked}")));
-        }
+        self.layout.check_type::<T>()?;
         // SAFETY: the type is right, and a result is aligned, filled and never null.
         Ok(unsafe { slice::from_raw_parts(self.data.0.cast(), self.layout.element_count()) })
     }

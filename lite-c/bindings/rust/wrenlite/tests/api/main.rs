@@ -2,6 +2,7 @@
 
 mod asynchronous;
 mod models;
+mod operators;
 mod pool;
 mod running;
 mod streams;

@@ -60,6 +60,16 @@ pub fn binary(operator: &str, data_type: u64, shape: &[&str]) -> Message {
     model(&[a, b, node(operator, &["a", "b"], "y", vec![]), output("y", data_type, shape)])
 }
 
+/// y = operator<times>(x)
+pub fn unary_times(operator: &str, times: u64) -> Message {
+    let times = bytes(5, [bytes(1, "times"), integer(3, times), integer(20, 2)].concat());
+    model(&[
+        input("x", FLOAT, &[""]),
+        node(operator, &["x"], "y", times),
+        output("y", FLOAT, &[""]),
+    ])
+}
+
 /// sum = a + b, and picked = a[at], which fails for an index outside `a`.
 pub fn sum_and_pick() -> Message {
     model(&[
