@@ -17,7 +17,7 @@ def describe(error: BaseException) -> bytes:
 
 
 def with_cause(failure: Error) -> Error:
-    """Chains a callback's exception to the library's error, or raises one like KeyboardInterrupt."""
+    """Chains a callback's exception to the error, or raises one such as KeyboardInterrupt."""
     cause, latest.error = latest.error, None
     if not isinstance(cause, Exception | None):
         raise cause
