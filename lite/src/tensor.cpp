@@ -71,7 +71,7 @@ void Tensor::set_layout(const Layout& layout) {
 }
 
 void Tensor::reset(void* memory, size_t bytes) {
-  const int64_t capacity = std::min<size_t>(bytes, std::numeric_limits<int64_t>::max());
+  const int64_t capacity = std::min<uint64_t>(bytes, std::numeric_limits<int64_t>::max());
   shared_->with_array([&](StridedArray& array) { array.borrow(memory, capacity, array.layout()); });
 }
 
