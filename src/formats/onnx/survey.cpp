@@ -80,6 +80,11 @@ std::set<std::string> missing_operators(const proto::Model& model) {
 void survey(const proto::Model& model) {
   const std::set<std::string> missing = missing_operators(model);
   std::string names;
+  // The file does not say how many channels a block has, so its weights have two meanings.
+  require_supported(
+      !missing.contains("com.microsoft.nchwc.ReorderOutput"),
+      "ONNX Runtime saved this model in a layout for one processor (com.microsoft.nchwc): "
+      "open the original, or save it with ORT_ENABLE_EXTENDED");
   for (const std::string& name : missing) names += (names.empty() ? "" : ", ") + name;
   require_supported(missing.empty(), "the model uses operators that are not supported: {}; {}",
                     names, ops::kCustomOperatorHint);

@@ -37,19 +37,28 @@ Var write_cache(Var past, Var update, Var first_positions, int64_t total) {
                      {past, update, first_positions, ints(builder, {std::max(capacity, total)})});
 }
 
-/// A term for the scores {batch, heads, queries, keys}.
-Var padding_term(Var given, Var like, int64_t keys, float score) {
+/// Which keys are not padding, in a shape that suits the scores {batch, heads, queries, keys}.
+Var unpadded_keys(Var given, int64_t batch, int64_t keys) {
   const Shape shape = given.shape();
-  require(is_integer(given.dtype()) && shape.rank() >= 1 && shape.rank() <= 3 &&
-              shape[0] == like.shape()[0] && (shape.rank() == 1 || shape.back() == keys),
-          "the padding mask {} does not suit {} entries of {} keys", given.type(), like.shape()[0],
-          keys);
-  const Var numbers = cast(
-      reshape(given, {shape[0], 1, shape.rank() == 3 ? shape[1] : 1, shape.rank() == 1 ? 1 : keys}),
-      DType::i64);
-  const Var least = shape.rank() == 1 ? iota(given.builder(), keys) : scalar_like(numbers, 0);
-  return where(binary(BinaryFunction::less, least, numbers), scalar_like(like, 0),
-               scalar_like(like, score));
+  const bool has_starts = shape == Shape{2 * batch};
+  const bool has_ends = has_starts || shape == Shape{batch} || shape == Shape{3 * batch + 2};
+  const bool has_flags =
+      (shape.rank() == 2 || shape.rank() == 3) && shape[0] == batch && shape.back() == keys;
+  require(is_integer(given.dtype()) && (has_ends || has_flags),
+          "the padding mask {} does not suit {} entries of {} keys", given.type(), batch, keys);
+  const Var numbers = cast(given, DType::i64);
+  if (has_flags) {
+    return binary(BinaryFunction::less, scalar_like(numbers, 0),
+                  reshape(numbers, {batch, 1, shape.rank() == 3 ? shape[1] : 1, keys}));
+  }
+  const auto bounds = [&](int64_t first) {
+    return reshape(slice(numbers, 0, first, first + batch), {batch, 1, 1, 1});
+  };
+  const Var key = iota(given.builder(), keys);
+  const Var is_before_end = binary(BinaryFunction::less, key, bounds(0));
+  if (!has_starts) return is_before_end;
+  return binary(BinaryFunction::bit_and, is_before_end,
+                binary(BinaryFunction::less_equal, bounds(batch), key));
 }
 
 }  // namespace
@@ -101,10 +110,13 @@ std::vector<Var> MultiHeadAttention::expand(const ExpandContext& context) const 
   }
   Var mask = context.optional_input(kMask);
   const Var past = context.optional_input(kPastKeys);
-  if (context.has_input(kPadding)) {
+  const Var padding = context.optional_input(kPadding);
+  // One flag for all of an entry's keys adds the same to each score.
+  if (padding && (padding.rank() != 2 || padding.shape()[1] != 1)) {
     const int64_t keys =
         split_heads(parts[1], heads).shape()[2] + (past && past.rank() == 4 ? past.shape()[2] : 0);
-    const Var term = padding_term(context.input(kPadding), parts[0], keys, padding_score);
+    const Var term = where(unpadded_keys(padding, parts[0].shape()[0], keys),
+                           scalar_like(parts[0], 0), scalar_like(parts[0], padding_score));
     mask = mask ? mask + term : term;
   }
   return context.builder().add(

@@ -43,9 +43,11 @@ struct GroupQueryAttention {
 };
 
 /// Inputs: Q, K and V, of which the last two may be split into heads already. Then optionally: a
-/// bias for all three; which keys are padding, as each entry's count of others or as zeros among
-/// {batch, keys} or {batch, queries, keys}; a mask that is added; past keys and values.
+/// bias for all three; which keys are padding; a mask that is added; past keys and values.
 /// Gives the result, all keys and all values.
+///
+/// Padding is marked by zeros among {batch, keys} or {batch, queries, keys}. Or a vector has where
+/// each entry's keys end and, if it has 2 * batch elements, where they start.
 struct MultiHeadAttention {
   static constexpr std::string_view name = "MultiHeadAttention";
   enum Input : size_t { kQueries, kKeys, kValues, kBias, kPadding, kMask, kPastKeys, kPastValues };

@@ -31,6 +31,8 @@ Var diagonals_of(Var x) {
   return count_to(extent_of(x, -1)) - unsqueeze(count_to(extent_of(x, -2)), {1});
 }
 
+Var squared_norms(Var x) { return reduce(Reduction::sum, unary(UnaryFunction::square, x), {-1}); }
+
 Var to_float(Var x) { return x.builder().add(ops::ToFloat{}, {x}); }
 
 Var scaled(Var x, float factor) { return factor == 1 ? x : cast_like(to_float(x) * factor, x); }

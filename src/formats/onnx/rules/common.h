@@ -29,6 +29,8 @@ Var extent_of(Var x, int64_t axis);
 Var count_to(Var count);
 /// For the matrices in x, each element's column less its row.
 Var diagonals_of(Var x);
+/// The sum of squares along the last axis, which stays.
+Var squared_norms(Var x);
 /// See ops::ToFloat.
 Var to_float(Var x);
 /// x * factor, which need not be whole if x holds integers.

@@ -1,7 +1,12 @@
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
+#include "formats/onnx/rules/quantized.h"
 #include "ops/layers/attention.h"
 #include "ops/layers/attention_variants.h"
+#include "ops/layers/layer_norm.h"
+#include "ops/layers/matmul.h"
+#include "ops/quantized/quantize.h"
+#include "ops/shape/view.h"
 
 namespace wrenlite::formats::onnx {
 namespace {
@@ -32,10 +37,80 @@ void group_query_attention(NodeReader& n) {
   n.becomes(op, inputs);
 }
 
-void multi_head_attention(NodeReader& n) {
-  n.becomes(ops::MultiHeadAttention{n.integer("num_heads"), read_scale(n),
-                                    n.real("mask_filter_value", -10000), n.flag("unidirectional")},
-            8);
+ops::MultiHeadAttention read_multi_head_attention(NodeReader& n) {
+  return {n.integer("num_heads"), read_scale(n), n.real("mask_filter_value", -10000),
+          n.flag("unidirectional")};
+}
+
+/// Self-attention on `projected`, which has the queries, keys and values side by side. `past` and
+/// the second output have the keys and then the values along their first axis.
+void attend_to_projections(NodeReader& n, Var projected, Var padding, Var past, Var mask) {
+  // ONNX Runtime has these two on GPUs only.
+  n.expect("do_rotary", 0);
+  n.expect("past_present_share_buffer", 0);
+  n.disregard("rotary_embedding_dim");
+  Builder& builder = n.builder();
+  const Dims sizes = n.dims("qkv_hidden_sizes");
+  std::vector<Var> inputs =
+      builder.add(ops::Split{-1}, {projected, sizes.rank() > 0 ? ints(builder, sizes) : Var()}, 3);
+  inputs.insert(inputs.end(), {Var(), padding, mask});
+  for (int64_t i = 0; i < 2 && past; ++i) inputs.push_back(gather(past, scalar(n, i), 0));
+  const std::vector<Var> results = builder.add(read_multi_head_attention(n), inputs, 3);
+  n.gives(results[0]);
+  if (n.wants_output(1))
+    n.gives(concat({unsqueeze(results[1], {0}), unsqueeze(results[2], {0})}, 0));
+}
+
+void projecting_attention(NodeReader& n) {
+  const Var projected =
+      n.builder().add(ops::MatMul{}, {n.input(0), n.input(1), n.optional_input(2)});
+  attend_to_projections(n, projected, n.optional_input(3), n.optional_input(4),
+                        n.optional_input(5));
+}
+
+void quantized_attention(NodeReader& n) {
+  const Var product = dequantized_product(n.input(0), n.input(1), n.input(3), n.input(4),
+                                          n.optional_input(6), n.optional_input(7));
+  attend_to_projections(n, product + n.input(2), n.optional_input(5), n.optional_input(8), {});
+}
+
+/// BERT's first layer. `table(i, ids)` is input i, or its rows for these ids, as floats.
+void embed_and_normalize(NodeReader& n, FunctionRef<Var(size_t, Var)> table, Var positions) {
+  enum { kTokens, kSegments, kOfTokens, kOfPositions, kOfSegments, kScale, kBias, kMask };
+  const Var tokens = n.input(kTokens);
+  Var sum = table(kOfTokens, tokens) +
+            table(kOfPositions, positions ? positions : count_to(extent_of(tokens, 1)));
+  if (n.optional_input(kOfSegments) && n.optional_input(kSegments))
+    sum = sum + table(kOfSegments, n.input(kSegments));
+  n.gives(n.builder().add(ops::LayerNorm{.epsilon = n.real("epsilon", 1e-12F)},
+                          {sum, table(kScale, {}), table(kBias, {})}));
+  n.disregard("mask_index_type");  // It only says whether the second output is read.
+  const Var mask = n.optional_input(kMask);
+  const Var is_one = mask ? binary(BinaryFunction::equal, mask, scalar_like(mask, 1))
+                          : expand_to(scalar(n, false), shape_of(tokens));
+  n.gives(reduce(Reduction::sum, cast(is_one, DType::i32), {1}, false));
+  n.gives(sum);
+}
+
+Var rows_of_input(NodeReader& n, size_t index, Var ids) {
+  return ids ? gather(n.input(index), ids, 0) : n.input(index);
+}
+
+void embed_layer_norm(NodeReader& n) {
+  embed_and_normalize(
+      n, [&](size_t index, Var ids) { return rows_of_input(n, index, ids); }, n.optional_input(8));
+}
+
+void quantized_embed_layer_norm(NodeReader& n) {
+  constexpr size_t kToScale = 6;
+  constexpr size_t kToZeroPoint = 11;
+  const auto dequantized = [&](size_t index, Var ids) {
+    return n.builder().add(
+        ops::Dequantize{},
+        {rows_of_input(n, index, ids), n.input(index + kToScale), n.input(index + kToZeroPoint)});
+  };
+  n.inputs(8);  // Those of the segments count only if there are segments.
+  embed_and_normalize(n, dequantized, {});
 }
 
 void rotary_embedding_by_position(NodeReader& n) {
@@ -47,8 +122,12 @@ void rotary_embedding_by_position(NodeReader& n) {
 }
 
 constexpr Rule kMicrosoftAttentionRules[] = {
+    {"Attention", projecting_attention},
+    {"EmbedLayerNormalization", embed_layer_norm},
     {"GroupQueryAttention", group_query_attention},
-    {"MultiHeadAttention", multi_head_attention},
+    {"MultiHeadAttention", [](NodeReader& n) { n.becomes(read_multi_head_attention(n), 8); }},
+    {"QAttention", quantized_attention},
+    {"QEmbedLayerNormalization", quantized_embed_layer_norm},
     {"RotaryEmbedding", rotary_embedding_by_position},
 };
 

@@ -28,8 +28,16 @@ void fused_conv(NodeReader& n) {
 }
 
 void fused_gemm(NodeReader& n) {
-  n.gives(activated(read_gemm(n),
-                    named_activation(n.text("activation"), [&](int index, float fallback) {
+  const std::string_view name = n.text("activation");
+  if (name == "Selu") {
+    return n.gives(unary(UnaryFunction::elu, read_gemm(n), n.real("activation_alpha", 1.67326319F),
+                         n.real("activation_gamma", 1.05070102F)));
+  }
+  if (name == "ParametricSoftplus") {
+    return n.gives(unary(UnaryFunction::softplus, read_gemm(n) * n.real("activation_beta")) *
+                   n.real("activation_alpha"));
+  }
+  n.gives(activated(read_gemm(n), named_activation(name, [&](int index, float fallback) {
                       return n.real(index == 0 ? "activation_alpha" : "activation_beta", fallback);
                     })));
 }
@@ -49,6 +57,19 @@ void fused_matmul(NodeReader& n) {
   const ops::MatMul op{.transpose_a = n.flag("transA"), .transpose_b = n.flag("transB")};
   n.gives(scaled(n.builder().add(op, {operand(0, "transBatchA"), operand(1, "transBatchB")}),
                  n.real("alpha", 1)));
+}
+
+/// The distance from each row of one matrix to each row of another.
+void pairwise_distances(NodeReader& n) {
+  // The terms cancel where rows are close, which is where the result matters most.
+  const Var a = cast(n.input(0), DType::f64);
+  const Var b = cast(n.input(1), DType::f64);
+  const Var products = n.builder().add(ops::MatMul{.transpose_b = true}, {a * -2, b});
+  const Var squares = unary(
+      UnaryFunction::relu,
+      cast_like(products + squared_norms(a) + transpose(squared_norms(b), {1, 0}), n.input(0)));
+  const bool takes_root = n.choice("metric", false, {"sqeuclidean", "euclidean"});
+  n.gives(takes_root ? unary(UnaryFunction::sqrt, squares) : squares);
 }
 
 template <UnaryFunction function>
@@ -73,6 +94,7 @@ void skip_layer_norm(NodeReader& n, bool centre) {
 
 constexpr Rule kMicrosoftFusedRules[] = {
     {"BiasGelu", biased<UnaryFunction::gelu>},
+    {"CDist", pairwise_distances},
     {"FastGelu", biased<UnaryFunction::gelu_tanh>},
     {"FusedConv", fused_conv},
     {"FusedGemm", fused_gemm},
@@ -81,6 +103,7 @@ constexpr Rule kMicrosoftFusedRules[] = {
     {"QuickGelu", quick_gelu},
     {"SkipLayerNormalization", [](NodeReader& n) { skip_layer_norm(n, true); }},
     {"SkipSimplifiedLayerNormalization", [](NodeReader& n) { skip_layer_norm(n, false); }},
+    {"TransposeMatMul", fused_matmul},
 };
 
 }  // namespace

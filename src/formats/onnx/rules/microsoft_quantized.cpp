@@ -21,11 +21,20 @@ void give_quantized(NodeReader& n, Var y, size_t first) {
 }
 
 /// Applies `layer`, which takes channels first, to images with `spatial_axes`.
-Var in_own_layout(NodeReader& n, Var x, int spatial_axes, FunctionRef<Var(Var)> layer) {
-  if (!n.flag("channels_last")) return layer(x);
+Var on_channels_last(Var x, int spatial_axes, FunctionRef<Var(Var)> layer) {
   Dims channels_first = Dims::iota(spatial_axes + 1);
   channels_first.insert(1, spatial_axes + 1);
   return transpose(layer(transpose(x, channels_first)), channels_last(spatial_axes + 2));
+}
+
+Var in_own_layout(NodeReader& n, Var x, int spatial_axes, FunctionRef<Var(Var)> layer) {
+  return n.flag("channels_last") ? on_channels_last(x, spatial_axes, layer) : layer(x);
+}
+
+void channels_last_max_pool(NodeReader& n) {
+  const ops::Pool pool = read_pool(n, dnn::PoolMode::max);
+  n.gives(on_channels_last(n.input(0), pool.kernel.rank(),
+                           [&](Var x) { return n.builder().add(pool, {x}); }));
 }
 
 template <BinaryFunction function>
@@ -89,11 +98,8 @@ void gemm(NodeReader& n) {
 
 /// `a` holds the left operand, its scale and its zero point. The arguments are inputs' indices.
 void give_float_product(NodeReader& n, const std::vector<Var>& a, size_t scale, size_t zero_point) {
-  const Var sums =
-      n.builder().add(ops::IntegerMatMul{}, {a[0], n.input(1), a[2], n.optional_input(zero_point)});
-  const Var factor = per_row(to_float(a[1])) * to_float(n.input(scale));
-  const Var y =
-      cast_like(reshape_to(cast(sums, DType::f32) * factor, shape_of(sums)), n.input(scale));
+  const Var y = dequantized_product(a[0], n.input(1), a[1], n.input(scale), a[2],
+                                    n.optional_input(zero_point));
   const Var bias = n.optional_input(zero_point + 1);
   n.gives(bias ? y + bias : y);
 }
@@ -108,6 +114,7 @@ constexpr Rule kMicrosoftQuantizedRules[] = {
      [](NodeReader& n) {
        give_float_product(n, {n.input(0), n.input(2), n.optional_input(4)}, 3, 5);
      }},
+    {"NhwcMaxPool", channels_last_max_pool},
     {"QGemm", gemm},
     {"QLinearAdd", quantized_binary<BinaryFunction::add>},
     {"QLinearAveragePool", average_pool},

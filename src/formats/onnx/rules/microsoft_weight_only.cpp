@@ -58,6 +58,35 @@ void matmul_n_bits(NodeReader& n) {
   n.gives(bias ? y + bias : y);
 }
 
+/// The 4-bit formats of bitsandbytes, whose codes index a table. The weights become floats.
+void matmul_bitsandbytes(NodeReader& n) {
+  // FP4 is a sign, two bits of exponent and one of mantissa. NF4 has the quantiles of a normal
+  // distribution: Dettmers et al., "QLoRA", appendix E.
+  static constexpr float kLevels[2][16] = {
+      {0, 1 / 192.0F, 8 / 12.0F, 1, 4 / 12.0F, 6 / 12.0F, 2 / 12.0F, 3 / 12.0F, -0.0F, -1 / 192.0F,
+       -8 / 12.0F, -1, -4 / 12.0F, -6 / 12.0F, -2 / 12.0F, -3 / 12.0F},
+      {-1, -0.696192801F, -0.525073051F, -0.394917488F, -0.284441382F, -0.18477343F, -0.0910500363F,
+       0, 0.0795802996F, 0.160930201F, 0.246112302F, 0.337915242F, 0.440709829F, 0.562617004F,
+       0.722956836F, 1}};
+  const int64_t format = n.integer("quant_type");
+  require_supported(format == 0 || format == 1, "quant_type = {} is not supported", format);
+  n.disregard("training_mode");
+  // For each byte, the levels of its high half and its low half.
+  std::vector<float> pairs;
+  for (int byte = 0; byte < 256; ++byte)
+    pairs.insert(pairs.end(), {kLevels[format][byte / 16], kLevels[format][byte % 16]});
+  const Shape shape = {positive(n, "N"), positive(n, "K")};
+  const Var levels = reshape(
+      gather(reshape(vector_of(n, pairs), {256, 2}), cast(n.input(1), DType::i32), 0), {-1});
+  const Var scales = reshape(
+      expand_to(reshape(n.input(2), {-1, 1}), ints(n.builder(), {positive(n, "block_size")})),
+      {-1});
+  const Var weights = cast_like(slice(levels, 0, 0, shape.product()), scales) *
+                      slice(scales, 0, 0, shape.product());
+  n.becomes(ops::MatMul{.transpose_b = n.flag("transB", true)},
+            {n.input(0), reshape(weights, shape)});
+}
+
 /// A constant, or a Reshape of one to positive extents, as a table that is tied to a product is.
 Tensor reshaped_constant(Var x) {
   const Graph& graph = x.builder().graph();
@@ -97,6 +126,7 @@ void gather_block_quantized(NodeReader& n) {
 
 constexpr Rule kMicrosoftWeightOnlyRules[] = {
     {"GatherBlockQuantized", gather_block_quantized},
+    {"MatMulBnb4", matmul_bitsandbytes},
     {"MatMulNBits", matmul_n_bits},
 };
 

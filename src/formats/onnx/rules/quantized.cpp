@@ -64,6 +64,13 @@ Var per_row(Var scale) {
                     concat({slice(shape_of(scale), 0, 0, -2), ints(scale.builder(), {-1, 1})}, 0));
 }
 
+Var dequantized_product(Var a, Var b, Var a_scale, Var b_scale, Var a_zero_point,
+                        Var b_zero_point) {
+  const Var sums = a.builder().add(ops::IntegerMatMul{}, {a, b, a_zero_point, b_zero_point});
+  const Var factor = per_row(to_float(a_scale)) * to_float(b_scale);
+  return cast_like(reshape_to(cast(sums, DType::f32) * factor, shape_of(sums)), b_scale);
+}
+
 Var requantize(Var steps, Var zero_point) {
   Builder& builder = steps.builder();
   return builder.add(ops::Quantize{}, {steps, builder.constant(Tensor::scalar(1.0F)), zero_point});

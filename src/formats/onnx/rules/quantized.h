@@ -14,6 +14,9 @@ Var quantized_conv(NodeReader& n, Var x);
 /// A matrix product's scale for its left operand, in a shape that broadcasts to the result.
 Var per_row(Var scale);
 
+/// The matrix product of two quantised operands, in the type of `b_scale`.
+Var dequantized_product(Var a, Var b, Var a_scale, Var b_scale, Var a_zero_point, Var b_zero_point);
+
 /// Rounds float32 `steps`, which are multiples of the result's scale already.
 Var requantize(Var steps, Var zero_point);
 
