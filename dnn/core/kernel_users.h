@@ -50,8 +50,8 @@ static constexpr bool kSamplesGrids = is_selected("operator", "GridSample") ||
 }
 
 [[gnu::always_inline]] static inline void require_math_table_user() {
-  require_any_operator<"AssertWithin", "ComplexFft", "Determinant", "Dft", "InverseErf",
-                       "MatrixInverse", "Random", "RandomDraw", "Svd", "Unique">();
+  require_any_operator<"AssertWithin", "ComplexFft", "Determinant", "Dft", "Forest", "InverseErf",
+                       "MatrixInverse", "OneVsOne", "Random", "RandomDraw", "Svd", "Unique">();
 }
 
 [[gnu::always_inline]] static inline void require_conv_transpose_user() {

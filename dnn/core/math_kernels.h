@@ -13,6 +13,8 @@ class Xoroshiro;
 
 namespace wrenlite::dnn {
 
+struct ForestProblem;
+
 /// Frame: float64 x {count, size, size} -> y {count}.
 struct DeterminantProblem {
   int64_t count = 1;
@@ -80,6 +82,18 @@ struct AssertWithinProblem {
   float tolerance = 0;
 };
 
+/// The end of a support vector classifier, which has a decision for each pair of classes i < j:
+/// terms[i][j - 1] + terms[j][i] + offset. A positive one is a vote for i.
+///
+/// Frame: terms {rows, classes, classes - 1}, offsets {pairs}, and optionally the slopes and
+/// intercepts {pairs} of Platt scaling -> int64 {rows}, the first class with the most votes; the
+/// decisions {rows, pairs} or, with Platt scaling, probabilities {rows, classes}. Floats are
+/// float32.
+struct OneVsOneProblem {
+  int64_t rows = 1;
+  int64_t classes = 2;
+};
+
 /// The part of the kernel table for linear algebra, transforms, random numbers and other rare
 /// mathematics. Operands are dense. By default a kernel has no `run`.
 class MathKernels {
@@ -95,6 +109,8 @@ class MathKernels {
   virtual Kernel random(const RandomProblem&) const { return {}; }
   virtual Kernel random_draw(const RandomDrawProblem&) const { return {}; }
   virtual Kernel assert_within(const AssertWithinProblem&) const { return {}; }
+  virtual Kernel forest(const ForestProblem&, int /*threads*/) const { return {}; }
+  virtual Kernel one_vs_one(const OneVsOneProblem&, int /*threads*/) const { return {}; }
 };
 
 }  // namespace wrenlite::dnn

@@ -15,6 +15,8 @@ class ReferenceMathKernels : public MathKernels {
   Kernel random(const RandomProblem& problem) const override;
   Kernel random_draw(const RandomDrawProblem& problem) const override;
   Kernel assert_within(const AssertWithinProblem& problem) const override;
+  Kernel forest(const ForestProblem& problem, int threads) const override;
+  Kernel one_vs_one(const OneVsOneProblem& problem, int threads) const override;
 };
 
 }  // namespace wrenlite::dnn

@@ -86,6 +86,27 @@ int list(WrenliteModel model, size_t* count, T* items, const Get& get) {
   });
 }
 
+int list_labels(WrenliteModel model, std::vector<Port> Graph::*ports, size_t index,
+                WrenliteLabelUse* use, size_t* count, WrenliteLabel* labels) {
+  return guard([&] {
+    const ModelEntry entry = model_entry_of(model);
+    const std::vector<Port> listed = untied(*entry.model().graph().*ports);
+    require(index < listed.size(), "there is no {} {}",
+            ports == &Graph::inputs ? "input" : "output", index);
+    const Labels* found = listed[index].labels.get();
+    if (use != nullptr) {
+      *use = found == nullptr        ? WRENLITE_LABELS_NONE
+             : found->are_of_columns ? WRENLITE_LABELS_OF_COLUMNS
+                                     : WRENLITE_LABELS_OF_ELEMENTS;
+    }
+    if (count != nullptr)
+      *count = found != nullptr ? found->texts.size() + found->numbers.size() : 0;
+    if (found == nullptr || labels == nullptr) return;
+    for (const std::string& text : found->texts) *labels++ = {entry.loans->lend(text), text.size()};
+    for (const int64_t number : found->numbers) *labels++ = {.number = number};
+  });
+}
+
 }  // namespace
 
 static_assert(WRENLITE_MAX_RANK == kMaxRank);
@@ -100,6 +121,16 @@ int wrenlite_get_outputs(WrenliteModel model, size_t* count, WrenlitePort* outpu
     const GraphPointer& graph = entry.model().graph();
     return untied(outputs == nullptr ? graph->outputs : completed_outputs(graph));
   });
+}
+
+int wrenlite_get_input_labels(WrenliteModel model, size_t index, WrenliteLabelUse* use,
+                              size_t* count, WrenliteLabel* labels) {
+  return list_labels(model, &Graph::inputs, index, use, count, labels);
+}
+
+int wrenlite_get_output_labels(WrenliteModel model, size_t index, WrenliteLabelUse* use,
+                               size_t* count, WrenliteLabel* labels) {
+  return list_labels(model, &Graph::outputs, index, use, count, labels);
 }
 
 int wrenlite_get_metadata(WrenliteModel model, size_t* count, WrenliteMetadata* entries) {

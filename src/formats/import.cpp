@@ -46,6 +46,10 @@ constexpr ForeignFormat kForeignFormats[] = {
 /// Why the file cannot be loaded, if it is of a kind that we know. An encrypted model can start
 /// with anything, so short marks count only in files that start as text does.
 std::string_view explain_foreign_file(std::string_view file) {
+  if (file.size() >= 8 && file.substr(4, 4) == "ORTM") {
+    return "in ONNX Runtime's own .ort format, which is not supported: open the .onnx file that it "
+           "was converted from";
+  }
   const bool is_pickle = file.size() > 2 && file[0] == '\x80' && file[1] >= 2 && file[1] <= 5;
   if (is_pickle && file.find("megengine.traced_module") != std::string_view::npos) {
     return "a pickled MegEngine TracedModule: load it in Python, then write a model with "

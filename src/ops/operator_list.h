@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ops/classical/forest.h"
+#include "ops/classical/one_vs_one.h"
 #include "ops/control/if.h"
 #include "ops/control/loop.h"
 #include "ops/control/scan.h"
@@ -115,6 +117,7 @@ using AllOperators = OperatorList<
     Einsum,
     Expand,
     Flatten,
+    Forest,
     Gather,
     GatherElements,
     GatherND,
@@ -147,6 +150,7 @@ using AllOperators = OperatorList<
     NonZero,
     Normalize,
     OneHot,
+    OneVsOne,
     PackChannels,
     Pad,
     Patches,

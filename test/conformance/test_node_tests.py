@@ -22,12 +22,9 @@ RTOL, ATOL = 1e-3, 1e-7  # ONNX's own
 # Each test that is refused, and what the message must say.
 REFUSALS = {
     "test_(adagrad|adam|momentum|nesterov).*": "not supported: ai.onnx.preview.training",
-    "test_ai_onnx_ml.*": "not supported: ai.onnx.ml",
     "test_image_decoder.*": "not supported: ImageDecoder",
     "test_tfidfvectorizer.*": "not supported: TfIdfVectorizer",
     "test_attention.*qk_matmul_softcap": "both softcap and a mask is not supported",
-    "test_maxunpool_export_with_output_shape": "output_shape other than .* is not supported",
-    "test_resize_downsample_scales_.*_align_corners": "align_corners with a scale .* not supported",
 }
 
 
@@ -56,12 +53,15 @@ def saturated_product(_, inputs):
     return [steps.clip(-128, 127).astype("i1")]
 
 
-# Tests whose stored outputs are at fault, and where the right ones come from.
+# Tests whose stored outputs are at fault or disputed, and where the right ones come from.
 ERRATA = {
     # They hold float32 rounding noise, above the tolerance, where the result is 0.
     "test_dft_inverse(_opset19)?": exact_inverse_dft,
     # They wrap around where the specification, and ONNX Runtime, saturate.
     "test_qlinearmatmul_.D_int8_float(16|32)": saturated_product,
+    # PyTorch exports these with ONNX Runtime's meaning, which is another (docs/onnx.md).
+    "test_maxunpool_export_with_output_shape": run_onnxruntime,
+    "test_resize_downsample_scales_.*_align_corners": run_onnxruntime,
 }
 
 
@@ -120,7 +120,12 @@ def test_onnxruntime_also_saturates():
 def test_those_that_do_not_fit_the_c_api_are_refused():
     for path in FOLDER.glob("*/model.onnx"):
         model = onnx.load(path)
-        if not fits_the_c_api(model) and not has_sequences(model):
+        # test/onnx_import/test_labels.py runs those of LabelEncoder, whose strings are labels.
+        if (
+            not fits_the_c_api(model)
+            and not has_sequences(model)
+            and "label_encoder" not in str(path)
+        ):
             with pytest.raises(LiteError, match=r"supported|must give a sequence"):
                 Network(path)
 
@@ -131,7 +136,7 @@ def retyped(model, inputs, dtype):
     copy = onnx.ModelProto()
     copy.CopyFrom(model)
     node = copy.graph.node[0]
-    formals = onnx.defs.get_schema(node.op_type, copy.opset_import[0].version).inputs
+    formals = onnx.defs.get_schema(node.op_type, copy.opset_import[0].version, node.domain).inputs
     changed = {}
     for port in (port for port in copy.graph.input if port.name in node.input):
         formal = formals[min(list(node.input).index(port.name), len(formals) - 1)]

@@ -12,6 +12,11 @@ each_setting = pytest.mark.parametrize(
 )
 
 
+def assert_fault_is_mended(name, actual, expected):
+    typical = np.nanmedian(np.abs(expected.astype("f8")))
+    assert_matches(actual, expected, 1e-3, 1e-4 * max(1, typical), name)
+
+
 def test_no_model_is_left_out(shared):
     found = {path.parent.name for path in shared.glob("models/onnx/*/model.onnx")}
     assert found == {*MODELS, *QUANTIZED}
@@ -42,5 +47,15 @@ def test_faults_that_gave_wrong_values(shared, backend, settings):
             if folder.name.startswith("qlinear"):
                 assert np.abs(actual.astype(int) - expected).max() <= 1, name
             else:
-                typical = np.nanmedian(np.abs(expected.astype("f8")))
-                assert_matches(actual, expected, 1e-3, 1e-4 * max(1, typical), name)
+                assert_fault_is_mended(name, actual, expected)
+
+
+@each_setting
+def test_faults_that_were_refused(shared, backend, settings):
+    folders = [path.parent for path in sorted(shared.glob("faults/refused/*/model.onnx"))]
+    assert folders
+    for folder in folders:
+        # A LiteNetwork must be told of such an input. test/onnxruntime_module runs it.
+        if folder.name != "initializer_override":
+            for name, actual, expected in run_folder(folder, **settings):
+                assert_fault_is_mended(f"{folder.name}: {name}", actual, expected)

@@ -70,8 +70,7 @@ def test_all_missing_operators_are_named_at_once():
         ("Concat", [X], {}, "attribute 'axis' is missing"),
         ("Pad", [X, [0, 0]], {"mode": "spiral"}, "mode 'spiral' is not supported"),
         ("Cast", [X], {"to": TensorProto.FLOAT8E5M2}, "the type float8e5m2 is not supported"),
-        ("RNN", [X, X, X], {"activations": ["Affine"]}, "the activation 'Affine' is not supported"),
-        ("BatchNormalization", [X] * 5, {"spatial": 0, "opset": 7}, "spatial = 0 is not supported"),
+        ("RNN", [X, X, X], {"activations": ["Mish"]}, "the activation 'Mish' is not supported"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused_with_its_node(op_type, inputs, options, message):

@@ -3,6 +3,7 @@
 
 #include "test/wren/samples.h"
 
+#include <bit>
 #include <cstring>
 
 #include "graph/infer_context.h"
@@ -235,6 +236,14 @@ class Samples {
     add(WeightOnlyGather{{4, 9, 5, 16}}, {list({4, -2}), codes, data({1, 1, 16})});
     add(Einsum{"ij,kj->ki"}, {data({2, 3}), data({4, 3})});
     add(Determinant{}, {data({3, 3})});
+    add(OneVsOne{}, {data({2, 3, 2}), data({3}), data({3}), data({3})}, 2);
+    // One split on feature 1, and two leaves, of which the second has two weights.
+    const auto pairs = [&](const Dims& words) { return reshape(list(words), {-1, 2}); };
+    const auto bits = [](double x) { return std::bit_cast<int64_t>(x); };
+    constexpr int64_t kHigh = int64_t{1} << 32;
+    add(Forest{1, 2, dnn::TreeAggregate::max, true},
+        {data({4, 2}), pairs({0, 0, 1, kHigh, INT64_MIN, 1}), reshape(list({1}), {1, 1}),
+         pairs({bits(0.5), 0, bits(2), kHigh, bits(3), 1})});
     add(Normalize{1, 0.1F, false}, {data({1, 2, 3}), data({6})});
     add(LayerNorm{1, 0.1F, true}, {data({1, 2, 3}), data({3}), data({1})}, 3);
     add(GroupNorm{2, 0.1F}, {data({1, 4, 2})});

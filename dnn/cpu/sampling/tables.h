@@ -31,6 +31,7 @@ class TunedMathKernels : public ReferenceMathKernels {
   [[gnu::cold]] Kernel fourier(const FourierProblem& problem, int threads) const override;
   [[gnu::cold]] Kernel unique(const UniqueProblem& problem) const override;
   [[gnu::cold]] Kernel random(const RandomProblem& problem) const override;
+  [[gnu::cold]] Kernel forest(const ForestProblem& problem, int threads) const override;
 
  private:
   const MicroKernels& micro_;

@@ -179,6 +179,29 @@ LITE_API int wrenlite_get_metadata(WrenliteModel model, size_t* count, WrenliteM
    them. A stream or a LiteNetwork has none. */
 LITE_API int wrenlite_get_optional_inputs(WrenliteModel model, size_t* count, WrenlitePort* inputs);
 
+/* Arrays hold only numbers. Labels say which strings, or which keys of maps, those stand for. */
+typedef enum {
+  WRENLITE_LABELS_NONE = 0,
+  /* A tensor of strings. Each int64 element is a position among the labels. In an input, -1 stands
+     for any other string. */
+  WRENLITE_LABELS_OF_ELEMENTS = 1,
+  /* What a ZipMap gives: a map for each row of a float32 matrix, with a label for each column. */
+  WRENLITE_LABELS_OF_COLUMNS = 2,
+} WrenliteLabelUse;
+
+typedef struct WrenliteLabel {
+  /* Null if the label is a number. A 0 follows it, and it may hold others. */
+  const char* text;
+  size_t text_size;
+  int64_t number;
+} WrenliteLabel;
+
+/* `index` is a position in wrenlite_get_inputs or _outputs. Any of the pointers may be null. */
+LITE_API int wrenlite_get_input_labels(WrenliteModel model, size_t index, WrenliteLabelUse* use,
+                                       size_t* count, WrenliteLabel* labels);
+LITE_API int wrenlite_get_output_labels(WrenliteModel model, size_t index, WrenliteLabelUse* use,
+                                        size_t* count, WrenliteLabel* labels);
+
 /* ---- Running in one call ---- */
 
 /* Dense, row-major elements in host memory. A scalar has rank 0. */

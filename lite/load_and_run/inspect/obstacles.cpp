@@ -83,8 +83,9 @@ Graph import_onnx_leniently(formats::Bytes bytes, const std::string& path,
   const onnx::Environment environment{model, options, model.opsets};
   onnx::Scope scope(environment, builder);
   for (const onnx::proto::ValueInfo& input : model.graph.inputs) {
-    scope.define(input.name, builder.input(std::string(input.name),
-                                           declaration_or_none("input", input, obstacles)));
+    const Declaration declared = declaration_or_none("input", input, obstacles);
+    scope.define(input.name,
+                 {builder.input(std::string(input.name), declared), onnx::texts_in(input)});
   }
   const onnx::proto::Graph weights{.initializers = model.graph.initializers};
   scope.lower(weights);

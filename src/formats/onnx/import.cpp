@@ -1,5 +1,6 @@
 #include "formats/onnx/import.h"
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "formats/description.h"
@@ -21,7 +22,8 @@ std::span<const proto::ValueInfo> optional_inputs_of(const proto::Model& model) 
 // A sequence of tensors is two ports, which hold the two values of ops/control/sequence.h.
 
 bool is_sequence(const proto::ValueInfo& port) {
-  return port.container == "sequence" && port.element_type != 0;
+  return port.container == "sequence" && port.element_type != 0 &&
+         port.element_type != proto::kStringType;
 }
 
 std::string shapes_name(const proto::ValueInfo& port) {
@@ -38,7 +40,8 @@ Declaration elements_declaration(const proto::ValueInfo& port) {
 
 Operand add_input(Builder& builder, const proto::ValueInfo& input) {
   const std::string name(input.name);
-  if (!is_sequence(input)) return builder.input(name, declaration("input", input));
+  if (!is_sequence(input))
+    return {builder.input(name, declaration("input", input)), texts_in(input)};
   const Var elements = builder.input(name, elements_declaration(input));
   return {elements, builder.input(shapes_name(input), shapes_declaration())};
 }
@@ -51,8 +54,18 @@ void add_output(Builder& builder, const proto::ValueInfo& output, const Operand&
     builder.output(shapes_name(output), result.shapes, shapes_declaration());
     return;
   }
-  const Declaration declared = declaration("output", output);
+  Declaration declared = declaration("output", output);
   require(result.tensor && !result.shapes, "output '{}' is not a tensor", name);
+  require_supported(result.texts != Texts::any,
+                    "output '{}' has strings from an input, which is not supported", name);
+  const bool is_typed = declared.dtype.has_value();
+  require(!is_typed || (result.holds_texts() == (output.element_type == proto::kStringType) &&
+                        (result.keys != nullptr) == (output.container == proto::kSequenceOfMaps)),
+          "output '{}' does not have the type that the model declares", name);
+  if (result.keys) {
+    const int64_t columns = std::ssize(result.keys->texts) + std::ssize(result.keys->numbers);
+    declared = {DType::f32, Shape{-1, columns}, {"", ""}};
+  }
   builder.output(name, result.tensor, declared);
 }
 
@@ -65,6 +78,7 @@ Description description_of(const proto::Model& model) {
   description.graph_doc_string = model.graph.doc_string;
   description.version = model.version.value_or(description.version);
   for (const proto::ValueInfo& input : optional_inputs_of(model)) {
+    if (texts_in(input) != Texts::none) continue;
     try {
       description.optional_inputs.push_back(
           {.name = std::string(input.name), .declared = declaration("input", input)});
@@ -78,9 +92,7 @@ Description description_of(const proto::Model& model) {
 }  // namespace
 
 bool recognizes(Bytes bytes) {
-  // ONNX has no magic number, but writers put fields in order, and the first is ir_version.
-  constexpr std::byte kIrVersionKey{0x08};
-  return bytes.size() >= 2 && bytes[0] == kIrVersionKey;
+  return proto::starts_as_model(bytes.first(std::min<size_t>(bytes.size(), 4096)), bytes.size());
 }
 
 Graph import_model(Bytes bytes, const ImportOptions& options) {
@@ -94,20 +106,34 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   recording.external_data = &external_data;
   const Environment environment{model, recording, model.opsets};
   Scope scope(environment, builder);
-  for (const proto::ValueInfo& input : model.graph.inputs)
-    scope.define(input.name, add_input(builder, input));
+  // By the ports' positions.
+  std::vector<std::shared_ptr<const Labels>> input_labels;
+  std::vector<std::shared_ptr<const Labels>> output_labels;
+  const auto labels_of = [&](const Operand& operand) {
+    return operand.holds_texts() ? environment.texts->labels() : operand.keys;
+  };
+  const auto define_input = [&](const proto::ValueInfo& input) {
+    const Operand operand = add_input(builder, input);
+    scope.define(input.name, operand);
+    input_labels.resize(builder.graph().inputs.size(), labels_of(operand));
+  };
+  for (const proto::ValueInfo& input : model.graph.inputs) define_input(input);
   const std::unordered_set<std::string_view> fed(options.fed_inputs.begin(),
                                                  options.fed_inputs.end());
   for (const proto::ValueInfo& input : optional_inputs_of(model)) {
-    if (fed.contains(input.name)) scope.define(input.name, add_input(builder, input));
+    if (fed.contains(input.name)) define_input(input);
   }
 
   const std::vector<Operand> results = scope.lower(model.graph);
   require(!results.empty(), "the model has no outputs");
-  for (size_t i = 0; i < results.size(); ++i)
+  for (size_t i = 0; i < results.size(); ++i) {
     add_output(builder, model.graph.outputs[i], results[i]);
+    output_labels.resize(builder.graph().outputs.size(), labels_of(results[i]));
+  }
   external_data.require_unchanged();
   Graph graph = builder.finish();
+  for (size_t i = 0; i < input_labels.size(); ++i) graph.inputs[i].labels = input_labels[i];
+  for (size_t i = 0; i < output_labels.size(); ++i) graph.outputs[i].labels = output_labels[i];
   for (const auto& [key, text] : model.metadata) graph.metadata.emplace_back(key, text);
   if (options.description != nullptr) *options.description = description_of(model);
   return graph;

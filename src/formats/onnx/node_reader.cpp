@@ -14,10 +14,9 @@ bool is_type(int64_t number, proto::Attribute::Type type) {
 }
 
 template <class T>
-T single(const proto::Attribute* attribute, std::vector<T> proto::Attribute::*list,
+T single(const proto::Attribute* attribute, T proto::Attribute::*field,
          const std::optional<T>& fallback) {
-  if (attribute == nullptr) return fallback.value_or(T());
-  return (attribute->*list).empty() ? T() : (attribute->*list).back();
+  return attribute != nullptr ? attribute->*field : fallback.value_or(T());
 }
 
 }  // namespace
@@ -39,6 +38,9 @@ std::vector<Operand> NodeReader::lower() {
   if (lower_as_custom()) return std::move(outputs_);
   const Rule* rule = find_rule(node_.domain, node_.op_type);
   require_supported(rule != nullptr, "the operator is not supported");
+  // Older quantisers forgot to import com.microsoft. No rule of another domain asks for its
+  // version.
+  if (opset_ == 0 && !node_.domain.empty()) opset_ = 1;
   require(opset_ > 0, "the model imports no version of the domain '{}'", node_.domain);
   require_supported(opset_ >= rule->oldest_opset,
                     "it is supported from opset {}, but the model has opset {}", rule->oldest_opset,
@@ -47,6 +49,7 @@ std::vector<Operand> NodeReader::lower() {
                     "opset {} is newer than the newest that is supported, {}", opset_,
                     kNewestOpset);
   rule->lower(*this);
+  for (Operand& output : outputs_) output.texts = std::max(output.texts, moved_texts_);
   for (const Given& attribute : attributes_) {
     require_supported(attribute.is_read, "attribute '{}' is not supported in opset {}",
                       attribute.name, opset_);
@@ -58,10 +61,24 @@ std::vector<Operand> NodeReader::lower() {
   return std::move(outputs_);
 }
 
-Operand NodeReader::operand(size_t index) {
+Operand NodeReader::any_operand(size_t index) {
   if (index >= input_count()) return {};
   is_input_read_[index] = true;
   return scope_.find(node_.inputs[index]);
+}
+
+Operand NodeReader::operand(size_t index) {
+  Operand given = any_operand(index);
+  require_supported(!given.keys && (!given.holds_texts() || moves_texts(node_.op_type)),
+                    "input {} holds {}, which is not supported", index,
+                    given.keys ? "maps" : "strings");
+  moved_texts_ = std::max(moved_texts_, given.texts);
+  return given;
+}
+
+Operand NodeReader::labelled_input(size_t index) {
+  const Operand given = any_operand(index);
+  return given.holds_texts() ? given : input(index);
 }
 
 Var NodeReader::optional_input(size_t index) {
@@ -111,15 +128,15 @@ const proto::Attribute* NodeReader::read(std::string_view name, Type type, bool 
 }
 
 int64_t NodeReader::integer(std::string_view name, std::optional<int64_t> fallback) {
-  return single(read(name, Type::integer, !fallback), &proto::Attribute::integers, fallback);
+  return single(read(name, Type::integer, !fallback), &proto::Attribute::integer, fallback);
 }
 
 float NodeReader::real(std::string_view name, std::optional<float> fallback) {
-  return single(read(name, Type::real, !fallback), &proto::Attribute::reals, fallback);
+  return single(read(name, Type::real, !fallback), &proto::Attribute::real, fallback);
 }
 
 std::string_view NodeReader::text(std::string_view name, std::optional<std::string_view> fallback) {
-  return single(read(name, Type::text, !fallback), &proto::Attribute::texts, fallback);
+  return single(read(name, Type::text, !fallback), &proto::Attribute::text, fallback);
 }
 
 DType NodeReader::dtype(std::string_view name, std::optional<DType> fallback) {
@@ -127,11 +144,17 @@ DType NodeReader::dtype(std::string_view name, std::optional<DType> fallback) {
   return element_type(integer(name));
 }
 
-Tensor NodeReader::tensor(std::string_view name) {
+const proto::Tensor& NodeReader::stored_tensor(std::string_view name) {
   const auto& stored = read(name, Type::tensor, true)->tensor;
   require(stored != nullptr, "attribute '{}' holds no tensor", name);
-  return load_tensor(*stored, scope_.environment().options);
+  return *stored;
 }
+
+Tensor NodeReader::tensor(std::string_view name) {
+  return load_tensor(stored_tensor(name), scope_.environment().options);
+}
+
+Operand NodeReader::constant(std::string_view name) { return scope_.constant(stored_tensor(name)); }
 
 const proto::Graph& NodeReader::graph(std::string_view name) {
   const auto& stored = read(name, Type::graph, true)->graph;

@@ -32,6 +32,10 @@ class NodeReader {
   std::vector<Var> inputs(size_t first = 0);
   /// An input that may be a sequence.
   Operand operand(size_t index);
+  /// A tensor that may stand for strings.
+  Operand labelled_input(size_t index);
+  /// An input that may be anything, even a ZipMap's result.
+  Operand any_operand(size_t index);
 
   size_t output_count() const { return node_.outputs.size(); }
   bool wants_output(size_t index) const;
@@ -44,6 +48,8 @@ class NodeReader {
   std::string_view text(std::string_view name, std::optional<std::string_view> fallback = {});
   DType dtype(std::string_view name, std::optional<DType> fallback = {});
   Tensor tensor(std::string_view name);
+  /// A tensor, which may be of strings, as a value of the graph.
+  Operand constant(std::string_view name);
   const proto::Graph& graph(std::string_view name);
   // Lists are empty if they are not given.
   std::vector<int64_t> integers(std::string_view name);
@@ -84,6 +90,7 @@ class NodeReader {
   /// False unless the application has registered the operator, which then replaces any rule.
   bool lower_as_custom();
   const proto::Attribute* read(std::string_view name, Type type, bool is_required = false);
+  const proto::Tensor& stored_tensor(std::string_view name);
   size_t position(std::string_view name, std::initializer_list<const char*> names);
 
   Scope& scope_;
@@ -92,6 +99,8 @@ class NodeReader {
   std::vector<Given> attributes_;
   std::vector<bool> is_input_read_;
   std::vector<Operand> outputs_;
+  /// Of the inputs of an operator that moves_texts().
+  Texts moved_texts_ = Texts::none;
 };
 
 }  // namespace wrenlite::formats::onnx

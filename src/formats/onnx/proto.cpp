@@ -22,6 +22,8 @@ class Field {
 
   int64_t integer() { return take(pbf_wire_type::varint).get_int64(); }
 
+  float real() { return take(pbf_wire_type::fixed32).get_float(); }
+
   std::string_view bytes() {
     const protozero::data_view view = take(pbf_wire_type::length_delimited).get_view();
     return {view.data(), view.size()};
@@ -88,6 +90,19 @@ void for_each_field(std::string_view message, FunctionRef<void(Field&)> visit, s
   }
 }
 
+void for_each_field(const Pieces& message, FunctionRef<void(Field&)> visit) {
+  for (const std::string_view piece : message) for_each_field(piece, visit);
+}
+
+/// The pieces of one embedded message.
+Pieces embedded(const Pieces& message, uint32_t number) {
+  Pieces pieces;
+  for_each_field(message, [&](Field& field) {
+    if (field.number() == number) pieces.push_back(field.bytes());
+  });
+  return pieces;
+}
+
 std::string_view parse_domain(Field& field) {
   const std::string_view domain = field.bytes();
   return domain == "ai.onnx" ? "" : domain;
@@ -114,7 +129,7 @@ void parse_entry(std::string_view message, std::map<std::string_view, std::strin
   entries[key] = value;
 }
 
-Tensor parse_tensor(std::string_view message) {
+Tensor parse_tensor(const Pieces& message) {
   Tensor tensor{.message = message};
   for_each_field(message, [&](Field& field) {
     switch (field.number()) {
@@ -122,6 +137,7 @@ Tensor parse_tensor(std::string_view message) {
       case 2: tensor.data_type = field.integer(); break;
       case 3: fail_unsupported("tensors that are stored in segments are not supported");
       case 8: tensor.name = field.bytes(); break;
+      case 9: tensor.raw_data = field.bytes(); break;
       case 13: parse_entry(field.bytes(), tensor.external_data); break;
       case 14: tensor.is_external = field.integer() != 0; break;
     }
@@ -129,61 +145,56 @@ Tensor parse_tensor(std::string_view message) {
   return tensor;
 }
 
-void parse_shape(std::string_view message, ValueInfo& info) {
+void parse_shape(const Pieces& message, ValueInfo& info) {
   std::vector<int64_t>& shape = info.shape.emplace();
-  info.axis_names.clear();
-  for_each_field(message, [&](Field& dimension) {
-    if (dimension.number() != 1) return;
+  for (const std::string_view dimension : embedded(message, 1)) {
     shape.push_back(-1);
     info.axis_names.emplace_back();
-    for_each_field(dimension.bytes(), [&](Field& field) {
-      if (field.number() == 1) shape.back() = std::max<int64_t>(field.integer(), -1);
-      if (field.number() == 2) info.axis_names.back() = field.bytes();
+    for_each_field(dimension, [&](Field& field) {
+      // It has an extent or a name, whichever comes last.
+      if (field.number() > 2) return;
+      shape.back() = field.number() == 1 ? std::max<int64_t>(field.integer(), -1) : -1;
+      info.axis_names.back() = field.number() == 2 ? field.bytes() : "";
     });
-  });
+  }
 }
 
-/// 0 unless the sequence holds tensors.
-int64_t sequence_element_type(std::string_view sequence) {
-  int64_t element_type = 0;
-  for_each_field(sequence, [&](Field& item) {
-    if (item.number() != 1) return;
-    for_each_field(item.bytes(), [&](Field& kind) {
-      if (kind.number() != 1) return;
-      for_each_field(kind.bytes(), [&](Field& field) {
-        if (field.number() == 1) element_type = field.integer();
-      });
-    });
-  });
-  return element_type;
-}
+/// The field of a TypeProto that is set. A later one replaces another.
+struct TypeChoice {
+  enum Number : uint32_t { kNone, kTensor, kSequence = 4, kMap, kSparseTensor = 8, kOptional };
 
-void parse_type(std::string_view message, ValueInfo& info) {
-  for_each_field(message, [&](Field& kind) {
-    switch (kind.number()) {
-      case 1:
-        for_each_field(kind.bytes(), [&](Field& field) {
-          if (field.number() == 1) info.element_type = field.integer();
-          if (field.number() == 2) parse_shape(field.bytes(), info);
-        });
-        break;
-      case 4:
-        info.container = "sequence";
-        info.element_type = sequence_element_type(kind.bytes());
-        break;
-      case 5: info.container = "map"; break;
-      case 8: info.container = "sparse tensor"; break;
-      case 9: info.container = "optional"; break;
-    }
-  });
-}
+  explicit TypeChoice(const Pieces& type) {
+    constexpr uint32_t kDenotation = 6;
+    for_each_field(type, [&](Field& field) {
+      if (field.number() == kDenotation || field.number() > kOptional) return;
+      if (std::exchange(number, field.number()) != field.number()) message.clear();
+      message.push_back(field.bytes());
+    });
+  }
+
+  uint32_t number = kNone;
+  Pieces message;
+};
 
 ValueInfo parse_value_info(std::string_view message) {
   ValueInfo info;
   for_each_field(message, [&](Field& field) {
     if (field.number() == 1) info.name = field.bytes();
-    if (field.number() == 2) parse_type(field.bytes(), info);
   });
+  TypeChoice type(embedded({message}, 2));
+  if (type.number == TypeChoice::kMap) info.container = "map";
+  if (type.number == TypeChoice::kSparseTensor) info.container = "sparse tensor";
+  if (type.number == TypeChoice::kOptional) info.container = "optional";
+  if (type.number == TypeChoice::kSequence) {
+    type = TypeChoice(embedded(type.message, 1));
+    info.container = type.number == TypeChoice::kMap ? kSequenceOfMaps : "sequence";
+  }
+  if (type.number != TypeChoice::kTensor) return info;
+  for_each_field(type.message, [&](Field& field) {
+    if (field.number() == 1) info.element_type = field.integer();
+  });
+  const Pieces shape = embedded(type.message, 2);
+  if (info.container.empty() && !shape.empty()) parse_shape(shape, info);
   return info;
 }
 
@@ -192,16 +203,15 @@ class Parser {
  public:
   Model model(std::string_view message) {
     Model model;
-    bool has_graph = false;
+    Pieces graph_pieces;
     const auto read_field = [&](Field& field) {
-      has_graph = has_graph || field.number() == 7;
       switch (field.number()) {
         case 1: model.ir_version = field.integer(); break;
         case 2: model.producer_name = field.bytes(); break;
         case 4: model.domain = field.bytes(); break;
         case 5: model.version = field.integer(); break;
         case 6: model.doc_string = field.bytes(); break;
-        case 7: model.graph = graph(field.bytes()); break;
+        case 7: graph_pieces.push_back(field.bytes()); break;
         case 8: parse_opset(field.bytes(), model.opsets); break;
         case 14: parse_entry(field.bytes(), model.metadata); break;
         case 25: add_function(field.bytes(), model); break;
@@ -209,20 +219,22 @@ class Parser {
     };
     // The RC4 ciphers fill a file up to a multiple of 8 bytes.
     for_each_field(message, read_field, /*padding=*/7);
-    require(has_graph && !model.opsets.empty(),
-            "the ONNX model is truncated or damaged: it has no {}", has_graph ? "opset" : "graph");
+    model.graph = graph(graph_pieces);
+    require(!graph_pieces.empty() && !model.opsets.empty(),
+            "the ONNX model is truncated or damaged: it has no {}",
+            graph_pieces.empty() ? "graph" : "opset");
     return model;
   }
 
  private:
-  Graph graph(std::string_view message) {
+  Graph graph(const Pieces& message) {
     require(++depth_ <= kMaxNesting, "subgraphs are nested more than {} deep", kMaxNesting);
     Graph graph;
     for_each_field(message, [&](Field& field) {
       switch (field.number()) {
         case 1: graph.nodes.push_back(node(field.bytes())); break;
         case 2: graph.name = field.bytes(); break;
-        case 5: graph.initializers.push_back(parse_tensor(field.bytes())); break;
+        case 5: graph.initializers.push_back(parse_tensor({field.bytes()})); break;
         case 10: graph.doc_string = field.bytes(); break;
         case 11: graph.inputs.push_back(parse_value_info(field.bytes())); break;
         case 12: graph.outputs.push_back(parse_value_info(field.bytes())); break;
@@ -257,21 +269,25 @@ class Parser {
 
   Attribute attribute(std::string_view message) {
     Attribute attribute;
+    Pieces tensor;
+    Pieces subgraph;
     for_each_field(message, [&](Field& field) {
       switch (field.number()) {
         case 1: attribute.name = field.bytes(); break;
-        case 2:
+        case 2: attribute.real = field.real(); break;
+        case 3: attribute.integer = field.integer(); break;
+        case 4: attribute.text = field.bytes(); break;
+        case 5: tensor.push_back(field.bytes()); break;
+        case 6: subgraph.push_back(field.bytes()); break;
         case 7: field.append_to(attribute.reals); break;
-        case 3:
         case 8: field.append_to(attribute.integers); break;
-        case 4:
         case 9: attribute.texts.push_back(field.bytes()); break;
-        case 5: attribute.tensor = std::make_shared<Tensor>(parse_tensor(field.bytes())); break;
-        case 6: attribute.graph = std::make_shared<Graph>(graph(field.bytes())); break;
         case 20: attribute.type = field.integer(); break;
         case 21: attribute.reference = field.bytes(); break;
       }
     });
+    if (!tensor.empty()) attribute.tensor = std::make_shared<Tensor>(parse_tensor(tensor));
+    if (!subgraph.empty()) attribute.graph = std::make_shared<Graph>(graph(subgraph));
     require(!attribute.name.empty(), "the ONNX model is damaged: an attribute has no name");
     return attribute;
   }
@@ -304,12 +320,15 @@ class Parser {
 
 void Tensor::for_each_chunk(FunctionRef<void(std::string_view)> bytes,
                             FunctionRef<void(int64_t)> integer) const {
+  if (!raw_data.empty()) return bytes(raw_data);
   for_each_field(message, [&](Field& field) {
     const uint32_t number = field.number();
-    if (number == 4 || number == 9 || number == 10) bytes(field.fixed_width());
+    if (number == 4 || number == 10) bytes(field.fixed_width());
     if (number == 5 || number == 7 || number == 11) field.for_each_integer(integer);
   });
 }
+
+Names Tensor::texts() const { return embedded(message, 6); }
 
 const Function* Model::function_for(const Node& node) const {
   const auto found = functions.find({node.domain, node.op_type, node.overload});
@@ -317,7 +336,37 @@ const Function* Model::function_for(const Node& node) const {
 }
 
 Tensor parse_tensor_file(Bytes bytes) {
-  return parse_tensor({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  return parse_tensor(
+      {std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size())});
+}
+
+bool starts_as_model(Bytes head, size_t size) try {
+  // The fields of a ModelProto that are numbers, and those that are texts or messages.
+  constexpr uint32_t kNumbers = 1 << 1 | 1 << 5;
+  constexpr uint32_t kOthers =
+      1 << 2 | 1 << 3 | 1 << 4 | 1 << 6 | 1 << 7 | 1 << 8 | 1 << 14 | 1 << 20 | 1 << 25 | 1 << 26;
+  // Nearly all writers start with ir_version. What follows that may be damaged, or cut short.
+  if (size >= 2 && head[0] == std::byte{0x08}) return true;
+  const auto* next = reinterpret_cast<const char*>(head.data());
+  const char* const end = next + head.size();
+  const size_t unseen = size - head.size();
+  bool has_known_field = false;
+  while (end - next > 2 * protozero::max_varint_length) {
+    const uint64_t key = protozero::decode_varint(&next, end);
+    const uint64_t value = protozero::decode_varint(&next, end);
+    const uint32_t field = key / 8 < 32 ? uint32_t{1} << key / 8 : 0;
+    const bool is_number = key % 8 == 0;
+    if ((!is_number && key % 8 != 2) || (field & (is_number ? kOthers : kNumbers)) != 0)
+      return false;
+    has_known_field |= (field & (kNumbers | kOthers)) != 0;
+    if (is_number) continue;
+    const auto rest = static_cast<size_t>(end - next);
+    if (value >= rest) return has_known_field && value - rest <= unseen;
+    next += value;
+  }
+  return has_known_field;
+} catch (const protozero::exception&) {
+  return false;
 }
 
 Model parse_model(Bytes bytes) {

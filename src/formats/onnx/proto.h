@@ -17,7 +17,13 @@ inline constexpr int kMaxNesting = 64;
 /// What inlining its functions may add to the size of a model.
 inline constexpr int64_t kMaxGrowthMiB = 256;
 
+/// In TensorProto.DataType.
+inline constexpr int64_t kStringType = 8;
+inline constexpr std::string_view kSequenceOfMaps = "sequence of maps";
+
 using Names = std::vector<std::string_view>;
+/// An embedded message. It may be stored several times, which means the same as its pieces joined.
+using Pieces = std::vector<std::string_view>;
 /// Versions by domain. The default domain is "".
 using Opsets = std::map<std::string_view, int64_t>;
 
@@ -27,12 +33,15 @@ struct Tensor {
   std::vector<int64_t> dims;
   bool is_external = false;
   std::map<std::string_view, std::string_view> external_data;
-  /// The whole message, from which for_each_chunk() takes the elements.
-  std::string_view message;
+  /// The elements are here or, if this is empty, in lists among the fields of the whole message.
+  std::string_view raw_data;
+  Pieces message;
 
   /// Visits the stored elements: as little-endian bytes, or one by one if they are varints.
   void for_each_chunk(FunctionRef<void(std::string_view)> bytes,
                       FunctionRef<void(int64_t)> integer) const;
+  /// The elements of a tensor of strings.
+  Names texts() const;
 };
 
 struct Graph;
@@ -44,7 +53,9 @@ struct Attribute {
   /// In a function's body, the attribute of the function that this one stands for.
   std::string_view reference;
   int64_t type = 0;
-  // A single value is a list of one, or of none if it is 0 and the writer left it out.
+  float real = 0;
+  int64_t integer = 0;
+  std::string_view text;
   std::vector<float> reals;
   std::vector<int64_t> integers;
   Names texts;
@@ -112,6 +123,9 @@ struct Model {
   const Function* function_for(const Node& node) const;
 };
 
+/// Whether a file of `size` bytes, of which `head` are the first, begins as a ModelProto does. ONNX
+/// has no magic number, and fields may come in any order.
+bool starts_as_model(Bytes head, size_t size);
 Model parse_model(Bytes bytes);
 /// A TensorProto on its own, as in the folders of ONNX's tests.
 Tensor parse_tensor_file(Bytes bytes);

@@ -23,16 +23,32 @@ void Scope::define(std::string_view name, const Operand& operand) {
   builder_.name_value(operand.tensor, std::string(name));
 }
 
+Operand Scope::constant(const proto::Tensor& stored) {
+  if (stored.data_type != proto::kStringType)
+    return builder_.constant(load_tensor(stored, environment_.options));
+  const Tensor codes = environment_.texts->encode(stored.texts());
+  const TensorType type{DType::i64, Shape(stored.dims)};
+  require(type.bytes() == codes.type().bytes(), "tensor '{}' holds {} strings, but its shape is {}",
+          stored.name, codes.size(), type.shape);
+  return {builder_.constant(codes.reshaped(type.shape)), Texts::listed};
+}
+
+Operand Scope::constant(const proto::Names& texts) {
+  return {builder_.constant(environment_.texts->encode(texts)), Texts::listed};
+}
+
 Operand Scope::find(std::string_view name) {
   if (name.empty()) return {};
   if (const auto found = operands_.find(name); found != operands_.end()) return found->second;
   if (const auto stored = initializers_.find(name); stored != initializers_.end()) {
-    define(name, builder_.constant(load_tensor(*stored->second, environment_.options)));
+    define(name, constant(*stored->second));
     return operands_[name];
   }
   require(outer_ != nullptr, "'{}' is read before anything defines it", name);
-  const Operand outer = outer_->find(name);
-  return {capture(outer.tensor), capture(outer.shapes)};
+  Operand operand = outer_->find(name);
+  operand.tensor = capture(operand.tensor);
+  operand.shapes = capture(operand.shapes);
+  return operand;
 }
 
 Var Scope::find_four_bit(std::string_view name) {
@@ -74,7 +90,11 @@ std::vector<Operand> Scope::lower(const proto::Graph& graph) {
   for (const proto::Node* node : in_running_order(graph)) lower(*node);
   std::vector<Operand> outputs;
   outputs.reserve(graph.outputs.size());
-  for (const proto::ValueInfo& output : graph.outputs) outputs.push_back(find(output.name));
+  for (const proto::ValueInfo& output : graph.outputs) {
+    outputs.push_back(find(output.name));
+    require_supported(outer_ == nullptr || !(outputs.back().holds_texts() || outputs.back().keys),
+                      "strings and maps cannot leave a subgraph");
+  }
   return outputs;
 }
 
@@ -98,7 +118,8 @@ void Scope::lower(const proto::Node& node) {
 }
 
 std::vector<Operand> Scope::call(const proto::Function& function, const proto::Node& node) {
-  Environment environment{environment_.model, environment_.options, function.opsets};
+  Environment environment{environment_.model, environment_.options, function.opsets,
+                          environment_.texts};
   for (const proto::Attribute& given : function.defaults)
     environment.arguments[given.name] = &given;
   for (const proto::Attribute& given : node.attributes) {

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "formats/onnx/proto.h"
+#include "formats/onnx/text_table.h"
 #include "graph/builder.h"
 
 namespace wrenlite::formats::onnx {
@@ -12,9 +13,15 @@ struct Operand {
   Var tensor;
   /// Set for a sequence, whose elements `tensor` then holds: see ops/control/sequence.h.
   Var shapes;
+  Texts texts = Texts::none;
+  /// Set for what a ZipMap gives: the keys of the columns of `tensor`.
+  std::shared_ptr<const Labels> keys;
 
   Operand() = default;
   Operand(Var tensor, Var shapes = {}) : tensor(tensor), shapes(shapes) {}
+  Operand(Var tensor, Texts texts) : tensor(tensor), texts(texts) {}
+
+  bool holds_texts() const { return texts != Texts::none; }
 };
 
 /// What the nodes of a graph or function are read against.
@@ -22,6 +29,7 @@ struct Environment {
   const proto::Model& model;
   const ImportOptions& options;
   const proto::Opsets& opsets;
+  std::shared_ptr<TextTable> texts = std::make_shared<TextTable>();
   /// Inside a function, the attributes that it was called with.
   std::map<std::string_view, const proto::Attribute*> arguments;
 };
@@ -37,6 +45,8 @@ class Scope {
   Builder& builder() const { return builder_; }
 
   void define(std::string_view name, const Operand& operand);
+  Operand constant(const proto::Tensor& stored);
+  Operand constant(const proto::Names& texts);
   Operand find(std::string_view name);
   /// An initializer of int4 or uint4, as a value of int8 or uint8. Absent for any other name.
   Var find_four_bit(std::string_view name);

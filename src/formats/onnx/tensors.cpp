@@ -57,7 +57,7 @@ DType element_type(int64_t data_type) {
     case 12: return DType::u32;
     case 13: return DType::u64;
     case 16: return DType::bf16;
-    case 8: fail_unsupported("the type string is not supported");
+    case proto::kStringType: fail_unsupported("the type string is not supported here");
     case 14:
     case 15: fail_unsupported("the type complex{} is not supported", data_type == 14 ? 64 : 128);
   }
@@ -74,10 +74,14 @@ DType element_type(int64_t data_type) {
 Declaration declaration(std::string_view role, const proto::ValueInfo& info) {
   const auto name = [&] { return fmt::format("{} '{}'", role, info.name); };
   return with_context(name, [&] {
+    if (role == "output" && info.container == proto::kSequenceOfMaps)
+      return Declaration{DType::f32};
     require_supported(info.container.empty(), "only tensors are supported, not the type {}",
                       info.container);
     Declaration declared;
-    if (info.element_type != 0) declared.dtype = element_type(info.element_type);
+    if (info.element_type != 0)
+      declared.dtype =
+          info.element_type == proto::kStringType ? DType::i64 : element_type(info.element_type);
     if (info.shape) declared.shape = Shape(*info.shape);
     declared.axis_names.assign(info.axis_names.begin(), info.axis_names.end());
     return declared;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "formats/wren/archive.h"
 #include "formats/wren/header.h"
@@ -151,6 +152,17 @@ class Reader final : public Archive {
     return static_cast<DType>(enumerator_value(name(index), enumerator_names<DType>()));
   }
 
+  std::shared_ptr<const Labels> read_labels(const schema::Labels& stored) {
+    std::shared_ptr<const Labels>& known = labels_[&stored];
+    if (known) return known;
+    Labels labels{.are_of_columns = stored.are_of_columns(), .numbers = copy(*stored.numbers())};
+    spend(stored.texts()->size() * sizeof(flatbuffers::uoffset_t));
+    for (const flatbuffers::String* text : *stored.texts()) labels.texts.push_back(label(text));
+    require_sound(labels.numbers.empty() || (labels.are_of_columns && labels.texts.empty()),
+                  "a port's labels make no sense");
+    return known = std::make_shared<const Labels>(std::move(labels));
+  }
+
   std::vector<Port> read_ports(
       const flatbuffers::Vector<flatbuffers::Offset<schema::Port>>& stored) {
     std::vector<Port> ports;
@@ -166,6 +178,7 @@ class Reader final : public Archive {
         for (const flatbuffers::String* axis : *axes) declared.axis_names.push_back(label(axis));
       }
       ports.push_back({label(port->name()), port->value(), declared});
+      if (port->labels() != nullptr) ports.back().labels = read_labels(*port->labels());
     }
     return ports;
   }
@@ -210,6 +223,7 @@ class Reader final : public Archive {
   /// One node of the model that was saved can be several here.
   int64_t nodes_ = 0;
   std::vector<Tensor> tensors_;
+  std::map<const schema::Labels*, std::shared_ptr<const Labels>> labels_;
   std::vector<Nested> graphs_;
   /// How deep the subgraphs of the graph being read go.
   int depth_ = 0;

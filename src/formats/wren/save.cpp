@@ -1,5 +1,6 @@
 #include "formats/wren/save.h"
 
+#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -121,6 +122,19 @@ class Writer final : public Archive {
     return stored;
   }
 
+  flatbuffers::Offset<schema::Labels> add_labels(const Labels& labels) {
+    flatbuffers::Offset<schema::Labels>& stored = labels_[&labels];
+    if (!stored.IsNull()) return stored;
+    Offsets<flatbuffers::String> texts;
+    for (const std::string& text : labels.texts)
+      texts.push_back(text.empty() ? flat_.CreateString("") : add_label(text));
+    require(flat_.GetSize() + labels.numbers.size() * uint64_t{8} < 1 << 30,
+            "the graph is too large to store");
+    const auto numbers = flat_.CreateVector(labels.numbers);
+    return stored = schema::CreateLabels(flat_, labels.are_of_columns, flat_.CreateVector(texts),
+                                         numbers);
+  }
+
   auto add_ports(const std::vector<Port>& ports) {
     Offsets<schema::Port> stored;
     for (const Port& port : ports) {
@@ -131,8 +145,9 @@ class Writer final : public Archive {
       Offsets<flatbuffers::String> axes;
       for (const std::string& axis : declared.axis_names)
         axes.push_back(axis.empty() ? flat_.CreateString("") : add_label(axis));
+      const auto labels = port.labels ? add_labels(*port.labels) : 0;
       stored.push_back(schema::CreatePort(flat_, label, port.value, dtype, shape,
-                                          axes.empty() ? 0 : flat_.CreateVector(axes)));
+                                          axes.empty() ? 0 : flat_.CreateVector(axes), labels));
     }
     return flat_.CreateVector(stored);
   }
@@ -174,6 +189,7 @@ class Writer final : public Archive {
   std::vector<std::string> names_;
   std::unordered_map<std::string, int32_t> name_indices_;
   std::vector<Tensor> tensors_;
+  std::map<const Labels*, flatbuffers::Offset<schema::Labels>> labels_;
   std::unordered_map<std::string, int32_t> tensor_indices_;
   std::vector<SharedBytes> prepacked_;
   uint64_t weight_bytes_ = 0;

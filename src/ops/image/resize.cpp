@@ -67,12 +67,6 @@ std::vector<Axis> describe_axes(const Resize& op, const ExpandContext& context) 
       axis.exact_output = axis.scale * axis.input;
       // In float, as in ONNX's shape inference: 10 * 0.7f must give 7.
       output = static_cast<float>(axis.exact_output);
-      require_supported(
-          !op.needs_whole_extents || op.coordinates != Resize::Coordinates::align_corners ||
-              output == std::floor(output),
-          "align_corners with a scale that gives an extent of {:g} is not supported: runtimes "
-          "disagree on what it means; give sizes instead",
-          output);
     } else if (op.aspect == Resize::Aspect::stretch) {
       output = axis.exact_output = extents[i];
     } else {

@@ -41,8 +41,8 @@ struct Resize {
   bool antialias = false;
   /// The result where a region reaches outside the input.
   float extrapolation = 0;
-  /// Whether Coordinates::align_corners refuses a scale that does not give a whole extent.
-  bool needs_whole_extents = false;
+  /// It has no effect, but .wren files hold it.
+  bool reserved = false;
 
   static FloatRoles float_roles() { return {}; }
   std::vector<Var> expand(const ExpandContext& context) const;

@@ -36,11 +36,9 @@ std::vector<Var> MaxUnpool::expand(const ExpandContext& context) const {
     shape[i + 2] =
         checked_mul(axis.input - 1, axis.stride) + axis.kernel - axis.pad_begin - axis.pad_end;
   }
-  // ONNX's tests take the indices to be for the shape that the window implies, and ONNX Runtime
-  // for the given one.
-  require_supported(
-      !context.has_input(2) || context.dims(2) == shape,
-      "an output_shape other than {} is not supported: runtimes disagree on what it means", shape);
+  // The indices are for the given shape, as in PyTorch and ONNX Runtime. ONNX's own test differs.
+  if (context.has_input(2)) shape = context.dims(2);
+  TensorType{x.dtype(), shape}.bytes();
   const Var zeros = broadcast_to(scalar_like(x, 0), {shape.product()});
   return {reshape(context.builder().add(ScatterElements{},
                                         {zeros, reshape(context.input(1), {-1}), reshape(x, {-1})}),

@@ -6,9 +6,22 @@
 namespace wrenlite::ops {
 
 std::vector<Var> Concat::expand(const ExpandContext& context) const {
-  if (context.input_count() != 1) return {};
-  context.input(0).shape().resolve_axis(axis);
-  return {context.input(0)};
+  // The first that has elements or, without one, the most axes.
+  Shape model = context.input(0).shape();
+  for (size_t i = 1; i < context.input_count() && model.contains(0); ++i) {
+    const Shape part = context.input(i).shape();
+    if (!part.contains(0) || part.rank() > model.rank()) model = part;
+  }
+  const int along = model.resolve_axis(axis);
+  std::vector<Var> parts;
+  for (size_t i = 0; i < context.input_count(); ++i) {
+    const Shape part = context.input(i).shape();
+    if (part.rank() == model.rank()) model[along] = part[along];
+    if (part == model || !part.contains(0)) parts.push_back(context.input(i));
+  }
+  if (parts.size() == 1) return parts;
+  if (parts.size() == context.input_count()) return {};
+  return {concat(parts, axis)};
 }
 
 void Concat::infer(InferContext& context) const {

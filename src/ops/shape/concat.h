@@ -4,7 +4,8 @@
 
 namespace wrenlite::ops {
 
-/// Inputs: one or more tensors that differ only along `axis`.
+/// Inputs: one or more tensors that differ only along `axis`, except that an empty one may have
+/// any shape.
 struct Concat {
   static constexpr std::string_view name = "Concat";
   int64_t axis = 0;

@@ -48,6 +48,8 @@ void disregard_float8_rounding(NodeReader& n) {
 
 void cast_rule(NodeReader& n) {
   disregard_float8_rounding(n);
+  if (n.integer("to") == proto::kStringType && n.labelled_input(0).holds_texts())
+    return n.gives(n.labelled_input(0));
   n.becomes(ops::Cast{n.dtype("to")}, 1);
 }
 
@@ -66,6 +68,15 @@ void celu(NodeReader& n) {
 void clip(NodeReader& n) {
   if (n.opset() >= 11) return n.becomes(ops::Clip{}, 3);
   apply(n, U::clip, n.real("min", -FLT_MAX), n.real("max", FLT_MAX));
+}
+
+void equal(NodeReader& n) {
+  const Operand a = n.labelled_input(0);
+  const Operand b = n.labelled_input(1);
+  if (!a.holds_texts() || !b.holds_texts()) return apply(n, B::equal);
+  require_supported(a.texts == Texts::listed || b.texts == Texts::listed,
+                    "comparing the strings of two inputs is not supported");
+  n.gives(binary(B::equal, a.tensor, b.tensor));
 }
 
 Var gelu(NodeReader& n) {
@@ -128,7 +139,7 @@ constexpr Rule kElementwiseRules[] = {
     {"Cosh", plain<U::cosh>},
     {"Div", plain<B::div>},
     {"Elu", [](NodeReader& n) { apply(n, U::elu, n.real("alpha", 1), 1); }},
-    {"Equal", plain<B::equal>},
+    {"Equal", equal},
     {"Erf", plain<U::erf>},
     {"Exp", plain<U::exp>},
     {"Expm1", plain<U::expm1>},

@@ -11,15 +11,17 @@ namespace {
 
 using B = BinaryFunction;
 
-Var constant(NodeReader& n) {
+Operand constant(NodeReader& n) {
   if (n.has("value_float")) return scalar(n, n.real("value_float"));
   if (n.has("value_int")) return scalar(n, n.integer("value_int"));
   if (n.has("value_floats")) return vector_of(n, n.reals("value_floats"));
   if (n.has("value_ints")) return vector_of(n, n.integers("value_ints"));
-  for (const char* name : {"value_string", "value_strings", "sparse_value"}) {
-    require_supported(!n.has(name), "attribute '{}' is not supported", name);
-  }
-  return n.builder().constant(n.tensor("value"));
+  if (n.has("value_strings")) return n.scope().constant(n.texts("value_strings"));
+  if (n.has("value_string"))
+    return {reshape(n.scope().constant(proto::Names{n.text("value_string")}).tensor, {}),
+            Texts::listed};
+  require_supported(!n.has("sparse_value"), "attribute 'sparse_value' is not supported");
+  return n.constant("value");
 }
 
 void constant_of_shape(NodeReader& n) {

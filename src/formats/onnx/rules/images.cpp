@@ -45,8 +45,6 @@ void resize(NodeReader& n) {
   op.exclude_outside = n.flag("exclude_outside");
   op.antialias = n.flag("antialias");
   op.extrapolation = n.real("extrapolation_value", 0);
-  // From here on, ONNX's tests divide by the unrounded extent, and ONNX Runtime and PyTorch do not.
-  op.needs_whole_extents = n.opset() >= 19;
   n.becomes(op, 4);
 }
 

@@ -11,9 +11,18 @@ namespace {
 using U = UnaryFunction;
 
 void batch_norm(NodeReader& n) {
-  n.expect("spatial", 1);
   const ops::BatchNorm op{n.real("epsilon", 1e-5F)};
   const float momentum = n.real("momentum", 0.9F);
+  // MXNet wrote spatial = 0 beside ordinary statistics, which have one value for each channel.
+  const Tensor scale = n.input(1).constant();
+  if (!n.flag("spatial", true) && !(scale && scale.shape().rank() == 1)) {
+    std::vector<Var> flat(1);
+    for (size_t i = 1; i <= 4; ++i) flat.push_back(reshape(n.input(i), {-1}));
+    const Var channels = concat(
+        {slice(shape_of(n.input(0)), 0, 0, 1), shape_of(flat[1]), ints(n.builder(), {-1})}, 0);
+    flat[0] = reshape_to(n.input(0), channels);
+    return n.gives(reshape_to(n.builder().add(op, flat), shape_of(n.input(0))));
+  }
   if (!n.flag("training_mode")) {
     return n.gives(
         n.builder().add(op, {n.input(0), n.input(1), n.input(2), n.input(3), n.input(4)}));
@@ -66,9 +75,12 @@ void lp_norm(NodeReader& n) {
 }
 
 void mean_variance_norm(NodeReader& n) {
-  const Dims axes = n.has("axes") ? n.dims("axes") : Dims{0, 2, 3};
+  // The two flags are those of the experimental operator before opset 9.
+  const Dims usual = n.flag("across_channels") ? Dims{0, 1, 2, 3} : Dims{0, 2, 3};
+  const Dims axes = n.has("axes") ? n.dims("axes") : usual;
   const Var x = to_float(n.input(0));
   const Var centred = x - reduce(Reduction::mean, x, axes);
+  if (!n.flag("normalize_variance", true)) return n.gives(cast_like(centred, n.input(0)));
   const Var deviation = unary(U::sqrt, reduce(Reduction::mean, unary(U::square, centred), axes));
   n.gives(cast_like(centred / (deviation + n.real("epsilon", 1e-9F)), n.input(0)));
 }

@@ -25,7 +25,7 @@ void pad(NodeReader& n) {
 }
 
 void shape(NodeReader& n) {
-  const Var all = shape_of(n.input(0));
+  const Var all = shape_of(n.labelled_input(0).tensor);
   if (!n.has("start") && !n.has("end")) return n.gives(all);
   n.gives(slice(all, 0, n.integer("start", 0), n.integer("end", kMaxRank)));
 }
@@ -62,7 +62,7 @@ constexpr Rule kShapesRules[] = {
     {"DepthToSpace", [](NodeReader& n) { move_depth(n, false); }},
     {"Expand", [](NodeReader& n) { n.becomes(ops::Expand{}, 2); }},
     {"Flatten", [](NodeReader& n) { n.becomes(ops::Flatten{n.integer("axis", 1)}, 1); }},
-    {"Identity", [](NodeReader& n) { n.gives(n.operand(0)); }},
+    {"Identity", [](NodeReader& n) { n.gives(n.any_operand(0)); }},
     {"Pad", pad},
     {"Reshape", [](NodeReader& n) { n.becomes(ops::Reshape{!n.flag("allowzero")}, 2); }},
     {"Shape", shape},

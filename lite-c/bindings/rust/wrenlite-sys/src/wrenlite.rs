@@ -50,6 +50,19 @@ pub struct WrenliteDescription {
     pub version: i64,
 }
 
+pub type WrenliteLabelUse = c_uint;
+pub const WRENLITE_LABELS_NONE: WrenliteLabelUse = 0;
+pub const WRENLITE_LABELS_OF_ELEMENTS: WrenliteLabelUse = 1;
+pub const WRENLITE_LABELS_OF_COLUMNS: WrenliteLabelUse = 2;
+
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct WrenliteLabel {
+    pub text: *const c_char,
+    pub text_size: usize,
+    pub number: i64,
+}
+
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct WrenliteMetadata {
@@ -221,6 +234,20 @@ unsafe extern "C" {
     pub fn wrenlite_get_description(
         model: WrenliteModel,
         description: *mut WrenliteDescription,
+    ) -> c_int;
+    pub fn wrenlite_get_input_labels(
+        model: WrenliteModel,
+        index: usize,
+        label_use: *mut WrenliteLabelUse,
+        count: *mut usize,
+        labels: *mut WrenliteLabel,
+    ) -> c_int;
+    pub fn wrenlite_get_output_labels(
+        model: WrenliteModel,
+        index: usize,
+        label_use: *mut WrenliteLabelUse,
+        count: *mut usize,
+        labels: *mut WrenliteLabel,
     ) -> c_int;
     pub fn wrenlite_get_metadata(
         model: WrenliteModel,
