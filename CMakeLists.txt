@@ -4,6 +4,8 @@ project(wrenlite VERSION 0.1.0 LANGUAGES C CXX
 
 option(WRENLITE_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(WRENLITE_BUILD_TOOL "Build load_and_run, which links gflags" ${PROJECT_IS_TOP_LEVEL})
+option(WRENLITE_BUILD_ONNXRUNTIME "Build the stand-in for ONNX Runtime's library"
+       ${WRENLITE_BUILD_TOOL})
 option(WRENLITE_INSTALL "Define install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WRENLITE_WITH_AES "Read models encrypted with AES_default, which links mbedTLS" ON)
 option(WRENLITE_WITH_CUDA "Build libwrenlite_cuda.so if nvcc is found" ON)
@@ -42,6 +44,8 @@ endif()
 include(build_scripts/cmake/unity.cmake)
 if(WRENLITE_SELECTION)
   include(build_scripts/cmake/selection.cmake)
+elseif(WRENLITE_BUILD_ONNXRUNTIME AND NOT EMSCRIPTEN)
+  add_subdirectory(lite-c/onnxruntime)
 endif()
 if(WRENLITE_INSTALL)
   include(build_scripts/cmake/install.cmake)
