@@ -4,6 +4,7 @@
 #   models          The default: models beside other runtimes
 #   sweep           Each operator, type and layout beside ONNX Runtime; takes patterns
 #   shapes          Text, speech and loops, whose shapes change on every call
+#   onnxruntime     sherpa-onnx and onnxruntime-genai, on our libonnxruntime.so and on the real one
 #   llama_cpp       llama.cpp, which must be installed, on the language model of `shapes`
 #   startup         Start-up time and memory beside ONNX Runtime
 #   narrow_weights  Weight-only products, or float16 files
@@ -33,6 +34,13 @@ suite_shapes() {
   use_python models test/requirements-models.txt
   build_targets lite_shared >&2
   PYTHONPATH=test:lite-c/bindings/python python -m bench.changing_shapes "$@"
+}
+
+suite_onnxruntime() {
+  need_build_packages
+  use_python models test/requirements-models.txt
+  build_targets wrenlite_onnxruntime >&2
+  PYTHONPATH=test python -m bench.onnxruntime_c "$@"
 }
 
 suite_llama_cpp() {
