@@ -54,6 +54,7 @@ def test_the_wheel(run, tmp_path):
     check_pip_install(run, wheel)
     assert list(tmp_path.glob("fresh/lib/*/site-packages/wrenlite/py.typed"))
     assert list(tmp_path.glob("fresh/lib/*/site-packages/wrenlite/libwrenlite_quantize.so"))
+    assert list(tmp_path.glob("fresh/**/wrenlite/_site/onnxruntime/capi/libonnxruntime.so"))
 
 
 THROWER = """#include <cstdio>
