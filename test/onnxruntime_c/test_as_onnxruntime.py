@@ -187,3 +187,33 @@ def test_sequences_of_tensors_go_in_and_out(api):
     for got, wanted in zip(longer, items, strict=True):
         np.testing.assert_array_equal(got, wanted, strict=True)
     assert code_of(api.run, session, {"given": X, "x": X[0]}, ["longer"]) == ort.INVALID_ARGUMENT
+
+
+@pytest.mark.parametrize("labels", [["pear", "fig", "é"], [30, 10, 20]])
+def test_a_classifier_gives_labels_and_maps(api, labels):
+    key = ort.STRING if isinstance(labels[0], str) else INT64
+    given = {"classlabels_strings" if key == ort.STRING else "classlabels_ints": labels}
+    zipped = {"classlabels_strings" if key == ort.STRING else "classlabels_int64s": labels}
+    weights = {"coefficients": [1.0, 0, 0, 0, 1, 0, 0, 0, 1], "intercepts": [0.0] * 3}
+    ml = {"domain": "ai.onnx.ml"}
+    nodes = [
+        helper.make_node("OneHotEncoder", ["word"], ["x"], cats_strings=["a", "b", "c"], **ml),
+        helper.make_node("LinearClassifier", ["x"], ["label", "s"], **given, **weights, **ml),
+        helper.make_node("ZipMap", ["s"], ["scores"], **zipped, **ml),
+    ]
+    one_map = helper.make_map_type_proto(key, helper.make_tensor_type_proto(FLOAT, None))
+    outputs = [
+        helper.make_tensor_value_info("label", key, ["N"]),
+        helper.make_value_info("scores", helper.make_sequence_type_proto(one_map)),
+    ]
+    graph = helper.make_graph(
+        nodes, "g", [helper.make_tensor_value_info("word", 8, ["N"])], outputs
+    )
+    opsets = [helper.make_opsetid("", 18), helper.make_opsetid("ai.onnx.ml", 3)]
+    session = api.session(helper.make_model(graph, ir_version=10, opset_imports=opsets))
+    assert api.ports(session, "Input") == {"word": (ort.STRING, ["N"])}
+    assert api.ports(session, "Output") == {"label": (key, ["N"]), "scores": [{key: (FLOAT, [])}]}
+    label, scores = api.run(session, {"word": np.array(["c", "a", "?"])}, ["label", "scores"])
+    assert label.tolist() == [labels[2], labels[0], labels[0]]
+    rows = [[0, 0, 1], [1, 0, 0], [0, 0, 0]]
+    assert scores == [sorted(zip(labels, row, strict=True)) for row in rows]
