@@ -3,6 +3,10 @@
 #include "dnn/core/sampling.h"
 #include "dnn/cpu/micro_kernels.h"
 
+namespace wrenlite::dnn {
+struct FlowLoops;
+}
+
 namespace wrenlite::dnn::cpu {
 
 /// Output line i is the sum over t of weights[i, t] * line indices[i, t].
@@ -73,6 +77,7 @@ struct SamplingLoops {
   void (*find_largest)(const LargestArgs& args);
   /// Whether the IoU of `box` with any of `others` {kBoxFields, count} exceeds the threshold.
   bool (*overlaps_any)(const float* box, Source others, int64_t count, float threshold);
+  const FlowLoops* flow;
 };
 
 }  // namespace wrenlite::dnn::cpu

@@ -16,6 +16,7 @@ class ReferenceImageKernels : public ImageKernels {
   Kernel sorted_nms(const SortedNmsProblem& problem) const override;
   Kernel max_pool_indices(const MaxPoolIndicesProblem& problem, int threads) const override;
   Kernel sum_patches(const SumPatchesProblem& problem) const override;
+  Kernel optical_flow(const OpticalFlowProblem& problem, int threads) const override;
 };
 
 }  // namespace wrenlite::dnn

@@ -12,6 +12,7 @@
 #include "ops/gradients/backward.h"
 #include "ops/image/grid_sample.h"
 #include "ops/image/non_max_suppression.h"
+#include "ops/image/optical_flow.h"
 #include "ops/image/region_pool.h"
 #include "ops/image/resize.h"
 #include "ops/image/roi_align.h"
@@ -151,6 +152,7 @@ using AllOperators = OperatorList<
     Normalize,
     OneHot,
     OneVsOne,
+    OpticalFlow,
     PackChannels,
     Pad,
     Patches,

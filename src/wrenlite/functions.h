@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/expr.h"
+#include "ops/image/optical_flow.h"
 #include "ops/layers/conv.h"
 #include "ops/layers/normalization.h"
 #include "ops/layers/pool.h"
@@ -47,6 +48,10 @@ inline Var conv(Var x, Var weights, Var bias = {}, const ops::WindowSpec& window
 
 inline Var max_pool(Var x, const Dims& kernel, const ops::WindowSpec& window) {
   return x.builder().add(ops::Pool{dnn::PoolMode::max, kernel, window}, {x});
+}
+
+inline Var optical_flow(Var frames, ops::FlowEffort effort = ops::FlowEffort::medium) {
+  return frames.builder().add(ops::OpticalFlow{effort}, {frames});
 }
 
 inline Var argmax(Var x, int64_t axis) {

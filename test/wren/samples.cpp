@@ -208,6 +208,7 @@ class Samples {
   }
 
   void warps_and_regions() {
+    add(OpticalFlow{FlowEffort::high}, {cast(positive({1, 2, 12, 16, 4}) * 100, DType::u8)});
     add(Remap{{SampleFilter::cubic, ImageBorder::wrap}}, {image(), data({1, 2, 2, 2}) * 4});
     add(Warp{{SampleFilter::linear, ImageBorder::constant, 3}, true},
         {data({1, 1, 4, 4}), reals({1, 2, 3}, {1.1F, 0.2F, -1, 0.3F, 0.9F, 0.6F}), list({2, 3})});

@@ -19,6 +19,7 @@ class TunedImageKernels : public ReferenceImageKernels {
   [[gnu::cold]] Kernel max_pool_indices(const MaxPoolIndicesProblem& problem,
                                         int threads) const override;
   [[gnu::cold]] Kernel sum_patches(const SumPatchesProblem& problem) const override;
+  [[gnu::cold]] Kernel optical_flow(const OpticalFlowProblem& problem, int threads) const override;
 
  private:
   const MicroKernels& micro_;

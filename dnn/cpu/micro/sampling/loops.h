@@ -22,5 +22,6 @@ void blend_lanes(Source x, const int32_t* lines, const LaneTaps& taps, Target y,
 void sample_grid(const GridArgs& args);
 void find_largest(const LargestArgs& args);
 bool overlaps_any(const float* box, Source others, int64_t count, float threshold);
+extern const FlowLoops kFlowLoops;
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA

@@ -14,6 +14,7 @@ constinit const SamplingLoops kSamplingLoops = {
     .sample_grid = kSamplesGrids ? sample_grid : nullptr,
     .find_largest = is_selected("operator", "MaxPoolIndices") ? find_largest : nullptr,
     .overlaps_any = is_selected("operator", "NonMaxSuppression") ? overlaps_any : nullptr,
+    .flow = is_selected("operator", "OpticalFlow") ? &kFlowLoops : nullptr,
 };
 
 }  // namespace wrenlite::dnn::cpu::WRENLITE_ISA
