@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Compares the built library with the real MegEngine. Arguments go to dumper/dump.py: --seeds N draws
-# each small case N times, and --only PATTERN chooses cases. --sample rewrites the committed archive.
+# each small case N times, from --first-seed on, and --only PATTERN chooses cases. --sample rewrites
+# the committed archive.
 source "$(dirname "$0")/../../build_scripts/common.sh"
 
 if [[ " $* " == *" --sample "* ]]; then

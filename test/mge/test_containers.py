@@ -80,13 +80,12 @@ def test_compressed_weights(version):
 def test_one_message_lists_all_unsupported_operators(version):
     graph = Graph()
     x = graph.input("x", ROW)
-    for name in ["NvOf", "Flip", "TensorRTRuntimeOpr", "PoolingBackward", "Flip", "Invented"]:
+    for name in ["Flip", "TensorRTRuntimeOpr", "PoolingBackward", "Flip", "Invented"]:
         x = graph.add(name, [x])
     x = graph.add("dynamic", [x], blobs=[{"data": list(b"MyOperator")}])
     with pytest.raises(LiteError) as refusal:
         Network(version(graph, x))
     for part in [
-        "NvOf (it needs NVIDIA's optical-flow hardware)",
         "Flip",
         "TensorRTRuntimeOpr (it holds code",
         "PoolingBackward (it is for training)",

@@ -33,6 +33,23 @@ def test_reshapes(shared):
     np.testing.assert_array_equal(y, x.reshape(1, 2, 12), strict=True)
 
 
+def test_faults(shared, backend):
+    models = sorted(shared.glob("faults/mge/*.mge"))
+    assert models
+    for model in models:
+        network, arrays = Network(model), np.load(model.with_suffix(".npz"))
+        inputs, expected = (
+            {key.removeprefix(role): arrays[key] for key in arrays if key.startswith(role)}
+            for role in ("in/", "out/")
+        )
+        assert network.output_names == list(expected), model.name
+        for actual, wanted in zip(network.run(inputs), expected.values(), strict=True):
+            typical = max(1, np.median(np.abs(wanted)))
+            is_half = model.stem.endswith("f16")
+            tolerance = (0, 1e-2 * np.abs(wanted).max()) if is_half else (1e-3, 1e-4 * typical)
+            np.testing.assert_allclose(actual, wanted, *tolerance, err_msg=model.name, strict=True)
+
+
 def test_in_house_format_is_refused(shared):
     with pytest.raises(LiteError, match=r"in-house format.*open-source MegEngine"):
         Network(shared / "models/mge/unsupported_mgb0001.mge")

@@ -13,4 +13,9 @@ void require_nchw(fb::Format format);
 Var to_nchw(Var image, fb::Format format);
 Var from_nchw(Var image, fb::Format format);
 
+/// As from_nchw() for a format with blocks, but fills the last block of each group with zeros.
+Var pack_with_zeros(Var image, fb::Format format, int64_t groups = 1);
+/// The way back. It keeps all channels if `channels` is 0.
+Var unpack_and_trim(Var image, fb::Format format, int64_t channels, int64_t groups);
+
 }  // namespace wrenlite::formats::mge

@@ -1,5 +1,6 @@
 #include "formats/mge/import.h"
 
+#include <set>
 #include <string>
 #include <unordered_map>
 
@@ -25,7 +26,11 @@ class Importer {
                    [&] { lower(op, *rules[i]); });
     }
     require(!stored_.outputs.empty(), "the model has no outputs");
-    for (const StoredOutput& output : stored_.outputs) add_output(output);
+    // The optimiser can merge outputs into one variable, which MegEngine Lite then lists once.
+    std::set<std::pair<uint32_t, std::string_view>> listed;
+    for (const StoredOutput& output : stored_.outputs) {
+      if (listed.emplace(output.variable, output.alias).second) add_output(output);
+    }
     return builder_.finish();
   }
 

@@ -16,7 +16,6 @@ struct Refusal {
 };
 
 constexpr Refusal kRefusals[] = {
-    {"it needs NVIDIA's optical-flow hardware", "NvOf"},
     {"it holds code for another runtime",
      "AtlasRuntimeOpr CambriconRuntimeOpr CustomOpNode ExternCOprRunner MagicMindRuntimeOpr "
      "TensorRTRuntimeOpr"},

@@ -114,6 +114,11 @@ Variable convert(Var real, const ElementType& type) {
   return {add_conversion(ops::Quantize{.ties = dnn::Ties::away_from_zero}, real, type), type};
 }
 
+Variable centred_for(Variable x, const ElementType& type) {
+  if (x.type == ElementType{DType::u8} && type.quantization) x.type.quantization = {1, 128};
+  return x;
+}
+
 Var unscaled_values(const Variable& x) { return real_values({x.var, without_scale(x.type)}); }
 
 Variable from_unscaled(Var values, const ElementType& type) {

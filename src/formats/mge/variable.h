@@ -43,6 +43,10 @@ Var real_values(const Variable& x);
 /// Casts real values to `type`, or quantises them.
 Variable convert(Var real, const ElementType& type);
 
+/// The input of an operator that enable_fuse_preprocess has given a result of `type`. Plain bytes
+/// that it quantises are centred first, which is how it subtracts 128.
+Variable centred_for(Variable x, const ElementType& type);
+
 /// As real_values(), for operators whose result has the scale of their input. Leaving the scale out
 /// keeps results that fall between two steps exactly half way.
 Var unscaled_values(const Variable& x);

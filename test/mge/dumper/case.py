@@ -28,6 +28,10 @@ class Case:
     symbolic: bool = True
     # Whether it belongs in the committed sample.
     is_sampled: bool = True
+    # Whether it is also dumped under the float16 options.
+    suits_float16: bool = True
+    # If MegEngine computes garbage from the dump, a function that means the same.
+    stand_in: Callable | None = None
 
 
 class Draw:

@@ -10,6 +10,8 @@ import megengine.module as M
 import megenginelite
 import numpy as np
 from case import dump, trace
+from megengine.core.ops import builtin
+from megengine.core.tensor import megbrain_graph
 from megengine.traced_module import trace_module
 
 ROW = np.float32([[1, 2, 3]])
@@ -30,6 +32,14 @@ def input_order(model):
     return " ".join(network.get_all_input_name()).encode()
 
 
+def optical_flow(precision, **options):
+    """Tracing would run NvOf, which needs NVIDIA's hardware."""
+    graph = megbrain_graph.Graph()
+    frames = graph.make_h2d(dtype="uint8", device="xpux", shape=(1, 2, 64, 64, 4), name="frames")
+    [flow] = megbrain_graph.apply_normal_varnode(builtin.NvOf(precision=precision), frames)
+    return megbrain_graph.dump_graph({"flow": flow}, **options)[0]
+
+
 def files():
     traced = trace(affine, [ROW, ROW])
     with_cases = {"input_data": ["x0:#rand(0,9);x1:#rand(0,9)"], "repeat": 2, "silent": True}
@@ -42,6 +52,10 @@ def files():
     many = dump(trace(lambda *xs: F.concat(xs), [ROW] * INPUT_COUNT))
     yield "many_inputs", many
     yield "many_inputs_order", input_order(many)
+
+    for precision, name in enumerate(["slow", "medium", "fast"]):
+        yield f"nvof_{name}", optical_flow(precision)
+    yield "nvof_v1", optical_flow(1, dump_format="FBS")
 
     checkpoint = io.BytesIO()
     megengine.save({"weight": ROW}, checkpoint)

@@ -5,6 +5,7 @@ The archive has two members per dump: NAME.mge, and NAME.npz with the arrays "RU
 """
 
 import argparse
+import dataclasses
 import io
 import logging
 import re
@@ -17,6 +18,7 @@ import layers
 import megengine
 import networks
 import numpy as np
+import preprocessing
 import shapes
 import vision
 from case import Draw, dump, trace
@@ -30,6 +32,7 @@ VARIANTS = {
     "v2_as_traced": AS_TRACED,
 }
 HALF_OPTIONS = {"enable_io16xc32", "enable_ioc16"}
+SAMPLED_IN_FLOAT16 = {"inverse", "color_float", "check_non_finite", "warp_affine_reflect_filters"}
 # On x86, MegEngine computes garbage from its own float16 dumps, and on recent processors its NCHW88
 # kernels crash. The same network dumped without these options stands in for them.
 UNRUNNABLE_OPTIONS = {*HALF_OPTIONS, "enable_nchw88"}
@@ -60,17 +63,47 @@ def variants_of(case):
 def members(case, variants, seed):
     traced = trace(case.function, case.inputs, case.symbolic)
     for variant in variants:
-        model = judged = dump(traced, **VARIANTS[variant], **case.options)
-        if UNRUNNABLE_OPTIONS & case.options.keys():
+        try:
+            model = judged = dump(traced, **VARIANTS[variant], **case.options)
+        except RuntimeError:
+            # Its pass fails on many operators, such as LSTM, SVD and those for detection.
+            if not HALF_OPTIONS & case.options.keys():
+                raise
+            print(f"MegEngine cannot dump {case.name}", flush=True)
+            return
+        if case.stand_in:
+            judged = dump(trace(case.stand_in, case.inputs), **VARIANTS[variant])
+        elif UNRUNNABLE_OPTIONS & case.options.keys():
             judged = dump(traced, **VARIANTS[variant])
         yield f"{case.name}-{variant}-{seed}.mge", model
         yield f"{case.name}-{variant}-{seed}.npz", record(case, judged)
 
 
+def in_float16(case):
+    """The case under each float16 option, on inputs that the dump's first casts do not change."""
+
+    def rounded(inputs):
+        return [x.astype("float16").astype(x.dtype) if x.dtype == "float32" else x for x in inputs]
+
+    if case.options or not case.suits_float16:
+        return
+    for option in sorted(HALF_OPTIONS):
+        yield dataclasses.replace(
+            case,
+            name=f"{case.name}_{option.removeprefix('enable_')}",
+            inputs=rounded(case.inputs),
+            later_runs=[rounded(inputs) for inputs in case.later_runs],
+            options={option: True},
+            is_sampled=option == "enable_io16xc32" and case.name in SAMPLED_IN_FLOAT16,
+        )
+
+
 def cases(groups, seed, pattern):
     for group in groups:
-        draw = Draw([seed, zlib.crc32(group.__name__.encode())])
-        yield from (case for case in group(draw) if re.search(pattern, case.name))
+        for case in group(Draw([seed, zlib.crc32(group.__name__.encode())])):
+            for form in [case, *in_float16(case)]:
+                if re.search(pattern, form.name):
+                    yield form
 
 
 def main():
@@ -78,6 +111,7 @@ def main():
     parser.add_argument("archive")
     parser.add_argument("--sample", action="store_true", help="make the small, committed archive")
     parser.add_argument("--seeds", type=int, default=1, help="how often to draw each small case")
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a regular expression for the cases' names")
     arguments = parser.parse_args()
     megengine.set_log_level(logging.ERROR)
@@ -86,11 +120,12 @@ def main():
         *shapes.GROUPS,
         *layers.GROUPS,
         *vision.GROUPS,
+        *preprocessing.GROUPS,
         networks.small_networks,
     ]
-    rounds = [(small, seed) for seed in range(arguments.seeds)]
+    rounds = [(small, arguments.first_seed + i) for i in range(arguments.seeds)]
     if not arguments.sample:
-        rounds.append(([networks.large_networks], 0))
+        rounds.append(([networks.large_networks], arguments.first_seed))
 
     with zipfile.ZipFile(arguments.archive, "w") as archive:
 
@@ -104,8 +139,9 @@ def main():
         for groups, seed in rounds:
             for case in cases(groups, seed, arguments.only):
                 variants = variants_of(case)
-                if arguments.sample or networks.large_networks in groups:
-                    variants = [variants[zlib.crc32(case.name.encode()) % len(variants)]]
+                is_half = HALF_OPTIONS & case.options.keys()
+                if arguments.sample or is_half or networks.large_networks in groups:
+                    variants = [variants[(zlib.crc32(case.name.encode()) + seed) % len(variants)]]
                 if arguments.sample and not case.is_sampled:
                     continue
                 print(case.name, seed, flush=True)

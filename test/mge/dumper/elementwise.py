@@ -1,5 +1,7 @@
 """Element-wise operators, conversions and reductions."""
 
+from functools import partial
+
 import megengine.functional as F
 import numpy as np
 from case import Case, builtin_call, qint8
@@ -127,12 +129,19 @@ def conversion_cases(draw):
 
 def reduction_cases(draw):
     functions = [F.sum, F.prod, F.min, F.max, F.mean]
+
+    def each_reduction(x, axis):
+        return [function(x, axis) for function in functions]
+
     x = draw.normal(*draw.shape(3))
     for axis in [None, 0, -1, (0, 2)]:
         name = "reduce_" + "_".join(map(str, np.ravel(axis)))
-        yield Case(name, lambda x, axis=axis: [f(x, axis) for f in functions], [x])
+        reductions = partial(each_reduction, axis=axis)
+        yield Case(name, reductions, [x], suits_float16=False)
+        # Products of these stay within the range of float16.
+        yield Case(f"{name}_near_one", reductions, [np.copysign(1 + x / 16, x)], is_sampled=False)
     yield Case("reduce_keepdims", lambda x: F.max(x, 1, keepdims=True), [x])
-    yield Case("reduce_int", lambda x: [f(x, 1) for f in functions], [draw.integers(-9, 9, 3, 4)])
+    yield Case("reduce_int", partial(each_reduction, axis=1), [draw.integers(-9, 9, 3, 4)])
     yield Case("reduce_half", lambda x: F.mean(x, 1), [x.astype("float16")])
     yield Case("sum_of_squares", builtin_call(builtin.Reduce(mode="sum_sqr", axis=1)), [x])
     yield Case(

@@ -222,7 +222,13 @@ def under_options(name, module, inputs, options, **attributes):
     for option, keywords in options.items():
         is_sampled = option == "plain" or name.endswith("cnn")
         yield Case(
-            f"{name}_{option}", module, inputs, keywords, is_sampled=is_sampled, **attributes
+            f"{name}_{option}",
+            module,
+            inputs,
+            keywords,
+            is_sampled=is_sampled,
+            suits_float16=False,
+            **attributes,
         )
 
 

@@ -51,6 +51,8 @@ def shape_cases(draw):
     yield Case("pixel_shuffle", lambda x: F.pixel_shuffle(x, 2), [draw.normal(1, 8, 2, 3)])
     yield Case("like", lambda x: [F.zeros_like(x), F.full_like(x, 3) + x], [x], later_runs=wider)
     yield Case("copy", lambda x: [F.copy(x), -x], [x])
+    optimised = {"optimize_for_inference": True}
+    yield Case("one_variable_twice", lambda x: [F.relu(x), F.relu(x), -x], [x], optimised)
     yield Case("meshgrid", lambda a, b: F.meshgrid(a, b), [draw.normal(3), draw.normal(2)])
     for mode in ["constant", "reflect", "replicate"]:
         pads = ((0, 0), draw.pair(0, 2), draw.pair(1, 2))

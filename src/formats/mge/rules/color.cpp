@@ -20,7 +20,7 @@ Var shift_right(Var x, int bits) {
 class Picture {
  public:
   Picture(Var x, DType dtype) : x_(x), has_bytes_(dtype == DType::u8) {
-    require(has_bytes_ || dtype == DType::f32, "pictures must be uint8 or float32, not {}", dtype);
+    require(has_bytes_ || dtype == DType::f32, "pictures must be uint8 or floats, not {}", dtype);
   }
 
   Var channel(int64_t index) const {
@@ -161,7 +161,10 @@ Var convert_color(Var x, DType dtype, fb::ColorConversion conversion) {
 }
 
 void cvt_color(Lowering& op) {
-  op.emit(convert_color(op.input(0), op.type(0).dtype, op.param<fb::CvtColor>().conversion()));
+  const DType given = op.type(0).dtype;
+  const DType wide = is_float(given) ? DType::f32 : given;
+  const fb::ColorConversion conversion = op.param<fb::CvtColor>().conversion();
+  op.emit(cast(convert_color(cast(op.input(0), wide), wide, conversion), given));
 }
 
 constexpr Rule kColorRules[] = {{"CvtColor", cvt_color}};

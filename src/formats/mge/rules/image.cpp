@@ -1,9 +1,10 @@
-// Operators that resample images.
+// Operators that resample images, or follow their motion.
 
 #include "dnn/core/selection.h"
 #include "formats/mge/image_format.h"
 #include "formats/mge/operator_table.h"
 #include "formats/mge/shape_arithmetic.h"
+#include "ops/image/optical_flow.h"
 #include "ops/image/resize.h"
 #include "ops/megengine/warp.h"
 
@@ -68,39 +69,77 @@ ops::SampleFilter sample_filter(Interpolation interpolation) {
 }
 
 template <class Param>
-ops::Sampling sampling_of(const Lowering& op) {
-  const auto& p = op.param<Param>();
+ops::Sampling sampling_of(const Param& p, const ElementType& type) {
   if (p.border() > fb::Border::CONSTANT)
     refuse("the border", p.border(), EnumNameBorder(p.border()));
   // The fill is a stored value, from which unscaled_values() would have taken the zero point.
-  const int zero_point = op.type(0).quantization.value_or(Quantization()).zero_point;
+  const int zero_point = type.quantization.value_or(Quantization()).zero_point;
   return {sample_filter(p.interpolation()), static_cast<ops::ImageBorder>(p.border()),
           p.fill() - zero_point};
 }
 
+struct WarpFormats {
+  fb::Format input;
+  fb::Format output;
+};
+
+/// enable_fuse_preprocess folds a change of layout into a warp.
+WarpFormats warp_formats(fb::Format format) {
+  using enum fb::Format;
+  switch (format) {
+    case NHWC_NCHW: return {NHWC, NCHW};
+    case NHWC_NCHW4_IC_SMALL: return {NHWC, NCHW4};
+    case NCHW_NCHW4_IC_SMALL: return {NCHW, NCHW4};
+    default: return {format, format};
+  }
+}
+
+float scale_of(const ElementType& type) { return type.quantization.value_or(Quantization()).scale; }
+
 /// The inputs are the images, the matrices, optionally which image each is for, and the extents.
+/// If it also changes the type, the samples are not rounded to bytes first.
 template <class Param>
 void warp(Lowering& op) {
   require(op.input_count() == 3 || op.input_count() == 4, "it takes 3 or 4 inputs");
-  const fb::Format format = op.param<Param>().format();
-  const ElementType type = op.type(0);
-  const Var x = to_nchw(unscaled_values(op.variable(0)), format);
+  const auto& p = op.param<Param>();
+  const WarpFormats formats = warp_formats(p.format());
+  const ElementType type = op.output_type(op.type(0));
+  const Variable images = centred_for(op.variable(0), type);
+  const Var x = to_nchw(unscaled_values(images), formats.input);
   const Var chosen = op.input_count() == 4 ? op.input(2) : Var();
-  const bool as_opencv = format == fb::Format::NHWC &&
-                         (type == ElementType{DType::f32} || type == ElementType{DType::u8});
-  const Var y = op.add(ops::Warp{sampling_of<Param>(op), as_opencv},
-                       {x, op.input(1), op.sizes(op.input_count() - 1), chosen});
-  op.emit(from_unscaled(from_nchw(y, format), type));
+  const bool as_opencv =
+      p.format() == fb::Format::NHWC && (is_float(type.dtype) || type == ElementType{DType::u8});
+  Var y = op.add(ops::Warp{sampling_of(p, images.type), as_opencv},
+                 {x, op.input(1), op.sizes(op.input_count() - 1), chosen});
+  if (const float factor = scale_of(images.type) / scale_of(type); factor != 1) y = y * factor;
+  const bool is_padded = formats.output != formats.input && channel_block(formats.output) > 0;
+  op.emit(from_unscaled(
+      is_padded ? pack_with_zeros(y, formats.output) : from_nchw(y, formats.output), type));
 }
 
 void remap(Lowering& op) {
-  const fb::Format format = op.param<fb::Remap>().format();
-  const Var x = to_nchw(unscaled_values(op.variable(0)), format);
-  const Var y = op.add(ops::Remap{sampling_of<fb::Remap>(op)}, {x, op.input(1)});
-  op.emit(from_unscaled(from_nchw(y, format), op.type(0)));
+  const auto& p = op.param<fb::Remap>();
+  const Var x = to_nchw(unscaled_values(op.variable(0)), p.format());
+  const Var y = op.add(ops::Remap{sampling_of(p, op.type(0))}, {x, op.input(1)});
+  op.emit(from_unscaled(from_nchw(y, p.format()), op.type(0)));
+}
+
+ops::FlowEffort flow_effort(fb::FlowPreset preset) {
+  switch (preset) {
+    case fb::FlowPreset::slow: return ops::FlowEffort::high;
+    case fb::FlowPreset::medium: return ops::FlowEffort::medium;
+    case fb::FlowPreset::fast: return ops::FlowEffort::low;
+    default: refuse("the precision", preset);
+  }
+}
+
+void optical_flow(Lowering& op) {
+  const ops::OpticalFlow flow{flow_effort(op.param<fb::NvOf>().preset())};
+  op.emit({op.add(flow, {op.input(0)}), {DType::i16}});
 }
 
 constexpr Rule kImageRules[] = {
+    {"NvOf", optical_flow},
     {"RemapV1", remap},
     {"Resize3D", resize_volume},
     {"ResizeV2", resize},

@@ -21,6 +21,11 @@ void matrix_product(Lowering& op) {
 
 void dot(Lowering& op) { op.emit(reduce(Reduction::sum, op.input(0) * op.input(1), {})); }
 
+void inverse(Lowering& op) {
+  require(is_float(op.type(0).dtype), "expected floats, got {}", op.type(0).dtype);
+  op.emit(convert(op.add(ops::MatrixInverse{}, {cast(op.input(0), DType::f32)}), op.type(0)));
+}
+
 void svd(Lowering& op) {
   const auto& p = op.param<fb::Svd>();
   require_supported(!p.full_matrices() || !p.compute_uv(), "full matrices are not supported");
@@ -43,7 +48,7 @@ constexpr Rule kLinearAlgebraRules[] = {
     {"Cross", cross},
     {"Diag", diagonal},
     {"Dot", dot},
-    {"MatrixInverse", [](Lowering& op) { op.emit(op.add(ops::MatrixInverse{}, {op.input(0)})); }},
+    {"MatrixInverse", inverse},
     {"MatrixMulV2", matrix_product},
     {"SVD", svd},
 };

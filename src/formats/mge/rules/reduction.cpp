@@ -101,7 +101,9 @@ void check_non_finite(Lowering& op) {
       named > 0 ? named == 1 : !has_scale || op.graph().writer_version >= kFlagOnlySince;
   const ops::CheckNonFinite check{has_scale ? op.param<fb::CheckNonFinite>().scale() : 1};
   const std::vector<Var> results = op.builder().add(check, op.inputs(0), op.input_count() + 1);
-  for (size_t i = 0; i < op.input_count() && !flag_only; ++i) op.emit({results[i], op.type(i)});
+  // MegEngine types these as float32 whatever the inputs are, so a float16 dump has no cast back.
+  for (size_t i = 0; i < op.input_count() && !flag_only; ++i)
+    op.emit(convert(results[i], {DType::f32}));
   op.emit({results.back(), {DType::i32}});
 }
 
