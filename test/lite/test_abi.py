@@ -42,6 +42,18 @@ def test_struct_layouts_and_enum_values(shared_headers):
     output_of("cc", "-fsyntax-only", "-Wall", "-Werror", *includes, FOLDER / "layouts.c")
 
 
+@pytest.mark.parametrize("cuda", [0, 1])
+def test_the_build_config_has_megengine_lites_macros(tmp_path, cuda):
+    (tmp_path / "client.c").write_text(f"""#include <lite_build_config.h>
+        #if !LITE_BUILD_WITH_MGE || !LITE_ENABLE_EXCEPTION || !LITE_ENABLE_LOGGING
+        #error
+        #elif LITE_WITH_CUDA != {cuda} || LITE_BUILD_WITH_RKNPU || LITE_ASSERT_LOC
+        #error
+        #endif""")
+    options = ["-Wundef", "-Werror", f"-I{ROOT / 'lite/include'}", *["-DLITE_WITH_CUDA=1"] * cuda]
+    output_of("cc", "-fsyntax-only", *options, tmp_path / "client.c")
+
+
 def test_a_program_linked_for_1_8_runs_when_the_shim_takes_the_librarys_place(tmp_path):
     assert len(exports(SHIM)) == 4
     program = tmp_path / "program"
