@@ -17,22 +17,20 @@ namespace {
 
 using GraphPointer = std::shared_ptr<const Graph>;
 
-/// Fills what the outputs leave undeclared from what the inputs imply. An open extent is taken as
-/// 1, which decides the outputs' element types but not their shapes.
+/// Fills what the outputs leave undeclared or open from what the inputs imply. An open extent is
+/// taken as 1, which decides the outputs' element types but not their shapes.
 std::vector<Port> completed_outputs(const GraphPointer& graph) {
   std::vector<Port> outputs = graph->outputs;
   const auto is_declared = [](const Port& port) {
     return port.declared.dtype && port.declared.shape;
   };
-  if (std::all_of(outputs.begin(), outputs.end(), is_declared) ||
-      !std::all_of(graph->inputs.begin(), graph->inputs.end(), is_declared)) {
-    return outputs;
-  }
+  const auto is_fixed = [](const Port& port) { return port.declared.complete().has_value(); };
+  if (!std::ranges::all_of(graph->inputs, is_declared)) return outputs;
+  const bool has_open_extent = !std::ranges::all_of(graph->inputs, is_fixed);
+  if (std::ranges::all_of(outputs, has_open_extent ? +is_declared : +is_fixed)) return outputs;
   std::vector<TensorType> types;
-  bool has_open_extent = false;
   for (const Port& input : graph->inputs) {
     Shape shape = *input.declared.shape;
-    has_open_extent = has_open_extent || shape.contains(-1);
     std::replace(shape.begin(), shape.end(), -1, 1);
     types.push_back({*input.declared.dtype, shape});
   }
@@ -42,7 +40,9 @@ std::vector<Port> completed_outputs(const GraphPointer& graph) {
       Declaration& declared = outputs[i].declared;
       if (!inferred[i]) continue;
       declared.dtype = inferred[i]->dtype;
-      if (!declared.shape && !has_open_extent) declared.shape = inferred[i]->shape;
+      if (has_open_extent || is_fixed(outputs[i])) continue;
+      declared.shape = inferred[i]->shape;
+      declared.axis_names.clear();
     }
   } catch (const Error&) {
     // Declared shapes are hints, and need not be ones that the model can run on.

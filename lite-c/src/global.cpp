@@ -3,6 +3,8 @@
 #include "lite-c/global_c.h"
 #include "lite-c/src/convert.h"
 #include "lite-c/src/guard.h"
+#include "lite-c/wrenlite_c.h"
+#include "ops/math/random.h"
 
 using namespace wrenlite::c;
 
@@ -129,4 +131,9 @@ int LITE_lookup_physic_ptr(void* virtual_address, void** physical_address, LiteD
                            LiteBackend backend) {
   return guard_result(physical_address,
                       [&] { return lite::lookup_physic_ptr(virtual_address, device, backend); });
+}
+
+int wrenlite_set_seed(uint32_t seed) {
+  wrenlite::ops::seed_random_operators(seed);
+  return 0;
 }

@@ -21,7 +21,9 @@ def described(ports):
     return [(port.name, port.type, port.shape) for port in ports]
 
 
-@pytest.mark.parametrize("name", ["silero_vad", "magika", "mnist_cntk", "yunet_dynamic"])
+@pytest.mark.parametrize(
+    "name", ["silero_vad", "magika", "mnist_cntk", "yunet_dynamic", "gtcrn_stream"]
+)
 def test_a_model_is_described_as_onnx_runtime_describes_it(shared, name):
     path = str(shared / "models/onnx" / name / "model.onnx")
     ours, theirs = wrenlite.InferenceSession(path), onnxruntime.InferenceSession(path)
@@ -84,6 +86,19 @@ def test_config_entries_that_are_misspelt_or_cannot_be_honoured_are_refused():
         options.add_session_config_entry("ep.context_enable", "1")
     with pytest.warns(UserWarning, match="sess_option"):
         wrenlite.InferenceSession(SUM_AND_DIFFERENCE, sess_option=options)
+
+
+def test_a_seed_repeats_the_numbers_of_later_sessions_and_gives_each_node_its_own():
+    noise = model("""(float[99] x) => (float[99] a, float[99] b)
+        { a = RandomNormalLike(x)  b = RandomNormalLike(x) }""")
+
+    def draw(seed):
+        wrenlite.set_seed(seed)
+        return np.array(wrenlite.InferenceSession(noise).run(None, {"x": [0] * 99}))
+
+    first = draw(5)
+    np.testing.assert_array_equal(draw(5), first)
+    assert not np.isin(draw(6), first).any() and not np.isin(first[0], first[1]).any()
 
 
 def test_the_node_tests_that_have_sequences_as_inputs_or_outputs():

@@ -1,5 +1,6 @@
 """InferenceSession and its options. Each test runs on ONNX Runtime too."""
 
+import json
 import queue
 import threading
 import time
@@ -93,8 +94,12 @@ def test_a_missing_provider_falls_back_to_the_cpu_with_a_warning(ort):
     session.set_providers([CPU], [{}])
     assert session.get_provider_options() == {CPU: {}}
     np.testing.assert_array_equal(session.run(None, {"x": X}), [dense(X)])
-    with pytest.raises(ValueError, match="same length"):
-        ort.InferenceSession(DENSE, None, [CPU], [{}, {}], enable_fallback=False)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_common_mistakes_in_the_providers_lead_to_the_cpu(ort):
+    for mistake in [(CPU,), ([],), ([CPU], [{}, {}]), ([CPU], {"device_id": 0}), (["cpu"],)]:
+        assert ort.InferenceSession(DENSE, None, *mistake).get_providers() == [CPU]
 
 
 def test_metadata(ort, tmp_path):
@@ -236,3 +241,30 @@ def test_an_asynchronous_run_calls_back(ort):
     results, user_data, message = answers.get(timeout=60)
     assert (user_data, message) == ("mine", "")
     np.testing.assert_array_equal(results, [dense(X)])
+
+
+@pytest.mark.parametrize("labels", [["wren", "é", "lark"], [30, -1, 2]], ids=["strings", "numbers"])
+def test_strings_are_object_arrays_and_a_zipmap_is_a_list_of_dicts(ort, labels):
+    is_text = isinstance(labels[0], str)
+    key, listed = ("string", "int64")[not is_text], json.dumps(labels, ensure_ascii=False)
+    source = onnx.parser.parse_model(f"""
+        <ir_version: 8, opset_import: ["": 17, "ai.onnx.ml": 3]>
+        g (string[N] town, float[N, 3] x) => (string[N] country, seq(map({key}, float[])) scores) {{
+            number = ai.onnx.ml.LabelEncoder<keys_strings = ["Oslo", "Lima"],
+                values_int64s = [0, 1]>(town)
+            country = ai.onnx.ml.LabelEncoder<keys_int64s = [0, 1], values_strings = ["no", "pe"],
+                default_string = "?">(number)
+            scores = ai.onnx.ml.ZipMap<classlabels_{key}s = {listed}>(x) }}""")
+    session = ort.InferenceSession(source.SerializeToString())
+    assert described(session.get_inputs())[0] == ("town", "tensor(string)", ["N"])
+    assert described(session.get_outputs()) == [
+        ("country", "tensor(string)", ["N"]),
+        ("scores", f"seq(map({key},tensor(float)))", []),
+    ]
+    for towns in (["Lima", "Rome"], np.array(["Lima", "Rome"]), np.array(["Lima", 5], object)):
+        country, scores = session.run(None, {"town": towns, "x": X})
+        np.testing.assert_array_equal(country, np.array(["pe", "?"], object), strict=True)
+        assert [list(row.items()) for row in scores] == [
+            sorted(zip(labels, row, strict=True)) for row in X
+        ]
+        assert type(scores[0][labels[0]]) is float

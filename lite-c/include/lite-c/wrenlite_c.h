@@ -89,6 +89,10 @@ LITE_API int wrenlite_close(WrenliteModel model);
    input if there is no such key. */
 LITE_API int wrenlite_check_onnxruntime_config(const char* key, const char* value);
 
+/* For the whole process: ONNX's random operators that have no seed, and have not yet run, take one
+   from this in the order in which they first run. */
+LITE_API int wrenlite_set_seed(uint32_t seed);
+
 /* ---- For a LiteNetwork ---- */
 
 /* Before loading, which then fails if the device has no such arithmetic. */

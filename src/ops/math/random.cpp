@@ -11,12 +11,13 @@ namespace wrenlite::ops {
 namespace {
 
 std::atomic<bool> has_process_seed = false;
-std::atomic<uint32_t> next_seed = 0;
+std::atomic<uint64_t> next_seed = 0;
 
 }  // namespace
 
 void seed_random_operators(uint32_t seed) {
-  next_seed = seed;
+  // The low half counts generators, so that neighbouring seeds share none.
+  next_seed = uint64_t{seed} << 32;
   has_process_seed = true;
 }
 

@@ -11,6 +11,7 @@ from ctypes import (
     c_int,
     c_int64,
     c_size_t,
+    c_uint32,
     c_void_p,
 )
 from pathlib import Path
@@ -22,6 +23,7 @@ from ._errors import Error, error_from
 MAX_RANK = 8
 ALL_CORES = -1
 NOT_FED = -1
+LABELS_OF_COLUMNS = 2
 DEVICE_TYPES = {"cpu": 0, "cuda": 1}
 PRECISIONS = {"float32": 0, "bfloat16": 1, "tf32": 2, "float16": 3}
 
@@ -67,6 +69,10 @@ class WrenliteDescription(Structure):
     )
 
 
+class WrenliteLabel(Structure):
+    _fields_ = (("text", c_void_p), ("text_size", c_size_t), ("number", c_int64))
+
+
 class WrenliteMetadata(Structure):
     _fields_ = (("key", c_char_p), ("text", c_void_p), ("text_size", c_size_t))
 
@@ -102,6 +108,7 @@ class WrenliteTie(Structure):
     _fields_ = (("input", c_size_t), ("output", c_size_t), ("initial", POINTER(WrenliteArray)))
 
 
+_LABEL_PARAMETERS = [c_void_p, c_size_t, POINTER(c_int), POINTER(c_size_t), POINTER(WrenliteLabel)]
 # The parameters of the functions that return a status.
 _PARAMETERS: dict[str, list[Any]] = {
     "LITE_get_device_count": [c_int, POINTER(c_size_t)],
@@ -110,9 +117,11 @@ _PARAMETERS: dict[str, list[Any]] = {
     "wrenlite_clone": [c_void_p, POINTER(c_void_p)],
     "wrenlite_close": [c_void_p],
     "wrenlite_get_description": [c_void_p, POINTER(WrenliteDescription)],
+    "wrenlite_get_input_labels": _LABEL_PARAMETERS,
     "wrenlite_get_inputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
     "wrenlite_get_metadata": [c_void_p, POINTER(c_size_t), POINTER(WrenliteMetadata)],
     "wrenlite_get_optional_inputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
+    "wrenlite_get_output_labels": _LABEL_PARAMETERS,
     "wrenlite_get_outputs": [c_void_p, POINTER(c_size_t), POINTER(WrenlitePort)],
     "wrenlite_open": [c_char_p, POINTER(WrenliteSettings), POINTER(c_void_p)],
     "wrenlite_open_memory": [c_void_p, c_size_t, POINTER(WrenliteSettings), POINTER(c_void_p)],
@@ -135,6 +144,7 @@ _PARAMETERS: dict[str, list[Any]] = {
         c_size_t,
         POINTER(WrenliteRunOptions),
     ],
+    "wrenlite_set_seed": [c_uint32],
     "wrenlite_write_state": [c_void_p, c_size_t, POINTER(WrenliteArray)],
 }
 

@@ -17,7 +17,7 @@ from . import _abi
 from ._abi import library
 from ._arrays import InputSlot, Outline
 from ._errors import Error, InputError
-from ._ports import Port, port_from
+from ._ports import Port, port_from, with_labels
 from ._runner import Runner
 from ._settings import Precision, Settings
 from ._signals import call_watched
@@ -358,14 +358,15 @@ def open_model(
 
 
 def _read_declarations(handle: c_void_p) -> _Declared:
-    inputs, outputs, optional_inputs = (
-        tuple(map(port_from, _abi.list_of(function, handle, _abi.WrenlitePort)))
-        for function in (
-            library.wrenlite_get_inputs,
-            library.wrenlite_get_outputs,
-            library.wrenlite_get_optional_inputs,
-        )
-    )
+    def ports(get_ports: Any, get_labels: Any = None) -> tuple[Port, ...]:
+        found = map(port_from, _abi.list_of(get_ports, handle, _abi.WrenlitePort))
+        if get_labels is None:
+            return tuple(found)
+        return tuple(with_labels(port, get_labels, handle, i) for i, port in enumerate(found))
+
+    inputs = ports(library.wrenlite_get_inputs, library.wrenlite_get_input_labels)
+    outputs = ports(library.wrenlite_get_outputs, library.wrenlite_get_output_labels)
+    optional_inputs = ports(library.wrenlite_get_optional_inputs)
     metadata = {
         _abi.decode(entry.key): _abi.decode(ctypes.string_at(entry.text, entry.text_size))
         for entry in _abi.list_of(library.wrenlite_get_metadata, handle, _abi.WrenliteMetadata)

@@ -1,4 +1,5 @@
-from dataclasses import dataclass, field
+from ctypes import c_int, c_size_t, c_void_p, string_at
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,10 @@ class Port:
     """An open extent that has a name, such as "batch", appears as that name. A scalar has ()."""
     shape_is_example: bool = field(default=False, repr=False, compare=False)
     """Whether nothing says which extents are open, as in a .mge file."""
+    labels: tuple[str | int, ...] | None = field(default=None, repr=False)
+    """For a tensor of strings: its elements are positions in these, or -1 for any other string."""
+    column_labels: tuple[str | int, ...] | None = field(default=None, repr=False)
+    """For the result of a ZipMap, which is a matrix: the key of each column."""
 
     def admits(self, shape: tuple[int, ...]) -> bool:
         """Whether an array of this shape agrees with the declared one."""
@@ -43,3 +48,19 @@ def port_from(port: _abi.WrenlitePort) -> Port:
         shape=tuple(map(extent, range(port.rank))) if port.rank >= 0 else None,
         shape_is_example=bool(port.shape_is_example),
     )
+
+
+def with_labels(port: Port, get_labels: Any, model: c_void_p, index: int) -> Port:
+    use, count = c_int(), c_size_t()
+    _abi.check(get_labels(model, index, use, count, None))
+    if use.value == 0:
+        return port
+    structs = (_abi.WrenliteLabel * count.value)()
+    _abi.check(get_labels(model, index, None, None, structs))
+    labels = tuple(
+        _abi.decode(string_at(each.text, each.text_size)) if each.text else each.number
+        for each in structs
+    )
+    if use.value == _abi.LABELS_OF_COLUMNS:
+        return replace(port, column_labels=labels)
+    return replace(port, labels=labels)

@@ -14,6 +14,7 @@ from .environment import (
     set_default_logger_severity,
     set_default_logger_verbosity,
     set_global_thread_pool_sizes,
+    set_seed,
 )
 from .options import (
     ExecutionMode,
@@ -54,4 +55,5 @@ __all__ = [
     "set_default_logger_severity",
     "set_default_logger_verbosity",
     "set_global_thread_pool_sizes",
+    "set_seed",
 ]

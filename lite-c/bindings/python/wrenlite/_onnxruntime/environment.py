@@ -3,6 +3,8 @@
 import enum
 from dataclasses import dataclass
 
+from .. import _abi
+
 # The release whose interface this follows. The metadata in _site says the same.
 _VERSION = "1.32.0"
 
@@ -13,6 +15,11 @@ def get_version_string() -> str:
 
 def get_build_info() -> str:
     return f"Wrenlite, standing in for ONNX Runtime {_VERSION}"
+
+
+def set_seed(seed: int) -> None:
+    """Makes random operators repeatable. Their numbers are not ONNX Runtime's."""
+    _abi.check(_abi.library.wrenlite_set_seed(seed))
 
 
 def disable_telemetry_events() -> None:

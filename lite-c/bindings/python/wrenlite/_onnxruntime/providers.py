@@ -42,10 +42,14 @@ def choose(
     """The first that is available, and then the CPU, each with its options."""
     if providers is None:
         return {CPU: {}}
-    if isinstance(providers, str) or not isinstance(providers, Sequence):
-        raise ValueError(f"providers must be a list, not {providers!r}")
-    if options is not None and len(options) != len(providers):
-        raise ValueError("providers and provider_options must have the same length")
+    # ONNX Runtime answers these two mistakes with the CPU, so working programs have them.
+    if isinstance(providers, str):
+        providers = [providers]
+    if options and len(options) != len(providers):
+        warnings.warn(
+            f"using {CPU}, as providers and provider_options differ in length", stacklevel=3
+        )
+        return {CPU: {}}
     chosen: dict[str, dict[str, str]] = {}
     missing = []
     for provider, given in zip(providers, options or [{}] * len(providers), strict=True):

@@ -164,8 +164,12 @@ def _kinds_of(ports: Sequence[Port]) -> dict[str, _Tensor]:
     kinds: dict[str, _Tensor] = {}
     for port in ports:
         owner = port.name.removesuffix(_SHAPES)
-        if owner in kinds and port.shape == (None, _abi.MAX_RANK):
+        if owner != port.name and owner in kinds and (port.shape or ())[1:] == (_abi.MAX_RANK,):
             kinds[owner] = _Sequence(kinds[owner].port)
+        elif port.labels is not None:
+            kinds[port.name] = _Strings(port, port.labels)
+        elif port.column_labels is not None:
+            kinds[port.name] = _Maps(port, port.column_labels)
         else:
             kinds[port.name] = _Tensor(port)
     return kinds
