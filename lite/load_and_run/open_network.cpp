@@ -1,7 +1,9 @@
 #include "lite/load_and_run/open_network.h"
 
 #include "dnn/core/platform.h"
+#include "formats/description.h"
 #include "formats/mge/test_cases.h"
+#include "lite/load_and_run/test_cases.h"
 #include "lite/src/log.h"
 #include "lite/src/network_core.h"
 #include "lite/src/open_model.h"
@@ -38,10 +40,29 @@ void make_checks_lenient(Graph& graph) {
   }
 }
 
+/// Makes inputs of those with an initializer that --input names, or that a test folder has files
+/// for. False if there are none.
+bool list_fed_initializers(const Options& options, const Graph& graph, Settings& settings) {
+  if (!settings.description || settings.description->optional_inputs.empty()) return false;
+  const size_t listed = settings.io.inputs.size();
+  const size_t files = count_input_files(options.expect);
+  const std::string entries = ';' + options.inputs;
+  size_t position = graph.inputs.size();
+  for (const Port& input : settings.description->optional_inputs) {
+    if (position++ < files || entries.find(';' + input.name + ':') != std::string::npos)
+      settings.io.inputs.push_back({.name = input.name});
+  }
+  return settings.io.inputs.size() > listed;
+}
+
 Graph open_with_cases(const Options& options, Settings& settings,
                       std::vector<NamedTensors>& cases) {
   const auto open = [&](Bytes bytes, const formats::ImportOptions& source) {
-    if (!formats::mge::has_test_cases(bytes)) return open_model(bytes, source, settings);
+    if (!formats::mge::has_test_cases(bytes)) {
+      Graph graph = open_model(bytes, source, settings);
+      if (!list_fed_initializers(options, graph, settings)) return graph;
+      return open_model(bytes, source, settings);
+    }
     source.fetch(bytes);
     formats::mge::TestFile parts = formats::mge::split_test_file(
         bytes, {.compressed_weights = settings.config.has_compression});

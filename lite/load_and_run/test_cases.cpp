@@ -91,6 +91,14 @@ std::vector<TestCase> find_test_cases(const std::vector<NamedTensors>& stored,
   return cases;
 }
 
+size_t count_input_files(const std::string& expect) {
+  if (std::error_code ignored; !fs::is_directory(expect, ignored)) return 0;
+  const auto data_sets = numbered_entries(expect, "test_data_set_");
+  const fs::path folder = data_sets.empty() ? fs::path(expect) : data_sets.begin()->second;
+  const auto inputs = numbered_entries(folder, "input_");
+  return inputs.empty() ? 0 : inputs.rbegin()->first + 1;
+}
+
 void save_outputs(const std::vector<Tensor>& outputs, const std::string& folder) {
   make_folder(folder);
   for (size_t i = 0; i < outputs.size(); ++i) {

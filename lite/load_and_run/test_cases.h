@@ -17,6 +17,9 @@ struct TestCase {
 std::vector<TestCase> find_test_cases(const std::vector<NamedTensors>& stored,
                                       const std::string& expect, const Graph& graph);
 
+/// One more than the highest N of the input_N files in the --expect folder, or 0.
+size_t count_input_files(const std::string& expect);
+
 /// Writes output_N.npy files, which --expect reads. No name from the model becomes a path.
 void save_outputs(const std::vector<Tensor>& outputs, const std::string& folder);
 

@@ -6,7 +6,7 @@ import pytest
 from onnx import numpy_helper
 from support.cuda import use_gpu
 from support.onnx_models import Random, parse
-from support.tiny_models import DENSE, SUM_AND_DIFFERENCE, dense, identity, model
+from support.tiny_models import DENSE, SCALE_AND_SHIFT, SUM_AND_DIFFERENCE, dense, identity, model
 from support.tool import Tool
 
 X = np.array([[1, 2, 3], [4, 5, -6]], np.float32)
@@ -161,6 +161,15 @@ def test_a_folder_in_onnxs_test_layout(tool, tmp_path):
     assert "no output_N.pb" in tool.fail(DENSE, "--expect=.")
     (folder / "output_1.npy").touch()
     assert "the model has no output 1" in tool.fail(DENSE, "--expect=café net")
+
+
+def test_an_initializer_is_overridden_by_name_or_by_a_file(tool, tmp_path):
+    np.save(tmp_path / "input_0.npy", X)
+    output = tool.output(SCALE_AND_SHIFT, "--input=x:input_0.npy;shift:[1,2,3]")
+    np.testing.assert_array_equal(output, 2 * X + [1, 2, 3])
+    np.save(tmp_path / "input_1.npy", np.float32(5))
+    np.save(tmp_path / "output_0.npy", 5 * X + np.float32([10, 20, 30]))
+    assert "as expected" in tool.run(SCALE_AND_SHIFT, "--expect=.", "--verify").stdout
 
 
 def test_saved_outputs_serve_as_expected_ones(tool, tmp_path):
