@@ -19,7 +19,7 @@
 #                                or with the thread sanitizer
 #   gpu pack                     Makes build/gpu_tests.tar.xz, for a machine with a GPU
 #   gpu run [PART...]            In that archive; the parts are tests, sanitizer and benchmark
-#   integrations                 The Python package under RapidOCR, and the MiniLM and Ray examples
+#   integrations                 Applications of ONNX Runtime, and the MiniLM and Ray examples
 #   hub [PYTEST_OPTION...]       Downloads published models, and compares with ONNX Runtime on them
 source "$(dirname "$0")/common.sh"
 
@@ -167,9 +167,11 @@ suite_integrations() {
   need_build_packages
   need_packages iproute2
   build_targets lite_shared
+  source test/integrations/install.sh
   (
     use_python integrations test/integrations/requirements.txt
-    pytest test/integrations/check_{embeddings,rapidocr}.py
+    install_applications
+    pytest test/integrations/check_{embeddings,applications}.py
   )
   use_python ray test/integrations/requirements-ray.txt
   pytest test/integrations/check_ray.py

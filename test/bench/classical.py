@@ -17,6 +17,7 @@ from support.classical_exports import TIMED, exported
 os.environ["WRENLITE_LIBRARY"] = str(LIBRARY)
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
+
 import wrenlite
 
 TURN_SECONDS = 0.02
