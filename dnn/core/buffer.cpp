@@ -36,7 +36,7 @@ class AlignedPool final : public Allocator {
     void* block;
     size_t bytes;
   };
-  static_assert(sizeof(Note) <= alignof(std::max_align_t));
+  static_assert(sizeof(Note) <= __STDCPP_DEFAULT_NEW_ALIGNMENT__);
 };
 
 }  // namespace
