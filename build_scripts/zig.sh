@@ -14,7 +14,7 @@ use_zig() {
   zig="$("$folder/bin/python" -c 'import ziglang; print(ziglang.__path__[0])')/zig"
 
   # CMake and ccache want each tool to be one program. Unless it is told otherwise, zig adds debug
-  # information and sanitizers, and builds a second libc++ for CMake's unoptimised checks.
+  # information and sanitizers, and builds its libraries again for each level of optimisation.
   zig_tools="$folder/bin/$1"
   local flags="-target $1 -Os -g0 -fno-sanitize=undefined -fomit-frame-pointer"
   for tool in "clang:cc $flags" "clang++:c++ $flags" ar:ar ranlib:ranlib rc:rc; do
@@ -28,5 +28,6 @@ exec '$zig' ${tool#*:} \"\${@/#-march=armv8*/-mcpu=baseline}\""
   done
   options+=("-DCMAKE_SYSTEM_NAME=$2" "-DCMAKE_SYSTEM_PROCESSOR=$3"
     "-DCMAKE_C_COMPILER=$zig_tools-clang" "-DCMAKE_CXX_COMPILER=$zig_tools-clang++"
-    "-DCMAKE_AR=$zig_tools-ar" "-DCMAKE_RANLIB=$zig_tools-ranlib")
+    "-DCMAKE_AR=$zig_tools-ar" "-DCMAKE_RANLIB=$zig_tools-ranlib"
+    "-DCMAKE_C_FLAGS_RELEASE=-Os -DNDEBUG")
 }
