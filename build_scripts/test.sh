@@ -20,6 +20,8 @@
 #   gpu pack                     Makes build/gpu_tests.tar.xz, for a machine with a GPU
 #   gpu run [PART...]            In that archive; the parts are tests, sanitizer and benchmark
 #   integrations                 Applications of ONNX Runtime, and the MiniLM and Ray examples
+#   onnxruntime [address|thread] libonnxruntime.so under sherpa-onnx, onnxruntime-genai, and a program
+#                                on the real header; or only that program, with a sanitizer
 #   hub [PYTEST_OPTION...]       Downloads published models, and compares with ONNX Runtime on them
 source "$(dirname "$0")/common.sh"
 
@@ -175,6 +177,25 @@ suite_integrations() {
   )
   use_python ray test/integrations/requirements-ray.txt
   pytest test/integrations/check_ray.py
+}
+
+suite_onnxruntime() {
+  need_build_packages
+  source build_scripts/conda.sh
+  use_conda onnxruntime 'onnxruntime-cpp=*=*cpu'
+  export ONNXRUNTIME_PREFIX="$conda_prefix"
+  if (($#)); then
+    need_packages catch2 clang libclang-rt-dev lld llvm
+    use_python test test/requirements.txt
+    configure_preset "$1"
+    cmake --build "build/$1" --parallel "$cores" --target wrenlite_onnxruntime
+    TSAN_OPTIONS="halt_on_error=1:suppressions=$PWD/test/thread_sanitizer.supp" \
+      WRENLITE_BUILD_DIR="$PWD/build/$1" pytest test/onnxruntime_c/check_header.py
+  else
+    use_python models test/requirements-models.txt
+    build_targets wrenlite_onnxruntime
+    pytest test/onnxruntime_c/check_*.py
+  fi
 }
 
 suite_hub() {
