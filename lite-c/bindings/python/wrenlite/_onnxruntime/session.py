@@ -189,17 +189,19 @@ class InferenceSession:
         into: Mapping[str, NDArray[Any]] | None = None,
     ) -> list[Any]:
         signature = self._signature
-        names = names or signature.output_names
-        stop: c_int | None = getattr(run_options, "_stop", None)
-        if run_options is not None and run_options.terminate:
-            raise errors.Terminated("cancelled, as the run options have terminate set")
+        stop: c_int | None = None
+        if run_options is not None:
+            if run_options.terminate:
+                raise errors.Terminated("cancelled, as the run options have terminate set")
+            stop = getattr(run_options, "_stop", None)
         try:
+            ports = signature.ports_of(names) if names else None
             results = self.network.run(
-                signature.arrays_of(feed), outputs=signature.ports_of(names), into=into, stop=stop
+                signature.arrays_of(feed), outputs=ports, into=into, stop=stop
             )
         except Error as error:
             raise errors.translated(error) from error.__cause__
-        return signature.values_of(names, results)
+        return signature.values_of(names or signature.output_names, results)
 
     def _as_values(self, names: Sequence[str], results: list[Any]) -> list[OrtValue]:
         types = {output.name: output.type for output in self._signature.outputs}

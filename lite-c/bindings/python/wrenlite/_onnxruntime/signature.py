@@ -4,6 +4,7 @@ The engine has only numeric tensors. A string is a position in its port's labels
 matrix with labelled columns, and a sequence is two tensors.
 """
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -44,25 +45,43 @@ class _Tensor:
         return arrays[self.port.name]
 
 
+class _Positions(dict[object, int]):
+    def __missing__(self, key: object) -> int:
+        # As in ONNX Runtime, any other object stands for its str().
+        return self.get(_abi.decode(key) if isinstance(key, bytes) else str(key), -1)
+
+
 class _Strings(_Tensor):
     def __init__(self, port: Port, labels: Sequence[str | int]) -> None:
         super().__init__(port)
         self.type = "tensor(string)"
         self._labels = np.array(labels, object)
-        self._positions = {label: position for position, label in enumerate(labels)}
+        self._positions = _Positions({label: position for position, label in enumerate(labels)})
 
     def to_arrays(self, value: Any) -> Arrays:
         array = np.asarray(value)
         if array.dtype.kind not in "OSU" and array.size > 0:
             raise InputError(f"input {self.port.name!r} must be strings, not {array.dtype}")
-        # As in ONNX Runtime, any other object stands for its str().
-        texts = map(_abi.decode if array.dtype.kind == "S" else str, array.ravel().tolist())
-        positions = [self._positions.get(text, -1) for text in texts]
-        return {self.port.name: np.array(positions, np.int64).reshape(array.shape)}
+        positions = map(self._positions.__getitem__, array.ravel().tolist())
+        return {self.port.name: np.fromiter(positions, np.int64, array.size).reshape(array.shape)}
 
     def from_arrays(self, arrays: Arrays) -> Any:
         positions = arrays[self.port.name]
-        return self._labels[positions.ravel()].reshape(positions.shape)
+        return (
+            self._labels[positions] if positions.ndim else np.array(self._labels[positions], object)
+        )
+
+
+@functools.cache
+def _dict_maker(columns: tuple[int, ...]) -> Any:
+    """A function of (elements, *keys) that makes a dict of each row, with its items in this order.
+
+    A dict display is several times as fast as dict(zip()). The source holds only numbered names.
+    """
+    keys, values = ("".join(f"{letter}{i}, " for i in range(len(columns))) for letter in "kv")
+    items = ", ".join(f"k{i}: v{i}" for i in columns)
+    rows = f"zip({'elements, ' * len(columns)})"
+    return eval(f"lambda elements, {keys}: [{{{items}}} for ({values}) in {rows}]", {})
 
 
 class _Maps(_Tensor):
@@ -70,13 +89,13 @@ class _Maps(_Tensor):
         super().__init__(port)
         key = "string" if labels and isinstance(labels[0], str) else "int64"
         self.type, self.shape = f"seq(map({key},tensor(float)))", ()
+        self._keys = labels
         # ONNX Runtime's maps are sorted by key.
-        self._order = np.array(sorted(range(len(labels)), key=labels.__getitem__), np.intp)
-        self._keys = [labels[column] for column in self._order]
+        self._columns = tuple(sorted(range(len(labels)), key=labels.__getitem__))
 
     def from_arrays(self, arrays: Arrays) -> Any:
-        keys, rows = self._keys, arrays[self.port.name].take(self._order, -1).tolist()
-        return [dict(zip(keys, row)) for row in rows]  # noqa: B905 (strict takes twice as long)
+        elements = iter(arrays[self.port.name].ravel().tolist())
+        return _dict_maker(self._columns)(elements, *self._keys)
 
 
 class _Sequence(_Tensor):
@@ -135,6 +154,7 @@ class Signature:
             {name: kind for name, kind in kinds.items() if type(kind) is not _Tensor}
             for kinds in (inputs, outputs)
         )
+        self._has_sequences = len(outputs) < len(network.outputs)
         self.converts = bool(self._converted_inputs or self._converted_outputs)
 
     def arrays_of(self, feed: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -148,6 +168,8 @@ class Signature:
 
     def ports_of(self, names: Sequence[str]) -> Sequence[str]:
         """The network's outputs that make up these."""
+        if not self._has_sequences:
+            return names
         kinds = self._converted_outputs
         return [
             port for name in names for port in (kinds[name].port_names if name in kinds else [name])
@@ -155,9 +177,10 @@ class Signature:
 
     def values_of(self, names: Sequence[str], arrays: Arrays) -> list[Any]:
         kinds = self._converted_outputs
-        return [
-            kinds[name].from_arrays(arrays) if name in kinds else arrays[name] for name in names
-        ]
+        values = []
+        for name in names:
+            values.append(kinds[name].from_arrays(arrays) if name in kinds else arrays[name])
+        return values
 
 
 def _kinds_of(ports: Sequence[Port]) -> dict[str, _Tensor]:
