@@ -71,6 +71,8 @@ int main() {
 
 def test_the_release_runs_on_glibc_2_28(run, tmp_path):
     run(ROOT / "build_scripts/package.sh")
+    (package,) = (BUILD / "package").glob("*.deb")
+    assert "libc6 (>= 2.28)" in run("dpkg-deb", "--field", package, "Depends")
     (tarball,) = (BUILD / "package").glob("*.tar.gz")
     run("tar", "-xf", tarball, "--strip-components=1")
     toolchain = Path(os.environ["WRENLITE_CACHE"]) / "conda-manylinux"
