@@ -37,8 +37,9 @@ def test_quantised_convolutions_run_on_integer_kernels(name, tmp_path):
     assert not {"Conv", "ConvChain", "IntegerConv"} & set(steps)
 
 
-def test_attention_runs_on_the_fused_kernel(tmp_path):
-    [dump] = [Dump(name) for name in NAMES if name.startswith("attention_masked")]
+@pytest.mark.parametrize("name", [name for name in NAMES if name.startswith("attention_masked-")])
+def test_attention_runs_on_the_fused_kernel(name, tmp_path):
+    dump = Dump(name)
     steps = steps_of(Network(dump.model), dump.runs[0][0], tmp_path)
     assert steps.count("FusedAttention") == 1
     assert "Softmax" not in steps

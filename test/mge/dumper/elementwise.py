@@ -141,7 +141,9 @@ def reduction_cases(draw):
         # Products of these stay within the range of float16.
         yield Case(f"{name}_near_one", reductions, [np.copysign(1 + x / 16, x)], is_sampled=False)
     yield Case("reduce_keepdims", lambda x: F.max(x, 1, keepdims=True), [x])
-    yield Case("reduce_int", partial(each_reduction, axis=1), [draw.integers(-9, 9, 3, 4)])
+    # MegEngine multiplies integers as floats, which the float16 options would round.
+    integers = [draw.integers(-9, 9, 3, 4)]
+    yield Case("reduce_int", partial(each_reduction, axis=1), integers, suits_float16=False)
     yield Case("reduce_half", lambda x: F.mean(x, 1), [x.astype("float16")])
     yield Case("sum_of_squares", builtin_call(builtin.Reduce(mode="sum_sqr", axis=1)), [x])
     yield Case(
