@@ -8,7 +8,8 @@
 #   llama_cpp       llama.cpp, which must be installed, on the language model of `shapes`
 #   startup         Start-up time and memory beside ONNX Runtime
 #   narrow_weights  Weight-only products, or float16 files
-#   python          A call of the Python package beside ONNX Runtime's; no options
+#   applications    Unmodified Python applications, on Wrenlite and on ONNX Runtime; takes names
+#   python          A call of the Python package beside ONNX Runtime's, alone and behind another
 #   wasm            The JavaScript package under node, beside the native baseline
 source "$(dirname "$0")/common.sh"
 
@@ -62,11 +63,22 @@ suite_narrow_weights() {
   PYTHONPATH=test python -m bench.narrow_weights "$@"
 }
 
+suite_applications() {
+  need_build_packages
+  use_python test test/requirements.txt
+  source test/integrations/install.sh
+  install_applications >&2
+  build_targets lite_shared >&2
+  PYTHONPATH=test python -m bench.applications "$@"
+}
+
 suite_python() {
   need_build_packages
   use_python test test/requirements.txt
   build_targets lite_shared >&2
   PYTHONPATH=test:lite-c/bindings/python python -m bench.python_call
+  echo
+  PYTHONPATH=test:lite-c/bindings/python python -m bench.concurrent_calls
 }
 
 suite_wasm() {
