@@ -8,7 +8,7 @@
 namespace wrenlite::ort {
 namespace {
 
-void bind(std::vector<Binding::Bound>& list, Text name, SharedContent content) {
+void bind_name(std::vector<Binding::Bound>& list, Text name, SharedContent content) {
   auto found = std::ranges::find(list, name, &Binding::Bound::name);
   if (found == list.end()) found = list.insert(found, {std::string(name)});
   found->is_made_by_run = content == nullptr;
@@ -18,16 +18,16 @@ void bind(std::vector<Binding::Bound>& list, Text name, SharedContent content) {
 }  // namespace
 
 void BindInput(Binding& binding, Text name, const Value& value) {
-  bind(binding.inputs, name, value.content);
+  bind_name(binding.inputs, name, value.content);
 }
 
 void BindOutput(Binding& binding, Text name, const Value& value) {
-  bind(binding.outputs, name, value.content);
+  bind_name(binding.outputs, name, value.content);
 }
 
 void BindOutputToDevice(Binding& binding, Text name, const MemoryInfo& info) {
   require_cpu_memory(info);
-  bind(binding.outputs, name, nullptr);
+  bind_name(binding.outputs, name, nullptr);
 }
 
 /// The names follow each other with nothing between them.
