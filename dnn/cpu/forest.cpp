@@ -1,12 +1,13 @@
-// Eight walks go down in lockstep, without branches. Each step waits for two loads, but the walks
-// do not wait for each other, and nothing is mispredicted. Vector gathers are no faster than these
-// scalar loads, so one loop serves every instruction set.
+// Many walks go down in lockstep, without branches. Each step waits for two loads, but the walks do
+// not wait for each other, and nothing is mispredicted. The loads are scalar, so one loop serves
+// every instruction set.
 
 #include "dnn/core/forest.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "dnn/core/selection.h"
@@ -16,33 +17,77 @@
 namespace wrenlite::dnn::cpu {
 namespace {
 
+// Of a block's rows, this many go down a tree together, in registers.
 constexpr int64_t kWalks = 8;
-// Trees up to this deep are mostly full, so it does not pay to ask whether all walks have arrived.
+// Trees up to this deep are mostly full, so it does not pay to ask which walks have arrived.
 constexpr uint32_t kUncheckedSteps = 8;
-// With fewer rows, the walks go down eight trees. With more, they take eight rows down one.
+// With fewer rows, each goes down all trees at once.
 constexpr int64_t kLeastRowsInBlocks = 2 * kWalks;
 // A block of rows goes through each tree in turn. Its keys should stay in the cache, but a large
 // tree needs many rows to pay for its own way there.
 constexpr int64_t kLeastBlockRows = 64;
 constexpr int64_t kMostBlockKeys = 1 << 15;
 constexpr int64_t kStepsPerThread = 1 << 12;
+constexpr uint32_t kLevelsPerCheckpoint = 64;
 
-using Walks = std::array<uint32_t, kWalks>;
+uint32_t next_node(const TreeNode& node, TreeKey key) {
+  return node.next + (node.threshold < key ? 1 : 0);
+}
 
-/// Takes walks from nodes to their leaves. With a `Pitch` of 1, they share a row of keys. With
-/// kWalks, each column has a key for each.
-template <size_t Pitch>
-[[gnu::always_inline]] inline void descend(const TreeNode* nodes, const TreeKey* keys,
-                                           uint32_t depth, Walks& at) {
-  for (uint32_t step = 0; step < depth; ++step) {
-    uint32_t columns = 0;
+/// Takes rows down one tree. Each group of kWalks rows has kWalks keys for each column.
+[[gnu::noinline]] void walk_rows(const TreeNode* nodes, uint32_t root, uint32_t depth,
+                                 Rows<const TreeKey> groups, int64_t rows, uint32_t* leaves) {
+  for (int64_t row = 0; row < rows; row += kWalks, groups.data += groups.pitch) {
+    if (depth > kLevelsPerCheckpoint) checkpoint();
+    std::array<uint32_t, kWalks> at{};
+    at.fill(root);
+    for (uint32_t step = 0; step < depth; ++step) {
+      uint32_t columns = 0;
 #pragma GCC unroll 8
-    for (size_t i = 0; i < kWalks; ++i) {
-      const TreeNode& node = nodes[at[i]];
-      columns |= node.column;
-      at[i] = node.next + (node.threshold < keys[node.column * Pitch + i % Pitch] ? 1 : 0);
+      for (size_t i = 0; i < kWalks; ++i) {
+        const TreeNode& node = nodes[at[i]];
+        columns |= node.column;
+        at[i] = next_node(node, groups.data[node.column * size_t{kWalks} + i]);
+      }
+      if (step >= kUncheckedSteps && columns == 0) break;
     }
-    if (step >= kUncheckedSteps && columns == 0) break;
+    std::copy_n(at.begin(), kWalks, leaves + row);
+  }
+}
+
+/// Takes one row down `count` trees, a level at a time, so that their cache misses overlap. Every
+/// few levels, the walks that have arrived drop out. `lists` has room for 2 * count numbers.
+[[gnu::noinline]] void walk_trees(const TreeNode* nodes, uint32_t first_root, size_t count,
+                                  uint32_t depth, const TreeKey* keys, uint32_t* lists,
+                                  uint32_t* leaves) {
+  constexpr uint32_t kFirstSteps = 5;
+  constexpr uint32_t kLaterSteps = 3;
+  const auto take_steps = [&](uint32_t* at, uint32_t steps) {
+    for (uint32_t step = 0; step < steps; ++step) {
+#pragma GCC unroll 4
+      for (size_t i = 0; i < count; ++i) at[i] = next_node(nodes[at[i]], keys[nodes[at[i]].column]);
+    }
+  };
+  for (size_t i = 0; i < count; ++i)
+    leaves[i] = next_node(nodes[first_root + i], keys[nodes[first_root + i].column]);
+  if (depth <= kUncheckedSteps) return take_steps(leaves, std::max(depth, 1U) - 1);
+
+  uint32_t* const at = lists;
+  uint32_t* const trees = lists + count;
+  std::copy_n(leaves, count, at);
+  std::iota(trees, trees + count, 0);
+  for (uint32_t round = 0; count > 0; ++round) {
+    if (round * kLaterSteps > kLevelsPerCheckpoint) checkpoint();
+    take_steps(at, round == 0 ? kFirstSteps : kLaterSteps);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t node = at[i];
+      const uint32_t tree = trees[i];
+      leaves[tree] = at[kept] = node;
+      trees[kept] = tree;
+      kept += nodes[node].is_leaf() ? 0 : 1;
+    }
+    count = kept;
   }
 }
 
@@ -68,11 +113,14 @@ void add_leaves(const ForestProblem& p, const Frame& frame, const uint32_t* leav
   const auto* nodes = frame.in<TreeNode>(ForestProblem::kNodes);
   const auto* weights = frame.in<LeafWeight>(ForestProblem::kWeights);
   const auto for_each_weight = [&](const auto& visit) {
-    for (int64_t i = 0; i < count; ++i, y += pitch) {
+    for (int64_t i = 0, further = 0; i < count; ++i, y += pitch) {
       const LeafWeight* weight = weights + nodes[leaves[i]].threshold;
-      do {
+      for (;; ++weight) {
         visit(y[weight->target], static_cast<T>(weight->value));
-      } while (weight++->has_more != 0);
+        if (weight->has_more == 0) [[likely]]
+          break;
+        if (++further % kWorkPerCheckpoint == 0) checkpoint();
+      }
     }
   };
   if (p.aggregate != TreeAggregate::sum) {
@@ -93,11 +141,15 @@ class ForestWalker {
  public:
   [[gnu::cold]] ForestWalker(const ForestProblem& problem, int threads) : p_(problem) {
     int64_t steps = 0;
-    for (const uint32_t depth : std::span(p_.depths, p_.trees)) steps += depth + 1;
+    for (const uint32_t depth : std::span(p_.depths, p_.trees)) {
+      steps += depth + 1;
+      depth_ = std::max(depth_, depth);
+    }
     if (p_.rows < kLeastRowsInBlocks) {
       parts_ = std::clamp<int64_t>(steps * p_.rows / kStepsPerThread, 1, threads);
       keys_ = scratch_.add<TreeKey>(p_.rows * (p_.columns + 1));
-      leaves_ = scratch_.add<uint32_t>(p_.rows * round_up(p_.trees, kWalks));
+      leaves_ = scratch_.add<uint32_t>(p_.rows * p_.trees);
+      lists_ = scratch_.add<uint32_t>(2 * ceil_div(p_.trees, parts_), threads);
       return;
     }
     const auto team = static_cast<int64_t>(
@@ -148,34 +200,18 @@ class ForestWalker {
 
   /// Threads share the trees. The caller adds up their leaves, so the order is always the same.
   void run_few_rows(const Frame& frame) const {
-    const int64_t groups = ceil_div(p_.trees, kWalks);
     const auto keys_of = [&](int64_t row) { return keys_.in(frame) + row * (p_.columns + 1); };
-    const auto leaves_of = [&](int64_t row) { return leaves_.in(frame) + row * groups * kWalks; };
+    const auto leaves_of = [&](int64_t row) { return leaves_.in(frame) + row * p_.trees; };
     for (int64_t row = 0; row < p_.rows; ++row) start_row(frame, row, keys_of(row), 1);
-    const auto walk_part = [&](int64_t part, int) {
-      const IndexRange range = part_of(groups, parts_, part);
-      for (int64_t tree = range.begin * kWalks; tree < range.end * kWalks; tree += kWalks) {
-        for (int64_t row = 0; row < p_.rows; ++row)
-          walk_trees(frame, tree, keys_of(row), leaves_of(row) + tree);
+    for_each_task(frame, parts_ > 1, parts_, [&](int64_t part, int) {
+      const IndexRange trees = part_of(p_.trees, parts_, part);
+      for (int64_t row = 0; row < p_.rows; ++row) {
+        walk_trees(frame.in<TreeNode>(ForestProblem::kNodes), root(trees.begin),
+                   static_cast<size_t>(trees.size()), depth_, keys_of(row),
+                   lists_.in(frame, static_cast<int>(part)), leaves_of(row) + trees.begin);
       }
-    };
-    for_each_task(frame, parts_ > 1, parts_, walk_part);
+    });
     for (int64_t row = 0; row < p_.rows; ++row) add(frame, leaves_of(row), p_.trees, row, 0);
-  }
-
-  [[gnu::noinline]] void walk_trees(const Frame& frame, int64_t first, const TreeKey* keys,
-                                    uint32_t* leaves) const {
-    Walks at{};
-    uint32_t depth = 0;
-#pragma GCC unroll 8
-    for (int64_t i = 0; i < kWalks; ++i) {
-      const int64_t tree = std::min(first + i, p_.trees - 1);
-      at[i] = root(tree);
-      depth = std::max(depth, p_.depths[tree]);
-    }
-    if (depth > kStepsPerThread) checkpoint();
-    descend<1>(frame.in<TreeNode>(ForestProblem::kNodes), keys, depth, at);
-    std::copy_n(at.begin(), kWalks, leaves);
   }
 
   void run_block(const Frame& frame, int64_t first, int thread) const {
@@ -187,31 +223,23 @@ class ForestWalker {
                 keys + i / kWalks * kWalks * (p_.columns + 1) + i % kWalks, kWalks);
     }
     for (int64_t tree = 0; tree < p_.trees; ++tree) {
-      if (tree % 16 == 15) checkpoint();
-      walk_rows(frame, tree, keys, rows, leaves_.in(frame, thread));
+      checkpoint();
+      walk_rows(frame.in<TreeNode>(ForestProblem::kNodes), root(tree), p_.depths[tree],
+                {keys, kWalks * (p_.columns + 1)}, rows, leaves_.in(frame, thread));
       add(frame, leaves_.in(frame, thread), rows, first, p_.targets);
     }
   }
 
-  [[gnu::noinline]] void walk_rows(const Frame& frame, int64_t tree, const TreeKey* keys,
-                                   int64_t rows, uint32_t* leaves) const {
-    const auto* nodes = frame.in<TreeNode>(ForestProblem::kNodes);
-    const uint32_t depth = p_.depths[tree];
-    for (int64_t row = 0; row < rows; row += kWalks, keys += kWalks * (p_.columns + 1)) {
-      Walks at{};
-      at.fill(root(tree));
-      descend<kWalks>(nodes, keys, depth, at);
-      std::copy_n(at.begin(), kWalks, leaves + row);
-    }
-  }
-
   ForestProblem p_;
+  /// Of the deepest tree.
+  uint32_t depth_ = 0;
   /// 0 for few rows.
   int64_t block_rows_ = 0;
   int64_t parts_ = 1;
   ScratchPlan scratch_;
   ScratchArray<TreeKey> keys_;
   ScratchArray<uint32_t> leaves_;
+  ScratchArray<uint32_t> lists_;
 };
 
 }  // namespace
