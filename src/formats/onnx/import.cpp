@@ -63,10 +63,17 @@ void add_output(Builder& builder, const proto::ValueInfo& output, const Operand&
                         (result.keys != nullptr) == (output.container == proto::kSequenceOfMaps)),
           "output '{}' does not have the type that the model declares", name);
   if (result.keys) {
-    const int64_t columns = std::ssize(result.keys->texts) + std::ssize(result.keys->numbers);
+    const Labels& keys = **result.keys;
+    const int64_t columns = std::ssize(keys.texts) + std::ssize(keys.numbers);
     declared = {DType::f32, Shape{-1, columns}, {"", ""}};
   }
   builder.output(name, result.tensor, declared);
+}
+
+void attach(const std::vector<const SharedLabels*>& labels, std::vector<Port>& ports) {
+  for (size_t i = 0; i < labels.size(); ++i) {
+    if (labels[i] != nullptr) ports[i].labels = *labels[i];
+  }
 }
 
 Description description_of(const proto::Model& model) {
@@ -106,16 +113,17 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   recording.external_data = &external_data;
   const Environment environment{model, recording, model.opsets};
   Scope scope(environment, builder);
-  // By the ports' positions.
-  std::vector<std::shared_ptr<const Labels>> input_labels;
-  std::vector<std::shared_ptr<const Labels>> output_labels;
-  const auto labels_of = [&](const Operand& operand) {
-    return operand.holds_texts() ? environment.texts->labels() : operand.keys;
+  // Of each port, or null.
+  std::vector<const SharedLabels*> input_labels;
+  std::vector<const SharedLabels*> output_labels;
+  const auto note_labels = [&](std::vector<const SharedLabels*>& labels, const Operand& operand) {
+    labels.push_back(operand.holds_texts() ? environment.texts->labels() : operand.keys);
+    if (operand.shapes) labels.push_back(nullptr);
   };
   const auto define_input = [&](const proto::ValueInfo& input) {
     const Operand operand = add_input(builder, input);
     scope.define(input.name, operand);
-    input_labels.resize(builder.graph().inputs.size(), labels_of(operand));
+    note_labels(input_labels, operand);
   };
   for (const proto::ValueInfo& input : model.graph.inputs) define_input(input);
   const std::unordered_set<std::string_view> fed(options.fed_inputs.begin(),
@@ -128,12 +136,12 @@ Graph import_model(Bytes bytes, const ImportOptions& options) {
   require(!results.empty(), "the model has no outputs");
   for (size_t i = 0; i < results.size(); ++i) {
     add_output(builder, model.graph.outputs[i], results[i]);
-    output_labels.resize(builder.graph().outputs.size(), labels_of(results[i]));
+    note_labels(output_labels, results[i]);
   }
   external_data.require_unchanged();
   Graph graph = builder.finish();
-  for (size_t i = 0; i < input_labels.size(); ++i) graph.inputs[i].labels = input_labels[i];
-  for (size_t i = 0; i < output_labels.size(); ++i) graph.outputs[i].labels = output_labels[i];
+  attach(input_labels, graph.inputs);
+  attach(output_labels, graph.outputs);
   for (const auto& [key, text] : model.metadata) graph.metadata.emplace_back(key, text);
   if (options.description != nullptr) *options.description = description_of(model);
   return graph;

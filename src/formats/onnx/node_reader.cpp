@@ -197,6 +197,10 @@ Var NodeReader::list_or_input(std::string_view name, size_t index, int64_t opset
   return has(name) ? builder().constant(Tensor::of({std::ssize(values)}, values)) : Var();
 }
 
+void NodeReader::gives(const Operand& output) { outputs_.push_back(output); }
+
+void NodeReader::gives(Var output) { gives(Operand(output)); }
+
 void NodeReader::becomes(const Operator& op, size_t max_inputs) {
   std::vector<Var> given;
   for (size_t i = 0; i < std::min(max_inputs, input_count()); ++i) {

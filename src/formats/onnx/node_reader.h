@@ -76,7 +76,8 @@ class NodeReader {
   /// The node is `op` on these inputs.
   void becomes(const Operator& op, const std::vector<Var>& inputs);
   /// Sets the next output.
-  void gives(const Operand& output) { outputs_.push_back(output); }
+  void gives(const Operand& output);
+  void gives(Var output);
 
  private:
   using Type = proto::Attribute::Type;

@@ -15,7 +15,7 @@ struct Operand {
   Var shapes;
   Texts texts = Texts::none;
   /// Set for what a ZipMap gives: the keys of the columns of `tensor`.
-  std::shared_ptr<const Labels> keys;
+  const SharedLabels* keys = nullptr;
 
   Operand() = default;
   Operand(Var tensor, Var shapes = {}) : tensor(tensor), shapes(shapes) {}

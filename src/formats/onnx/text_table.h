@@ -1,5 +1,6 @@
 #pragma once
 
+#include <forward_list>
 #include <map>
 
 #include "formats/onnx/proto.h"
@@ -18,18 +19,26 @@ inline Texts texts_in(const proto::ValueInfo& input) {
   return input.element_type == proto::kStringType ? Texts::any : Texts::none;
 }
 
+using SharedLabels = std::shared_ptr<const Labels>;
+
 /// Every string of a model's tensors and labels, once: dictionary encoding.
 class TextTable {
  public:
   /// The positions of these texts, as a vector. New ones are added.
   Tensor encode(const proto::Names& texts);
   /// For the inputs and outputs that hold strings. It grows until all nodes have been read.
-  std::shared_ptr<const Labels> labels() const { return labels_; }
+  const SharedLabels* labels() const { return &shared_; }
+  /// Keeps a ZipMap's keys, so that operands need only point at them.
+  const SharedLabels* keep(Labels keys) {
+    return &keys_.emplace_front(std::make_shared<Labels>(std::move(keys)));
+  }
 
  private:
   /// Each plus 1.
   std::map<std::string_view, int64_t> positions_;
   std::shared_ptr<Labels> labels_ = std::make_shared<Labels>();
+  SharedLabels shared_ = labels_;
+  std::forward_list<SharedLabels> keys_;
 };
 
 /// Whether the operator's results only ever are elements of its inputs, and so may be strings.

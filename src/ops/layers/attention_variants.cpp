@@ -110,18 +110,22 @@ std::vector<Var> MultiHeadAttention::expand(const ExpandContext& context) const 
   }
   Var mask = context.optional_input(kMask);
   const Var past = context.optional_input(kPastKeys);
+  const int64_t batch = parts[0].shape()[0];
+  const int64_t keys =
+      split_heads(parts[1], heads).shape()[2] + (past && past.rank() == 4 ? past.shape()[2] : 0);
   const Var padding = context.optional_input(kPadding);
   // One flag for all of an entry's keys adds the same to each score.
   if (padding && (padding.rank() != 2 || padding.shape()[1] != 1)) {
-    const int64_t keys =
-        split_heads(parts[1], heads).shape()[2] + (past && past.rank() == 4 ? past.shape()[2] : 0);
-    const Var term = where(unpadded_keys(padding, parts[0].shape()[0], keys),
-                           scalar_like(parts[0], 0), scalar_like(parts[0], padding_score));
+    const Var term = where(unpadded_keys(padding, batch, keys), scalar_like(parts[0], 0),
+                           scalar_like(parts[0], padding_score));
     mask = mask ? mask + term : term;
   }
+  const Var valid_keys =
+      has_whole_cache && causal ? broadcast_to(ints(context.builder(), {keys}), {batch}) : Var();
   return context.builder().add(
       Attention{.query_heads = heads, .key_heads = heads, .scale = scale, .causal = causal},
-      {parts[0], parts[1], parts[2], mask, past, context.optional_input(kPastValues)}, 3);
+      {parts[0], parts[1], parts[2], mask, past, context.optional_input(kPastValues), valid_keys},
+      3);
 }
 
 }  // namespace wrenlite::ops

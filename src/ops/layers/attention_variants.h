@@ -56,6 +56,8 @@ struct MultiHeadAttention {
   /// It is added to the scores of padding.
   float padding_score = 0;
   bool causal = false;
+  /// Whether K and V are whole caches, so that the queries are at their last positions.
+  bool has_whole_cache = false;
 
   bool operator==(const MultiHeadAttention&) const = default;
   static FloatRoles float_roles() { return {.inputs = 0b11101111, .outputs = FloatRoles::kAll}; }

@@ -53,12 +53,21 @@ void attend_to_projections(NodeReader& n, Var projected, Var padding, Var past, 
   const Dims sizes = n.dims("qkv_hidden_sizes");
   std::vector<Var> inputs =
       builder.add(ops::Split{-1}, {projected, sizes.rank() > 0 ? ints(builder, sizes) : Var()}, 3);
+  ops::MultiHeadAttention op = read_multi_head_attention(n);
+  Var present;
+  if (past || n.wants_output(1)) {
+    // Attention reads the new cache where it is, so that the old one is copied once at most.
+    const auto in_heads = [&](Var x) {
+      return unsqueeze(transpose(reshape_keeping(x, {0, 0, op.heads, -1}), {0, 2, 1, 3}), {0});
+    };
+    present = concat({in_heads(inputs[1]), in_heads(inputs[2])}, 0);
+    if (past) present = concat({past, present}, 3);
+    for (const int64_t i : {0, 1}) inputs[i + 1] = gather(present, scalar(n, i), 0);
+    op.has_whole_cache = true;
+  }
   inputs.insert(inputs.end(), {Var(), padding, mask});
-  for (int64_t i = 0; i < 2 && past; ++i) inputs.push_back(gather(past, scalar(n, i), 0));
-  const std::vector<Var> results = builder.add(read_multi_head_attention(n), inputs, 3);
-  n.gives(results[0]);
-  if (n.wants_output(1))
-    n.gives(concat({unsqueeze(results[1], {0}), unsqueeze(results[2], {0})}, 0));
+  n.gives(builder.add(op, inputs));
+  n.gives(present);
 }
 
 void projecting_attention(NodeReader& n) {

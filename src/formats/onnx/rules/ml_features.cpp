@@ -1,5 +1,6 @@
 // What a pipeline does to its features before a model, and to its labels after.
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -7,6 +8,7 @@
 #include "formats/onnx/forest_builder.h"
 #include "formats/onnx/rules/common.h"
 #include "formats/onnx/rules/ml_scores.h"
+#include "ops/elementwise/elementwise.h"
 #include "ops/shape/pad.h"
 #include "ops/shape/reshape.h"
 
@@ -72,30 +74,47 @@ void scaler(NodeReader& n) {
   n.gives(cast(y, DType::f32));
 }
 
-/// The position of each element of x among the constant `keys`, or their count if it is not there.
-/// It is found by a search tree.
-Var positions_among(const Operand& keys, const Operand& x) {
-  require(keys.holds_texts() == x.holds_texts(), "its input and its keys differ in type");
-  const Tensor given = keys.tensor.constant();
+/// The position of each element of x among the keys, or their count. It is found by a search tree.
+Var search_keys(const Tensor& keys, Var x) {
+  const bool are_floats = is_float(keys.dtype());
   std::vector<dnn::TreeKey> all;
-  if (is_float(given.dtype())) {
-    for (const double key : given.to_doubles())
+  if (are_floats) {
+    for (const double key : keys.to_doubles())
       all.push_back(std::isnan(key) ? dnn::kLowestKey : dnn::tree_key(key));
   } else {
-    for (const int64_t key : given.to_ints()) all.push_back(dnn::tree_key(key));
+    for (const int64_t key : keys.to_ints()) all.push_back(dnn::tree_key(key));
   }
   ForestBuilder forest;
   const auto leaf = [&](int64_t position) {
     const dnn::LeafWeight weight{static_cast<double>(position)};
     return forest.leaf({&weight, 1});
   };
-  const ForestBuilder::Subtree root = forest.search({}, all, leaf, leaf(given.size()));
+  const ForestBuilder::Subtree root = forest.search({}, all, leaf, leaf(keys.size()));
   // In float32, the positions past 2^24 would be rounded.
-  const Var column =
-      reshape(is_float(given.dtype()) ? cast(x.tensor, DType::f64) : x.tensor, {-1, 1});
-  const Var found =
-      forest.finish({.compares_integers = !is_float(given.dtype())}, {&root, 1}, column);
-  return reshape_to(cast(found, DType::i64), shape_of(x.tensor));
+  const Var column = reshape(are_floats ? cast(x, DType::f64) : x, {-1, 1});
+  const Var found = forest.finish({.compares_integers = !are_floats}, {&root, 1}, column);
+  return reshape_to(cast(found, DType::i64), shape_of(x));
+}
+
+/// For each element of x, the row of `table` at its position among the constant keys, or the row
+/// after those if it is not there.
+Var look_up(NodeReader& n, const Operand& keys, const Operand& x, Var table) {
+  require(keys.holds_texts() == x.holds_texts(), "its input and its keys differ in type");
+  const Tensor given = keys.tensor.constant();
+  // Integers that lie close together, as the positions of strings do, index the table directly.
+  if (!is_float(given.dtype()) && given.size() > 0) {
+    const std::vector<int64_t> all = given.to_ints();
+    const auto [low, high] = std::ranges::minmax(all);
+    if (low > INT32_MIN && high < INT32_MAX && high - low < 4 * given.size() + 256) {
+      std::vector<int64_t> positions(static_cast<size_t>(high - low + 3), given.size());
+      for (int64_t i = given.size() - 1; i >= 0; --i) positions[all[i] - low + 1] = i;
+      const Var below = scalar(n, low - 1);
+      const Var clipped =
+          n.builder().add(ops::Clip{}, {cast(x.tensor, DType::i64), below, scalar(n, high + 1)});
+      return gather(gather(table, vector_of(n, positions), 0), clipped - below, 0);
+    }
+  }
+  return gather(table, search_keys(given, x.tensor), 0);
 }
 
 /// A constant from whichever of an encoder's lists starts with `prefix`.
@@ -120,7 +139,7 @@ void give_mapped(NodeReader& n, const Operand& keys, const Operand& values) {
   require(fallback.holds_texts() == values.holds_texts(),
           "its default and its values differ in type");
   const Var table = concat({values.tensor, cast(reshape(fallback.tensor, {1}), given.dtype())}, 0);
-  n.gives({gather(table, positions_among(keys, n.labelled_input(0)), 0), values.texts});
+  n.gives({look_up(n, keys, n.labelled_input(0), table), values.texts});
 }
 
 /// For the encoders that work in whichever direction suits their input.
@@ -151,14 +170,24 @@ void one_hot_encoder(NodeReader& n) {
   const proto::Names texts = n.texts("cats_strings");
   const std::vector<int64_t> integers = n.integers("cats_int64s");
   const Operand categories = texts.empty() ? vector_of(n, integers) : n.scope().constant(texts);
-  const Var all = count_to(extent_of(categories.tensor, 0));
-  Var positions = positions_among(categories, n.labelled_input(0));
-  if (!n.flag("zeros", true)) {
+  const int64_t count = categories.tensor.constant().size();
+  const Var known = count_to(scalar(n, count));
+  const Var all = count_to(scalar(n, count + 1));
+  const auto one_hot = [&](Var positions) {
+    return cast(binary(BinaryFunction::equal, unsqueeze(positions, {-1}), known), DType::f32);
+  };
+  // Copying finished rows is fastest, but their table grows with the square of the categories.
+  constexpr int64_t kMostTabulated = 128;
+  const bool allows_unknown = n.flag("zeros", true);
+  if (allows_unknown && count <= kMostTabulated)
+    return n.gives(look_up(n, categories, n.labelled_input(0), one_hot(all)));
+  Var positions = look_up(n, categories, n.labelled_input(0), all);
+  if (!allows_unknown) {
     // The index of an unknown category is out of range, and the error then has this name.
     n.builder().name_nodes("the known categories of a OneHotEncoder");
-    positions = gather(all, positions, 0);
+    positions = gather(known, positions, 0);
   }
-  n.gives(cast(binary(BinaryFunction::equal, unsqueeze(positions, {-1}), all), DType::f32));
+  n.gives(one_hot(positions));
 }
 
 void zip_map(NodeReader& n) {
@@ -167,7 +196,7 @@ void zip_map(NodeReader& n) {
   require(keys.texts.empty() != keys.numbers.empty(), "it needs one list of class labels");
   const int64_t count = std::ssize(keys.texts) + std::ssize(keys.numbers);
   Operand maps = reshape_keeping(as_rows(cast(n.input(0), DType::f32)), {0, count});
-  maps.keys = std::make_shared<const Labels>(std::move(keys));
+  maps.keys = n.scope().environment().texts->keep(std::move(keys));
   n.gives(maps);
 }
 
