@@ -80,19 +80,28 @@ def export(estimator, x, zipmap=False):
     elif isinstance(estimator, lightgbm.LGBMModel):
         model = onnxmltools.convert_lightgbm(estimator, initial_types=types, zipmap=zipmap)
     else:
-        options = {"zipmap": False} if is_classifier(estimator) and not zipmap else None
+        options = (
+            {"zipmap": False}
+            if hasattr(estimator, "predict_proba") and is_classifier(estimator) and not zipmap
+            else None
+        )
         tensor = guess_data_type(x[:1])[0][1]
         tensor.shape = [None, x.shape[1]]
-        model = skl2onnx.to_onnx(estimator, initial_types=[("x", tensor)], options=options)
+        model = skl2onnx.to_onnx(
+            estimator,
+            initial_types=[("x", tensor)],
+            options=options,
+            target_opset={"": 18, "ai.onnx.ml": 3},
+        )
     return model.SerializeToString()
 
 
 def exported(name):
-    """One of TIMED, which is trained once, and rows that it was not trained on."""
+    """The path of one of TIMED, which is trained once, and rows that it was not trained on."""
     estimator, classes = TIMED[name]
     x, y = seeded_data(classes)
     path = CACHE / f"{name}.onnx"
     if not path.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         path.write_bytes(export(estimator.fit(x[:TRAINING_ROWS], y[:TRAINING_ROWS]), x))
-    return path.read_bytes(), x[TRAINING_ROWS:]
+    return str(path), x[TRAINING_ROWS:]
