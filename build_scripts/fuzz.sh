@@ -16,7 +16,9 @@ cmake --build build/address --parallel "$(nproc)" --target split_model "${fuzzer
 seeds="$PWD/build/seeds"
 [[ -d "$seeds/model" ]] || build_scripts/test.sh
 PYTHONPATH=test python test/fuzz/write_seeds.py "$seeds"
-build/address/bin/split_model test/wren/version_1/operators.wren "$seeds/model"
+for model in test/wren/version_1/operators.wren "$seeds"/model/custom_*.onnx; do
+  build/address/bin/split_model "$model" "$seeds/model"
+done
 
 mkdir -p build/findings
 for name in "${fuzzers[@]}"; do

@@ -3,7 +3,7 @@ target_link_libraries(fuzz_exercise PUBLIC wrenlite_engine)
 
 add_executable(damaged_models damaged_models.cpp)
 target_link_libraries(damaged_models PRIVATE fuzz_exercise wrenlite_engine)
-add_executable(split_model split_model.cpp)
+add_executable(split_model split_model.cpp custom_operators.cpp)
 target_link_libraries(split_model PRIVATE wrenlite_engine)
 
 # Other builds only compile a fuzzer, which keeps it working and lets clang-tidy see it.
@@ -17,7 +17,7 @@ function(add_fuzzer name)
   target_link_libraries(${name} PRIVATE wrenlite_engine)
 endfunction()
 
-add_fuzzer(model_fuzzer tree.cpp mutate_graph.cpp mutate_mge.cpp mutate_onnx.cpp)
+add_fuzzer(model_fuzzer custom_operators.cpp tree.cpp mutate_graph.cpp mutate_mge.cpp mutate_onnx.cpp)
 target_link_libraries(model_fuzzer PRIVATE fuzz_exercise)
 target_include_directories(model_fuzzer SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 add_fuzzer(api_fuzzer api_models.cpp)

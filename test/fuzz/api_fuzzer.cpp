@@ -217,6 +217,12 @@ class Program {
       case 2: LITE_get_all_output_name(target, &count, nullptr); break;
       case 3: LITE_get_model_extra_info(target, &text, &size); break;
       case 5: wrenlite_get_outputs(target, &count, std::array<WrenlitePort, 2>().data()); break;
+      case 6: {
+        std::array<WrenliteLabel, 2> labels{};
+        wrenlite_get_output_labels(target, index, nullptr, &count, labels.data());
+        text = labels[1].text;
+        break;
+      }
       case 4: LITE_get_discrete_tensor(target, name(), index, phase, &lent); break;
       default: LITE_get_io_tensor(target, name(), phase, &lent);
     }

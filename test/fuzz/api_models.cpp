@@ -11,7 +11,9 @@ namespace {
 std::vector<std::byte> model(const Shape& shape, FunctionRef<Var(Builder&, Var)> compute) {
   Builder builder;
   builder.output("y", compute(builder, builder.input("x", {DType::f32, shape})));
-  return formats::wren::to_bytes(builder.finish());
+  Graph graph = builder.finish();
+  graph.outputs[0].labels = std::make_shared<Labels>(Labels{true, {"a", "b"}});
+  return formats::wren::to_bytes(graph);
 }
 
 Var dense(Builder& builder, Var x) {

@@ -6,6 +6,7 @@
 #include "formats/onnx/import.h"
 #include "lite/src/hooks.h"
 #include "lite/src/packed_model.h"
+#include "test/fuzz/custom_operators.h"
 #include "test/fuzz/exercise.h"
 #include "test/fuzz/mutators.h"
 #include "test/fuzz/temporary_folder.h"
@@ -85,6 +86,11 @@ std::string mutate_bytes(std::string bytes) {
 }  // namespace wrenlite::fuzz
 
 using namespace wrenlite::fuzz;
+
+extern "C" int LLVMFuzzerInitialize(int*, char***) {
+  register_custom_operators();
+  return 0;
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const TemporaryFolder folder;

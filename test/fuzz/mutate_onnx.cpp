@@ -23,6 +23,7 @@ enum Message {
   kInfo,
   kType,
   kTensorType,
+  kSequenceType,
   kShape,
   kDimension,
   kOpset,
@@ -31,13 +32,13 @@ enum Message {
 
 /// The fields of onnx.proto that are messages.
 const std::map<std::pair<int, int>, Message> kMessages = {
-    {{kModel, 7}, kGraph},      {{kModel, 8}, kOpset},     {{kModel, 14}, kEntry},
-    {{kModel, 25}, kFunction},  {{kGraph, 1}, kNode},      {{kGraph, 5}, kTensor},
-    {{kGraph, 11}, kInfo},      {{kGraph, 12}, kInfo},     {{kNode, 5}, kAttribute},
-    {{kAttribute, 5}, kTensor}, {{kAttribute, 6}, kGraph}, {{kTensor, 13}, kEntry},
-    {{kFunction, 7}, kNode},    {{kFunction, 9}, kOpset},  {{kFunction, 11}, kAttribute},
-    {{kInfo, 2}, kType},        {{kType, 1}, kTensorType}, {{kTensorType, 2}, kShape},
-    {{kShape, 1}, kDimension}};
+    {{kModel, 7}, kGraph},      {{kModel, 8}, kOpset},       {{kModel, 14}, kEntry},
+    {{kModel, 25}, kFunction},  {{kGraph, 1}, kNode},        {{kGraph, 5}, kTensor},
+    {{kGraph, 11}, kInfo},      {{kGraph, 12}, kInfo},       {{kNode, 5}, kAttribute},
+    {{kAttribute, 5}, kTensor}, {{kAttribute, 6}, kGraph},   {{kTensor, 13}, kEntry},
+    {{kFunction, 7}, kNode},    {{kFunction, 9}, kOpset},    {{kFunction, 11}, kAttribute},
+    {{kInfo, 2}, kType},        {{kType, 1}, kTensorType},   {{kTensorType, 2}, kShape},
+    {{kShape, 1}, kDimension},  {{kType, 4}, kSequenceType}, {{kSequenceType, 1}, kType}};
 
 enum TensorField { kDims = 1, kDataType = 2, kFloats = 4, kInt32s = 5, kInt64s = 7, kRawData = 9 };
 
@@ -103,6 +104,18 @@ void fit_elements(Tree& message) {
   }
 }
 
+/// Cuts some message in two. That changes nothing, unless it is an item of a list.
+void cut_a_message(Tree& message, Dice& dice) {
+  if (message.children.empty()) return;
+  const auto first = message.children.begin() + dice.below(std::ssize(message.children));
+  if (first->kind != Kind::table || !dice.one_in(3)) return cut_a_message(*first, dice);
+  const int64_t kept = dice.below(std::ssize(first->children) + 1);
+  Tree second = *first;
+  second.children.erase(second.children.begin(), second.children.begin() + kept);
+  first->children.resize(kept);
+  message.children.push_back(std::move(second));
+}
+
 std::string serialize(const Tree& message) {
   std::string bytes;
   protozero::pbf_writer writer(bytes);
@@ -123,6 +136,8 @@ std::string mutate_onnx(std::string_view model, std::string_view donor, Dice& di
   Tree tree = parse(model);
   mutate(tree, parse(donor), dice);
   if (!dice.one_in(16)) fit_elements(tree);
+  if (dice.one_in(8)) cut_a_message(tree, dice);
+  if (dice.one_in(32)) std::ranges::reverse(tree.children);
   return serialize(tree);
 }
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from support import packing
 from support.mge_dumps import NAMES, Dump, container
+from support.onnx_models import parse
 from support.tiny_models import DENSE
 
 SHAPE = {"dim0": 2, "dim1": 3}
@@ -42,11 +43,20 @@ def models():
         yield packing.pack(encrypt(DENSE), encrypt(info), model_cipher=cipher, info_cipher=cipher)
 
 
+def custom_operator(name):
+    """A node of an operator that the fuzzer registers, with each kind of attribute."""
+    attributes = 'f = 1.5, i = 2, s = "a", t = float[2] {1, 2}, fs = [1.0], ks = [1, 2], ss = ["b"]'
+    body = f'c, z = fuzz.{name}<{attributes}>(x, k, "")  y = Relu(c)'
+    return parse(f"g (float[n, 3] x, int64[2] k) => (y, z) {{ {body} }}").SerializeToString()
+
+
 def main(root):
     for name in ["model", "npy", "api"]:
         (root / name).mkdir(parents=True, exist_ok=True)
     for index, model in enumerate(models()):
         (root / "model" / f"seed_{index}").write_bytes(model)
+    for name in ["Copy", "LateCopy"]:
+        (root / "model" / f"custom_{name}.onnx").write_bytes(custom_operator(name))
     for index, dtype in enumerate(["<f4", ">f8", "<f2", "|b1", ">i2", "<u8"]):
         np.save(root / "npy" / f"seed_{index}", np.ones((2, 3), dtype, order="CF"[index % 2]))
     for index in range(64):

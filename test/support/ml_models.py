@@ -1,9 +1,12 @@
 """Seeded models of the domain ai.onnx.ml, and runs through the module that presents their labels."""
 
+import copy
+
 import numpy as np
 import onnxruntime
 import wrenlite
 from onnx import helper
+from support import seeds
 from support.onnx_folder import assert_matches
 from support.onnx_models import IR_VERSION
 
@@ -58,7 +61,18 @@ def assert_same_outputs(actual, expected, rtol=1e-4, atol=1e-5):
             assert_matches(got, wanted, rtol, atol)
 
 
+def offer_as_seed(model, fed):
+    """The fuzzer makes its inputs from the declared shapes."""
+    shaped = copy.deepcopy(model)
+    for port in shaped.graph.input:
+        shape = [min(extent, 20) for extent in fed[port.name].shape]
+        port.type.CopyFrom(helper.make_tensor_type_proto(port.type.tensor_type.elem_type, shape))
+    seeds.offer(shaped.SerializeToString())
+
+
 def check_ml_model(model, *feeds, **tolerances):
+    if not isinstance(model, bytes):
+        offer_as_seed(model, feeds[0])
     ours, theirs = session(wrenlite, model), session(onnxruntime, model)
     for fed in feeds:
         assert_same_outputs(ours.run(None, fed), theirs.run(None, fed), **tolerances)
