@@ -151,8 +151,8 @@ class RecurrentDriver {
       }
     };
     weights_ = {std::exchange(p_.constant_weights, {}),
-                fmt::format("{} recurrent {} {} {} of {}", micro.name, p_.directions, p_.hidden,
-                            dot.name, p_.weight_type),
+                fmt::format("{} {} recurrent {} {} {}", micro.name, dot.name, p_.directions,
+                            p_.hidden, p_.weight_type),
                 p_.directions * direction_size_, pack, scratch_};
   }
 

@@ -1,6 +1,7 @@
 """The sweep's quantised operators."""
 
-from bench.sweep_case import f32, i8, i32, in_both_layouts, index, node, u8, w, x
+import numpy as np
+from bench.sweep_case import f32, floats, i8, i32, in_both_layouts, index, node, u8, w, x
 
 # A scale and a zero point, for activations, weights and sums.
 BYTES, WEIGHTS, SUMS = (f32(0.05), u8(50)), (f32(0.01), i8(0)), (f32(0.2), u8(128))
@@ -41,6 +42,19 @@ def cases(n):
     yield node("MatMulInteger", x(4 * n, 32, 64, dtype=u8), x(4 * n, 64, 32, dtype=u8))
     table = w(1000, 256, dtype=u8), index(64 * n, below=1000), w(1000, 8)
     yield node("ms.GatherBlockQuantized", *table, bits=8, block_size=32)
+
+    for batch, size in [(1, 256), (8, 64)]:
+        for gates, zero_point in [
+            (w(2, size, 4 * size, dtype=i8), i8(0)),
+            (w(2, size, 4 * size, dtype=u8), u8(50)),
+        ]:
+            encoding = floats(0.001, 0.001), np.full(2, zero_point)
+            operands = x(8 * n, batch, size), gates, gates, *[None] * 5, *encoding, *encoding
+            yield node(
+                "ms.DynamicQuantizeLSTM", *operands, hidden_size=size, direction="bidirectional"
+            )
+    operands = x(n, 64, 256, dtype=u8), w(256, 768, dtype=i8), w(768), f32(0.05), f32(0.001)
+    yield node("ms.QAttention", *operands, None, u8(50), i8(0), num_heads=4)
 
     a = x(*shape, dtype=u8), *BYTES
     yield from (node(f"ms.QLinear{name}", *a, *a, *SUMS) for name in ("Add", "Mul"))

@@ -19,7 +19,7 @@ from support import abi
 from support.isa import runnable_isas
 from support.lite import LiteError, Network
 from support.networks import CNN, picture
-from support.onnx_models import parse
+from support.onnx_models import parse, with_weights
 from support.prepacked import ALL_ISAS, forms_in
 
 RECORD = Path(__file__).with_name("packed_layouts.json")
@@ -66,6 +66,17 @@ def integer_model():
     return model.SerializeToString()
 
 
+def quantized_lstm():
+    gates = np.int8(pattern((1, 21, 84), 251))
+    return with_weights(
+        """m (float[3, 2, 21] x) => (float[] y) { y = com.microsoft.DynamicQuantizeLSTM
+        <hidden_size = 21> (x, gates, gates, "", "", "", "", "", scale, zero, scale, zero) }""",
+        gates=gates,
+        scale=np.float32([0.01]),
+        zero=np.int8([0]),
+    ).SerializeToString()
+
+
 def kind_of(key):
     """The instruction set, and the algorithm or the dot product."""
     return tuple(key.split()[:2])
@@ -101,6 +112,7 @@ def pack_everything(path):
     for isa in runnable_isas()[1:]:
         with mock.patch.dict(os.environ, WRENLITE_ISA=isa):
             pack(integer_model(), {}, isa)
+            pack(quantized_lstm(), {}, isa)
             try:
                 pack(float_model(), picture(12, 12), isa, BFLOAT16)
             except LiteError as refusal:
