@@ -46,7 +46,8 @@ constexpr ForeignFormat kForeignFormats[] = {
 /// Why the file cannot be loaded, if it is of a kind that we know. An encrypted model can start
 /// with anything, so short marks count only in files that start as text does.
 std::string_view explain_foreign_file(std::string_view file) {
-  if (file.size() >= 8 && file.substr(4, 4) == "ORTM") {
+  // A FlatBuffer's identifier follows the offset of its root, which is small.
+  if (file.size() >= 8 && file.substr(2, 6) == "\0\0ORTM"sv) {
     return "in ONNX Runtime's own .ort format, which is not supported: open the .onnx file that it "
            "was converted from";
   }

@@ -66,7 +66,7 @@ class Writer final : public Archive {
   void append_padded(const void* data, size_t bytes) {
     static constexpr std::array<std::byte, kAlignment> kZeros{};
     append({static_cast<const std::byte*>(data), bytes});
-    append({kZeros.data(), round_up(header_.file_bytes, kAlignment) - header_.file_bytes});
+    append(std::span(kZeros).first(round_up(header_.file_bytes, kAlignment) - header_.file_bytes));
   }
 
   int32_t add_name(std::string_view name) {
