@@ -175,6 +175,10 @@ suite_integrations() {
     install_applications
     pytest test/integrations/check_{embeddings,applications}.py
   )
+  (
+    use_python classical test/integrations/requirements-classical.txt
+    pytest test/integrations/check_classical.py
+  )
   use_python ray test/integrations/requirements-ray.txt
   pytest test/integrations/check_ray.py
 }

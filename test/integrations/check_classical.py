@@ -86,7 +86,7 @@ OTHERS = [
 @pytest.fixture(autouse=True)
 def seeded():
     """Estimators without a random_state draw from numpy's global generator."""
-    np.random.seed(0)  # noqa: NPY002
+    np.random.seed(0)
 
 
 def check(model, x):

@@ -220,7 +220,7 @@ def test_one_hot_encoder():
         x = np.array([-(2**63), -500, -201, -200, -1, 0, 2**63 - 1])
         check_ml_node("OneHotEncoder", x, cats_int64s=categories)
     check_ml_node("OneHotEncoder", np.array([2, 4]), cats_int64s=[4, 1, 2], zeros=0)
-    with pytest.raises(LiteError, match="known categories of a OneHotEncoder.*is outside"):
+    with pytest.raises(LiteError, match=r"known categories of a OneHotEncoder.*is outside"):
         run_ours(*ml_model("OneHotEncoder", np.array([2, 3]), cats_int64s=[4, 1, 2], zeros=0))
 
 

@@ -5,7 +5,6 @@ import ctypes
 import numpy as np
 import onnxruntime
 import pytest
-import wrenlite
 from onnx import TensorProto, helper
 from onnx.numpy_helper import from_array
 from support.abi import LIBRARY
@@ -14,6 +13,8 @@ from support.ml_models import assert_same_outputs, check_ml_model, ml_graph, ml_
 from support.node_tests import FOLDER
 from support.onnx_folder import read_tensors
 from support.onnx_models import Random
+
+import wrenlite
 
 TEXTS = np.array([["red", "s"], ["", "m"], ["mauve", "xl"]], object)
 
@@ -26,7 +27,7 @@ def maps(name, key_type):
 
 
 def pipeline(classes):
-    """As skl2onnx writes one: a column of strings, an imputer, an encoder, a classifier, a ZipMap."""
+    """As from skl2onnx: a column of strings, an imputer, an encoder, a classifier, a ZipMap."""
     r = Random()
     are_texts = isinstance(classes[0], str)
     kind = TensorProto.STRING if are_texts else TensorProto.INT64

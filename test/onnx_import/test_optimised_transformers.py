@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-import wrenlite
 from support.lite import LiteError
 from support.onnx_models import Random, check_node, run_node, run_ours, single_node
+
+import wrenlite
 
 BATCH, STEPS, HEADS, SIZE = 2, 5, 3, 8
 WIDTH = HEADS * SIZE
@@ -180,5 +181,5 @@ def test_other_operators_of_saved_models():
 def test_a_model_saved_for_one_processor_says_how_to_save_it_again():
     model, fed = single_node("ReorderOutput", [np.zeros((1, 8, 2, 2), "f4")], channels=8)
     model.graph.node[0].domain = "com.microsoft.nchwc"
-    with pytest.raises(LiteError, match="for one processor.*ORT_ENABLE_EXTENDED"):
+    with pytest.raises(LiteError, match=r"for one processor.*ORT_ENABLE_EXTENDED"):
         run_ours(model, fed)

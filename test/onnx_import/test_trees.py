@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import wrenlite
 from onnx.numpy_helper import from_array
 from support.lite import LiteError
 from support.ml_models import (
@@ -16,6 +15,8 @@ from support.ml_models import (
     tree_rows,
 )
 from support.onnx_models import Random, run_ours
+
+import wrenlite
 
 STUMP = {
     "nodes_treeids": [0, 0, 0],

@@ -11,12 +11,13 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import wrenlite
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from support.lite import LiteError, Network
 from support.ml_models import ml_model, random_trees, tree_rows
 from support.onnx_models import Random, parse, run_onnxruntime
+
+import wrenlite
 
 FIXED = {FieldDescriptor.TYPE_FLOAT: (5, "<f"), FieldDescriptor.TYPE_DOUBLE: (1, "<d")}
 
@@ -63,7 +64,7 @@ def occurrences(field, value, dice):
 
 
 def scrambled(message, dice):
-    """The message's fields, interleaved at random. Each field's own occurrences keep their order."""
+    """The message's fields, interleaved at random. Those of one number keep their order."""
     fields = [occurrences(field, value, dice) for field, value in message.ListFields()]
     turns = [iter_ for field in fields for iter_ in [iter(field)] * len(field)]
     dice.shuffle(turns)
@@ -75,10 +76,12 @@ def network_with_everything():
     r = Random()
     model = parse("""
         g (float[n, 64] x, bool[] c) => (float[n, 50] y, double[n, 1500] z) {
-            y = If(c) <then_branch = a () => (p) { m = MatMul(x, raw)  p = local.Leaky<slope = 0.5>(m) },
-                       else_branch = b () => (q) { q = Gemm<alpha = 2.0>(x, listed) }>
+            y = If(c) <
+                then_branch = a () => (p) { m = MatMul(x, raw)  p = local.Leaky<slope = 0.5>(m) },
+                else_branch = b () => (q) { q = Gemm<alpha = 2.0>(x, listed) }>
             t = Constant<value = int64[2] {-1, 1}>()
-            s = ReduceSum<keepdims = 1>(x, last)  d = Cast<to = 11>(s)  e = Reshape(d, t)  z = Mul(e, wide)
+            s = ReduceSum<keepdims = 1>(x, last)  d = Cast<to = 11>(s)
+            e = Reshape(d, t)  z = Mul(e, wide)
         }
         <domain: "local", opset_import: ["": 18]>
         Leaky <slope> (v) => (w) { w = LeakyRelu<alpha: float = @slope>(v) }""")

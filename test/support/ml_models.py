@@ -1,14 +1,15 @@
-"""Seeded models of the domain ai.onnx.ml, and runs through the module that presents their labels."""
+"""Seeded models of ai.onnx.ml, and runs through the module that presents their labels."""
 
 import copy
 
 import numpy as np
 import onnxruntime
-import wrenlite
 from onnx import helper
 from support import seeds
 from support.onnx_folder import assert_matches
 from support.onnx_models import IR_VERSION
+
+import wrenlite
 
 COMPARISONS = ["LEQ", "LT", "GTE", "GT", "EQ", "NEQ"]
 TRANSFORMS = ["NONE", "SOFTMAX", "LOGISTIC", "SOFTMAX_ZERO", "PROBIT"]
