@@ -10,7 +10,7 @@ add_compile_options(-pthread -msimd128 -fwasm-exceptions)
 set(stack_bytes 1048576)
 add_link_options(
   -fwasm-exceptions -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -Wno-pthreads-mem-growth
-  -sSTACK_SIZE=${stack_bytes} -sGLOBAL_BASE=${stack_bytes} LINKER:--stack-first
+  -sSTACK_SIZE=${stack_bytes} LINKER:--stack-first
   # conda-forge has no Binaryen of the version that its Emscripten expects.
   -Wno-version-check)
 
