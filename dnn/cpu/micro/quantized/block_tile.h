@@ -58,8 +58,7 @@ HWY_NOINLINE void block_tile(const CodedOperand& b, cpu::Rows<const InputBlock> 
       unrolled<Rows>([&](auto r) WRENLITE_INLINE_LAMBDA {
         const InputBlock& block = a.data[r.value];
         using Ints = hn::Vec<hn::RebindToSigned<Tag>>;
-        Vec sum =
-            hn::ConvertTo(kTag, Ints{decltype(Ints::raw)(Dot::total(sums[r.value][v.value]))});
+        Vec sum = hn::ConvertTo(kTag, __builtin_bit_cast(Ints, Dot::total(sums[r.value][v.value])));
         // Whole numbers below 2^24, so weights at their zero point give exactly 0.
         sum = HasZeroPoints ? hn::NegMulAdd(zero_point, splat(block.sum), sum)
                             : sum - splat(block.middle_sum);
