@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import time
+import urllib.error
 import urllib.request
 
 # Chromium may reach nothing but the test's own server.
@@ -37,8 +38,11 @@ class Browser:
         data = json.dumps(body).encode() if method == "POST" else None
         request = urllib.request.Request(self.url + path, data, method=method)
         without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with without_proxy.open(request, timeout=120) as response:
-            return json.load(response)["value"]
+        try:
+            with without_proxy.open(request, timeout=120) as response:
+                return json.load(response)["value"]
+        except urllib.error.HTTPError as error:
+            raise AssertionError(json.load(error)["value"]["message"]) from None
 
     def evaluate(self, expression):
         return self.send("/execute/sync", script=f"return {expression}", args=[])

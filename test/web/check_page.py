@@ -110,6 +110,17 @@ def test_the_module_runs_in_a_worker(page, is_isolated):
     np.testing.assert_allclose(actual, classifier.probabilities(np.full(784, 0.5)), 1e-4, 1e-6)
 
 
+def test_a_page_that_forbids_workers_gets_an_error_and_no_endless_load(page, is_isolated):
+    script = """const policy = { httpEquiv: "Content-Security-Policy", content: "worker-src 'none'" };
+        document.head.append(Object.assign(document.createElement("meta"), policy));
+        import("/build/wasm/npm/index.js")
+            .then(({ load }) => load("../classifier/fashion.onnx", { threads: 2 }))
+            .then(() => "loaded", (error) => error.message).then(arguments[0]);"""
+    outcome = page.send("/execute/async", script=script, args=[])
+    assert outcome.endswith("so try {threads: 1}" if is_isolated else "loaded")
+    assert bool(page.complaints()) == is_isolated
+
+
 @pytest.mark.parametrize("path", ["/LICENSE", "/example/web/../../LICENSE", "/"])
 def test_the_server_keeps_the_rest_of_the_checkout_to_itself(address, path):
     without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))

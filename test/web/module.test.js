@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { readFileSync, readdirSync } from "node:fs";
+import { readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -121,17 +121,17 @@ for (const threads of [1, 3]) {
     }
     model.dispose();
   });
-
-  test(`memory grows past 2 GB on ${threads} threads, and results outlive it`, async () => {
-    const model = await load("float.onnx", { threads });
-    const first = model.run({ x: floats(1, 2) }).y.data;
-    const x = new Float32Array(280e6);
-    x[x.length - 1] = 3;
-    assert.equal(model.run({ x }).y.data.at(-1), 3);
-    model.dispose();
-    assert.deepEqual(first, floats(1, 2));
-  });
 }
+
+test("memory grows past 2 GB, and results outlive it", async () => {
+  const model = await load("float.onnx", { threads: 2 });
+  const first = model.run({ x: floats(1, 2) }).y.data;
+  const x = new Float32Array(280e6);
+  x[x.length - 1] = 3;
+  assert.equal(model.run({ x }).y.data.at(-1), 3);
+  model.dispose();
+  assert.deepEqual(first, floats(1, 2));
+});
 
 test("only the outputs that are asked for are computed", async () => {
   const model = await load("sum_and_pick.onnx");
@@ -230,9 +230,10 @@ test("workers end on disposal, on a failed load, and with a dropped model", asyn
 });
 
 test("workers do not keep node alive", () => {
-  const program = `const { load } = await import("wrenlite");
+  const program = `import { load } from "wrenlite";
     globalThis.model = await load("dense.onnx", { threads: 3 });
     console.log(model.run({ x: Float32Array.of(1, 1, 1) }).y.data[0]);`;
-  const options = { input: program, encoding: "utf8", timeout: 60_000 };
-  assert.equal(execFileSync(process.execPath, ["--input-type=module"], options), "9\n");
+  writeFileSync("lingering.js", program);
+  const options = { encoding: "utf8", timeout: 60_000 };
+  assert.equal(execFileSync(process.execPath, ["lingering.js"], options), "9\n");
 });

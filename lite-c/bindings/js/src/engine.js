@@ -33,7 +33,16 @@ export class Engine {
       const { default: instantiate } = await (threads > 1
         ? import("../wasm/wrenlite_threads.js")
         : import("../wasm/wrenlite.js"));
-      return new Engine(await instantiate({ workers: threads - 1 }));
+      const module = await new Promise((resolve, reject) => {
+        const starting = { workers: threads - 1 };
+        instantiate(starting).then(resolve, reject);
+        // Emscripten would wait for ever for a worker that the page's policy forbids.
+        const fail = () => reject(new Error("a worker has failed, so try {threads: 1}"));
+        for (const worker of starting.PThread?.unusedWorkers ?? []) {
+          worker.addEventListener?.("error", fail);
+        }
+      });
+      return new Engine(module);
     } catch (cause) {
       throw new WrenliteError("other", `cannot start WebAssembly: ${cause.message}`, { cause });
     }

@@ -8,12 +8,15 @@ const DEFAULT_BROWSER_THREADS = 4;
 // Emscripten starts the workers before the library could refuse their number.
 const MOST_THREADS = 64;
 
+/** Only an isolated page may share memory with workers, and those must come from its own origin. */
+const pageAllowsThreads = () =>
+  globalThis.crossOriginIsolated && new URL(import.meta.url).origin === globalThis.origin;
+
 export async function chooseThreads(wanted) {
   if (wanted !== undefined && !(Number.isInteger(wanted) && wanted >= 0 && wanted <= MOST_THREADS)) {
     refuse(`threads must be a whole number from 0 to ${MOST_THREADS}, not ${String(wanted)}`);
   }
-  // Only an isolated page may share memory with its workers.
-  if (!IS_NODE && !globalThis.crossOriginIsolated) return 1;
+  if (!IS_NODE && !pageAllowsThreads()) return 1;
   if (wanted > 0) return wanted;
   if (IS_NODE && wanted === undefined) return 1;
   const cores = IS_NODE
