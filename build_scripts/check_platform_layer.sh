@@ -2,6 +2,7 @@
 # Compiles the platform layer and the public headers for other systems, in seconds. It needs none of
 # the dependencies, and links nothing. The whole suites are `test.sh windows` and the like.
 source "$(dirname "$0")/common.sh"
+source build_scripts/emscripten.sh
 source build_scripts/zig.sh
 
 objects="$(mktemp -d)"
@@ -24,3 +25,7 @@ use_zig aarch64-macos.14.0 Darwin arm64
 check "$zig_tools-clang++" posix
 use_zig aarch64-linux-musl Linux aarch64
 check "$zig_tools-clang++" posix sysfs
+use_emscripten
+check em++ posix
+# It asserts the layouts that the JavaScript package relies on.
+emcc -fsyntax-only -Ilite/include -Ilite-c/include lite-c/bindings/js/module.c

@@ -31,8 +31,10 @@ set_source_files_properties(wren/operators_test.cpp onnx_import/operator_table_t
 add_executable(gemm_bench bench/gemm_bench.cpp ../lite/load_and_run/profile/peak.cpp)
 target_link_libraries(gemm_bench PRIVATE wrenlite_engine)
 target_compile_options(gemm_bench PRIVATE -O2 -ffp-contract=fast)
-add_library(hide_avx512 MODULE bench/hide_avx512.cpp)
-add_dependencies(gemm_bench hide_avx512)
+if(WRENLITE_ARCHITECTURE STREQUAL x86_64)
+  add_library(hide_avx512 MODULE bench/hide_avx512.cpp)
+  add_dependencies(gemm_bench hide_avx512)
+endif()
 
 add_library(test_allocations OBJECT runtime/allocations.cpp)
 target_include_directories(test_allocations PRIVATE ${PROJECT_SOURCE_DIR})
