@@ -107,10 +107,10 @@ WrenliteModel add_model(std::shared_ptr<Model> model, Loans::Description descrip
                                    .overrides = std::move(overrides)});
 }
 
-WrenliteModel add_stream(std::shared_ptr<Stream> stream, Loans::Description description) {
+WrenliteModel add_stream(const std::shared_ptr<Stream>& stream, Loans::Description description) {
   return Networks::instance().add({.loans = std::make_shared<Loans>(std::move(description)),
                                    .own_model = stream->model(),
-                                   .stream = std::move(stream)});
+                                   .stream = stream});
 }
 
 ModelEntry model_entry_of(WrenliteModel handle) {

@@ -76,7 +76,7 @@ struct ModelEntry {
 
 WrenliteModel add_model(std::shared_ptr<Model> model, Loans::Description description,
                         std::shared_ptr<Overrides> overrides);
-WrenliteModel add_stream(std::shared_ptr<Stream> stream, Loans::Description description);
+WrenliteModel add_stream(const std::shared_ptr<Stream>& stream, Loans::Description description);
 /// For either kind of handle.
 ModelEntry model_entry_of(WrenliteModel handle);
 void set_diagnostics(WrenliteModel handle, std::shared_ptr<const Diagnostics> diagnostics);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "dnn/core/selection.h"
 #include "lite-c/src/guard.h"
 #include "lite-c/wrenlite_c.h"
 
@@ -75,6 +76,7 @@ bool is_hint(std::string_view key) {
 }
 
 void check_entry(std::string_view key, std::string_view value) {
+  require_selected<"format", "onnx">();
   for (const Restriction& restriction : kRestrictions) {
     if (key != restriction.key) continue;
     return require_supported(value.empty() || value == restriction.default_value,

@@ -16,8 +16,8 @@ namespace wrenlite::c {
 /// constants, so the file is imported again for each choice of them, on its first use.
 class Overrides {
  public:
-  /// It keeps `file` open or, if that is null, a copy of any bytes that `source` does not lend.
-  Overrides(const ModelSource& source, std::shared_ptr<formats::InputFile> file, Settings settings);
+  /// It keeps `file` open or, if that is null, a copy of any bytes that `given` does not lend.
+  Overrides(const ModelSource& given, std::shared_ptr<formats::InputFile> file, Settings settings);
   /// For a clone of the model, which cannot share the variants' threads and limits.
   Overrides(const Overrides& other) : source_(other.source_) {}
 
