@@ -1,63 +1,13 @@
 #pragma once
 
-#include <algorithm>
-#include <limits>
 #include <optional>
 
 #include "dnn/core/kernel.h"
 #include "dnn/core/matmul.h"
-#include "dnn/core/window.h"
+#include "dnn/core/score_rules.h"
 
 /// The problems of a transformer. All but CacheWriteProblem are float32.
 namespace wrenlite::dnn {
-
-/// How attention turns the products of queries and keys into shares, in this order.
-struct ScoreRules {
-  float scale = 1;
-  /// If positive, a score s becomes softcap * tanh(s / softcap).
-  float softcap = 0;
-  /// The score of a key whose flag is `fills_if`. The mask is added after that, unless
-  /// `fills_last`.
-  float fill = -std::numeric_limits<float>::infinity();
-  bool fills_if = false;
-  bool fills_last = false;
-  /// If not negative, how many keys before and after its own position a query sees. A causal mask
-  /// has 0 after.
-  int64_t window_before = -1;
-  int64_t window_after = -1;
-  /// A query that sees no key gives zeros. These extend that to one whose softmax is NaN, and to
-  /// one whose keys all have a mask or fill of minus infinity.
-  bool zeroes_nan = false;
-  bool zeroes_masked = false;
-
-  bool operator==(const ScoreRules&) const = default;
-
-  /// The keys that the query at `position` sees, of the first `count`.
-  IndexRange keys_seen(int64_t position, int64_t count) const {
-    const int64_t end =
-        window_after < 0
-            ? count
-            : std::clamp<int64_t>(position + 1 + std::min(window_after, kFar), 0, count);
-    return {window_before < 0
-                ? 0
-                : std::clamp<int64_t>(position - std::min(window_before, kFar), 0, end),
-            end};
-  }
-
-  /// Whether a row with these flags and this mask, either of which may be null, gives zeros if its
-  /// softmax is NaN.
-  bool zeroes_row(const uint8_t* flags, const float* mask, IndexRange keys) const {
-    constexpr float kShut = -std::numeric_limits<float>::infinity();
-    for (int64_t j = keys.begin; zeroes_masked && j < keys.end; ++j) {
-      const bool is_filled = flags != nullptr && (flags[j] != 0) == fills_if && fill == kShut;
-      if (!is_filled && (mask == nullptr || mask[j] != kShut)) return zeroes_nan;
-    }
-    return zeroes_nan || zeroes_masked;
-  }
-
-  /// Positions and windows are clamped to this, so that their sums cannot overflow.
-  static constexpr int64_t kFar = int64_t{1} << 60;
-};
 
 /// y = softmax(the scores of q * k) * v, with the softmax along rows.
 ///
@@ -81,11 +31,6 @@ struct AttentionProblem {
 
   int64_t queries() const { return y.shape[y.shape.rank() - 2]; }
   int64_t keys() const { return k.shape.back(); }
-  /// Whether it is no more than softmax(scale * q * k + mask) * v.
-  bool is_plain() const {
-    return !flags && !key_counts &&
-           rules == ScoreRules{.scale = rules.scale, .zeroes_nan = rules.zeroes_nan};
-  }
 };
 
 /// Finds the operands of each head of each batch entry.

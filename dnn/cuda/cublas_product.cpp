@@ -85,14 +85,16 @@ CublasProduct::Variant CublasProduct::choose(cublasLtEpilogue_t fused, const flo
         CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES}) {
     set<uint32_t>(wishes.get(), operand, alignment);
   }
-  cublasLtMatmulHeuristicResult_t best{};
+  std::array<cublasLtMatmulHeuristicResult_t, 4> ranked{};
   int found = 0;
   const cublasStatus_t status =
       cublasLtMatmulAlgoGetHeuristic(gpu_.cublas(), operation, b_.get(), a_.get(), residual_.get(),
-                                     y_.get(), wishes.get(), 1, &best, &found);
+                                     y_.get(), wishes.get(), ranked.size(), ranked.data(), &found);
   if (status == CUBLAS_STATUS_NOT_SUPPORTED) return variant;
   check(status, "cublasLtMatmulAlgoGetHeuristic");
-  if (found > 0 && best.state == CUBLAS_STATUS_SUCCESS) variant.algorithm = best.algo;
+  for (const cublasLtMatmulHeuristicResult_t& candidate : std::span(ranked).first(found)) {
+    if (candidate.state == CUBLAS_STATUS_SUCCESS) variant.algorithms.push_back(candidate.algo);
+  }
   return variant;
 }
 
@@ -100,36 +102,38 @@ Epilogue CublasProduct::multiply(const float* a, const float* b, const Epilogue&
                                  void* workspace) {
   const float* const residual = epilogue.residual != nullptr ? epilogue.residual : y;
   const float* const bias = is_aligned(epilogue.bias) ? epilogue.bias : nullptr;
-  const bool rectifies =
-      epilogue.activation.function == UnaryFunction::relu && bias == epilogue.bias;
   const cublasLtEpilogue_t fused =
-      bias != nullptr ? (rectifies ? CUBLASLT_EPILOGUE_RELU_BIAS : CUBLASLT_EPILOGUE_BIAS)
-                      : (rectifies ? CUBLASLT_EPILOGUE_RELU : CUBLASLT_EPILOGUE_DEFAULT);
+      bias != nullptr ? CUBLASLT_EPILOGUE_BIAS : CUBLASLT_EPILOGUE_DEFAULT;
   const bool are_aligned = has_aligned_strides(shape_) && is_aligned(a) && is_aligned(b) &&
                            is_aligned(y) && is_aligned(residual);
   const std::pair<cublasLtEpilogue_t, uint32_t> key(
       fused, are_aligned ? kVectorAlignment : alignof(float));
   if (!variants_.contains(key)) variants_.emplace(key, choose(fused, bias, key.second));
 
-  const Variant* variant = &variants_.at(key);
-  Epilogue left{epilogue.bias, nullptr, epilogue.activation};
-  if (!variant->algorithm) {
-    variant = &plain_;
-  } else {
-    if (rectifies) left.activation = {};
-    if (bias != nullptr) {
-      set<const void*>(variant->operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
-      left.bias = nullptr;
-    }
-  }
   const float one = 1;
   // With a factor of 0, what y holds is not read.
   const float residual_factor = epilogue.residual != nullptr ? 1 : 0;
-  WRENLITE_CUDA_CALL(cublasLtMatmul, gpu_.cublas(), variant->operation.get(), &one, b, b_.get(), a,
-                     a_.get(), &residual_factor, residual,
-                     residual == y ? y_.get() : residual_.get(), y, y_.get(), &*variant->algorithm,
-                     workspace, workspace_bytes_, gpu_.stream());
-  return left;
+  const auto runs = [&](Variant& variant) {
+    for (auto& algorithms = variant.algorithms; !algorithms.empty();) {
+      const cublasStatus_t status =
+          cublasLtMatmul(gpu_.cublas(), variant.operation.get(), &one, b, b_.get(), a, a_.get(),
+                         &residual_factor, residual, residual == y ? y_.get() : residual_.get(), y,
+                         y_.get(), algorithms.data(), workspace, workspace_bytes_, gpu_.stream());
+      if (status != CUBLAS_STATUS_NOT_SUPPORTED) {
+        check(status, "cublasLtMatmul");
+        return true;
+      }
+      algorithms.erase(algorithms.begin());
+    }
+    return false;
+  };
+  Variant& variant = variants_.at(key);
+  if (bias != nullptr)
+    set<const void*>(variant.operation.get(), CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias);
+  if (runs(variant))
+    return {bias != nullptr ? nullptr : epilogue.bias, nullptr, epilogue.activation};
+  if (!runs(plain_)) check(CUBLAS_STATUS_NOT_SUPPORTED, "cublasLtMatmul");
+  return {epilogue.bias, nullptr, epilogue.activation};
 }
 
 }  // namespace wrenlite::dnn::cuda

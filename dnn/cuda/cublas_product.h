@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <optional>
+#include <vector>
 
 #include "dnn/cuda/gpu.h"
 
@@ -34,11 +34,12 @@ class CublasProduct {
   CublasProduct(Gpu& gpu, Precision precision, const ProductShape& shape);
 
   /// Whether cuBLASLt has an algorithm that works at any alignment.
-  bool is_supported() const { return plain_.algorithm.has_value(); }
+  bool is_supported() const { return !plain_.algorithms.empty(); }
   int64_t workspace_bytes() const { return workspace_bytes_; }
 
   /// Returns the part of the epilogue that is left to do. It always adds the residual, which may
-  /// be y. The workspace is aligned to 256 bytes.
+  /// be y, and never applies a ReLU, which would turn NaN into 0. The workspace is aligned to 256
+  /// bytes.
   Epilogue multiply(const float* a, const float* b, const Epilogue& epilogue, float* y,
                     void* workspace);
 
@@ -48,7 +49,8 @@ class CublasProduct {
 
   struct Variant {
     Operation operation;
-    std::optional<cublasLtMatmulAlgo_t> algorithm;
+    /// The best first. One that refuses to run is dropped.
+    std::vector<cublasLtMatmulAlgo_t> algorithms;
   };
 
   MatrixLayout describe(const MatrixBatch& matrices, int64_t rows, int64_t columns) const;

@@ -11,9 +11,18 @@ constexpr size_t kLargestWorkspace = size_t{256} << 20;
 constexpr float kOne = 1;
 constexpr float kZero = 0;
 
+/// cuDNN files these under "not supported", but no other shape or algorithm would mend them.
+bool blames_installation(cudnnStatus_t status) {
+  return status == CUDNN_STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDA_DRIVER ||
+         status == CUDNN_STATUS_NOT_SUPPORTED_INCOMPATIBLE_CUDART ||
+         status == CUDNN_STATUS_NOT_SUPPORTED_ARCH_MISMATCH ||
+         status == CUDNN_STATUS_NOT_SUPPORTED_RUNTIME_PREREQUISITE_MISSING ||
+         status == CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE;
+}
+
 bool is_refusal(cudnnStatus_t status) {
   return CUDNN_STATUS_CATEGORY(status) == CUDNN_STATUS_NOT_SUPPORTED &&
-         status != CUDNN_STATUS_NOT_SUPPORTED_SUBLIBRARY_UNAVAILABLE;
+         !blames_installation(status);
 }
 
 /// cuDNN's default would round float32 to TF32 unasked.
@@ -88,26 +97,25 @@ CudnnConvolution::CudnnConvolution(Gpu& gpu, Precision precision, const ConvProb
                      CUDNN_DATA_FLOAT);
   WRENLITE_CUDA_CALL(cudnnSetConvolutionGroupCount, convolution_.get(), p.groups);
   WRENLITE_CUDA_CALL(cudnnSetConvolutionMathType, convolution_.get(), math_type(precision));
-  const bool rectifies = p.activation.function == UnaryFunction::relu;
-  // The fused call is documented to refuse the option that would keep NaN.
-  WRENLITE_CUDA_CALL(cudnnSetActivationDescriptor, activation_.get(),
-                     rectifies ? CUDNN_ACTIVATION_RELU : CUDNN_ACTIVATION_IDENTITY,
+  // The fused call is documented to refuse the option that keeps NaN. The identity keeps it anyway.
+  WRENLITE_CUDA_CALL(cudnnSetActivationDescriptor, activation_.get(), CUDNN_ACTIVATION_IDENTITY,
                      CUDNN_NOT_PROPAGATE_NAN, 0.0);
 
   if (transposed) {
     choose_transposed();
   } else {
     choose_forward();
-    // Only this algorithm can add a bias without an activation.
-    may_fuse_ = rectifies || (p.activation.is_identity() &&
-                              algorithm_ == CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM);
+    may_fuse_ = p.activation.is_identity();
   }
 }
 
-/// A candidate's own math type is not adopted, so its workspace is asked for again under ours.
+/// A candidate's own math type is not adopted, so its workspace is asked for again under ours. The
+/// later ones stand by, if the workspace of the first is enough for them.
 template <class Result, class Measure>
 void CudnnConvolution::choose(std::span<const Result> candidates, const Measure& workspace_of) {
+  cudnnStatus_t fault = CUDNN_STATUS_SUCCESS;
   for (const Result& candidate : candidates) {
+    if (blames_installation(candidate.status)) fault = candidate.status;
     if (candidate.status != CUDNN_STATUS_SUCCESS || candidate.determinism != CUDNN_DETERMINISTIC ||
         !sums_directly(candidate.algo)) {
       continue;
@@ -117,11 +125,12 @@ void CudnnConvolution::choose(std::span<const Result> candidates, const Measure&
     if (is_refusal(status)) continue;
     check(status, transposed_ ? "cudnnGetConvolutionBackwardDataWorkspaceSize"
                               : "cudnnGetConvolutionForwardWorkspaceSize");
-    if (bytes > kLargestWorkspace) continue;
-    algorithm_ = candidate.algo;
-    workspace_bytes_ = bytes;
-    return;
+    if (bytes > (algorithms_.empty() ? kLargestWorkspace : size_t(workspace_bytes_))) continue;
+    if (algorithms_.empty()) workspace_bytes_ = bytes;
+    algorithms_.push_back(candidate.algo);
   }
+  // While some algorithm works, another may well be one for later GPUs.
+  if (algorithms_.empty()) check(fault, "each of cuDNN's algorithms");
 }
 
 void CudnnConvolution::choose_forward() {
@@ -154,32 +163,40 @@ void CudnnConvolution::choose_transposed() {
   });
 }
 
-void CudnnConvolution::convolve(const float* x, const float* filter, float* y,
-                                void* workspace) const {
-  if (transposed_) {
-    WRENLITE_CUDA_CALL(cudnnConvolutionBackwardData, gpu_.cudnn(), &kOne, filter_.get(), filter,
-                       x_.get(), x, convolution_.get(), cudnnConvolutionBwdDataAlgo_t(*algorithm_),
-                       workspace, workspace_bytes_, &kZero, y_.get(), y);
-  } else {
-    WRENLITE_CUDA_CALL(cudnnConvolutionForward, gpu_.cudnn(), &kOne, x_.get(), x, filter_.get(),
-                       filter, convolution_.get(), cudnnConvolutionFwdAlgo_t(*algorithm_),
-                       workspace, workspace_bytes_, &kZero, y_.get(), y);
+void CudnnConvolution::convolve(const float* x, const float* filter, float* y, void* workspace) {
+  const auto run = [&](int algorithm) {
+    if (transposed_) {
+      return cudnnConvolutionBackwardData(gpu_.cudnn(), &kOne, filter_.get(), filter, x_.get(), x,
+                                          convolution_.get(),
+                                          cudnnConvolutionBwdDataAlgo_t(algorithm), workspace,
+                                          workspace_bytes_, &kZero, y_.get(), y);
+    }
+    return cudnnConvolutionForward(gpu_.cudnn(), &kOne, x_.get(), x, filter_.get(), filter,
+                                   convolution_.get(), cudnnConvolutionFwdAlgo_t(algorithm),
+                                   workspace, workspace_bytes_, &kZero, y_.get(), y);
+  };
+  cudnnStatus_t status = run(algorithms_.front());
+  while (is_refusal(status) && algorithms_.size() > 1) {
+    algorithms_.erase(algorithms_.begin());
+    status = run(algorithms_.front());
   }
+  check(status, transposed_ ? "cudnnConvolutionBackwardData" : "cudnnConvolutionForward");
 }
 
 bool CudnnConvolution::convolve_fused(const float* x, const float* filter, const Epilogue& epilogue,
                                       float* y, void* workspace) {
-  // cuDNN lets the residual be y, but not x.
-  if (!may_fuse_ || !epilogue.bias || epilogue.residual == x || !is_aligned(epilogue.bias) ||
-      !is_aligned(epilogue.residual)) {
+  // Only this algorithm can add a bias without an activation. The residual may be y, but not x.
+  constexpr auto kAlgorithm = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
+  if (!may_fuse_ || algorithms_.front() != kAlgorithm || !epilogue.bias || epilogue.residual == x ||
+      !is_aligned(epilogue.bias) || !is_aligned(epilogue.residual)) {
     return false;
   }
   // The residual cannot be null, so y stands in for it with a factor of 0.
   const cudnnStatus_t status = cudnnConvolutionBiasActivationForward(
-      gpu_.cudnn(), &kOne, x_.get(), x, filter_.get(), filter, convolution_.get(),
-      cudnnConvolutionFwdAlgo_t(*algorithm_), workspace, workspace_bytes_,
-      epilogue.residual ? &kOne : &kZero, y_.get(), epilogue.residual ? epilogue.residual : y,
-      bias_.get(), epilogue.bias, activation_.get(), y_.get(), y);
+      gpu_.cudnn(), &kOne, x_.get(), x, filter_.get(), filter, convolution_.get(), kAlgorithm,
+      workspace, workspace_bytes_, epilogue.residual ? &kOne : &kZero, y_.get(),
+      epilogue.residual ? epilogue.residual : y, bias_.get(), epilogue.bias, activation_.get(),
+      y_.get(), y);
   // The fused kernel may want a larger workspace, which no call tells, and which is a bad
   // parameter.
   may_fuse_ = !is_refusal(status) && CUDNN_STATUS_CATEGORY(status) != CUDNN_STATUS_BAD_PARAM;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <vector>
 
 #include "dnn/cuda/gpu.h"
 
@@ -16,13 +16,13 @@ class CudnnConvolution {
   /// All axes are symmetric, and the pitches are not looked at.
   CudnnConvolution(Gpu& gpu, Precision precision, const ConvProblem& problem, bool transposed);
 
-  bool is_supported() const { return algorithm_.has_value(); }
+  bool is_supported() const { return !algorithms_.empty(); }
   int64_t workspace_bytes() const { return workspace_bytes_; }
 
   /// The filter is ConvProblem's weights with the taps before the last axis of channels.
-  void convolve(const float* x, const float* filter, float* y, void* workspace) const;
+  void convolve(const float* x, const float* filter, float* y, void* workspace);
   /// The same with the whole epilogue, whose residual is dense and may be y. Returns false, having
-  /// done nothing, if cuDNN cannot fuse that one.
+  /// done nothing, if cuDNN cannot fuse that one. Its ReLU would turn NaN into 0, and is not used.
   bool convolve_fused(const float* x, const float* filter, const Epilogue& epilogue, float* y,
                       void* workspace);
 
@@ -43,10 +43,11 @@ class CudnnConvolution {
   Owned<cudnnFilterDescriptor_t, cudnnDestroyFilterDescriptor> filter_;
   Owned<cudnnConvolutionDescriptor_t, cudnnDestroyConvolutionDescriptor> convolution_;
   Owned<cudnnActivationDescriptor_t, cudnnDestroyActivationDescriptor> activation_;
-  /// A cudnnConvolutionFwdAlgo_t or, if transposed, a cudnnConvolutionBwdDataAlgo_t.
-  std::optional<int> algorithm_;
+  /// cudnnConvolutionFwdAlgo_t or, if transposed, cudnnConvolutionBwdDataAlgo_t, the best first.
+  /// Only trying tells for sure whether one runs or fuses. That happens in a plan's first run,
+  /// which is never recorded.
+  std::vector<int> algorithms_;
   int64_t workspace_bytes_ = 0;
-  /// Only trying tells for sure. That happens in a plan's first run, which is never recorded.
   bool may_fuse_ = false;
 };
 

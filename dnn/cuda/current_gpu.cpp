@@ -1,45 +1,47 @@
 #include "dnn/cuda/current_gpu.h"
 
-#include "dnn/core/error.h"
 #include "dnn/cuda/status.h"
 
 namespace wrenlite::dnn::cuda {
 namespace {
 
 /// The driver is not linked, so that the module loads without it and can say that it is missing.
-template <class Argument>
-class DriverFunction {
- public:
-  explicit DriverFunction(const char* name) : name_(name) {
-    constexpr unsigned kVersion = 12000;
-    WRENLITE_CUDA_CALL(cudaGetDriverEntryPointByVersion, name, &address_, kVersion,
-                       cudaEnableDefault, nullptr);
-    require(address_ != nullptr, "the NVIDIA driver lacks {}", name);
-  }
+template <class Function>
+Function* driver_function(const char* name) {
+  constexpr unsigned kVersion = 12000;
+  void* address = nullptr;
+  WRENLITE_CUDA_CALL(cudaGetDriverEntryPointByVersion, name, &address, kVersion, cudaEnableDefault,
+                     nullptr);
+  require(address != nullptr, "the NVIDIA driver lacks {}", name);
+  return reinterpret_cast<Function*>(address);
+}
 
-  void operator()(Argument argument) const {
-    const CUresult result = reinterpret_cast<CUresult (*)(Argument)>(address_)(argument);
-    require(result == CUDA_SUCCESS, "{} failed: error {}", name_, static_cast<int>(result));
-  }
-
- private:
-  const char* name_;
-  void* address_ = nullptr;
+struct Driver {
+  decltype(&cuCtxGetCurrent) get_context =
+      driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  decltype(&cuCtxSetCurrent) set_context =
+      driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
 };
+
+const Driver& driver() {
+  static const Driver functions;
+  return functions;
+}
 
 }  // namespace
 
 CurrentGpu::CurrentGpu(int id) {
-  static const DriverFunction<CUcontext*> get_context("cuCtxGetCurrent");
-  get_context(&previous_);
+  const CUresult result = driver().get_context(&previous_);
+  require(result == CUDA_SUCCESS, "cuCtxGetCurrent failed: error {}", static_cast<int>(result));
   WRENLITE_CUDA_CALL(cudaSetDevice, id);
+  const cudaError_t relaxed = cudaThreadExchangeStreamCaptureMode(&previous_mode_);
+  if (relaxed != cudaSuccess) driver().set_context(previous_);
+  check(relaxed, "cudaThreadExchangeStreamCaptureMode");
 }
 
 CurrentGpu::~CurrentGpu() {
-  release_checked([&] {
-    static const DriverFunction<CUcontext> set_context("cuCtxSetCurrent");
-    set_context(previous_);
-  });
+  cudaThreadExchangeStreamCaptureMode(&previous_mode_);
+  driver().set_context(previous_);
 }
 
 }  // namespace wrenlite::dnn::cuda

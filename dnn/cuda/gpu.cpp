@@ -8,7 +8,7 @@ namespace {
 
 using Graph = Owned<cudaGraph_t, cudaGraphDestroy>;
 
-/// Allocating and freeing can wait for the whole GPU, which is illegal while a stream captures.
+/// Allocating and freeing can wait for the whole GPU, so they are kept apart from our own captures.
 std::mutex& capture_mutex() {
   static auto* const mutex = new std::mutex;
   return *mutex;
@@ -34,13 +34,11 @@ class CudaAllocator final : public Allocator {
   }
 
   void free(void* memory) override {
-    release_checked([&] {
-      const std::lock_guard lock(capture_mutex());
-      const CurrentGpu current(id_);
-      check(pinned_ ? cudaFreeHost(memory) : cudaFree(memory),
-            pinned_ ? "cudaFreeHost" : "cudaFree");
-    });
+    const std::lock_guard lock(capture_mutex());
+    release_on(id_, [&] { return pinned_ ? cudaFreeHost(memory) : cudaFree(memory); });
   }
+
+  bool is_on_host() const override { return pinned_; }
 
  private:
   int id_;
@@ -71,7 +69,6 @@ const DeviceKernels& Gpu::kernels(Precision precision) const {
 
 void Gpu::use(FunctionRef<void()> work) {
   const std::lock_guard turn(turn_);
-  throw_deferred_failure();
   const CurrentGpu current(id_);
   try {
     work();
@@ -110,30 +107,30 @@ void Gpu::wait() {
   fail("index {} is outside an axis of extent {}", bad.index, bad.extent);
 }
 
+/// Another thread's cudaDeviceSynchronize invalidates a capture in any mode, and each library then
+/// fails in its own way. So no failure is reported here: one that has another cause comes back when
+/// the work is launched plainly.
 std::function<void()> Gpu::record(FunctionRef<void()> work) {
   std::unique_lock lock(capture_mutex());
-  // In this mode, what the application's other threads do cannot spoil the capture.
-  WRENLITE_CUDA_CALL(cudaStreamBeginCapture, stream(), cudaStreamCaptureModeThreadLocal);
-  std::exception_ptr failure;
+  // In this mode, the application's other threads can go on allocating.
+  if (cudaStreamBeginCapture(stream(), cudaStreamCaptureModeThreadLocal) != cudaSuccess) return {};
+  bool is_whole = true;
   try {
     work();
   } catch (...) {
-    failure = std::current_exception();
+    is_whole = false;
   }
   cudaGraph_t captured = nullptr;
   const cudaError_t ended = cudaStreamEndCapture(stream(), &captured);
   lock.unlock();
   const Graph graph(captured);
-  if (failure) std::rethrow_exception(failure);
-  check(ended, "cudaStreamEndCapture");
-
   cudaGraphExec_t instance = nullptr;
-  WRENLITE_CUDA_CALL(cudaGraphInstantiateWithFlags, &instance, graph.get(), 0);
+  if (!is_whole || ended != cudaSuccess ||
+      cudaGraphInstantiateWithFlags(&instance, graph.get(), 0) != cudaSuccess) {
+    return {};
+  }
   const std::shared_ptr<CUgraphExec_st> executable(instance, [id = id_](cudaGraphExec_t done) {
-    release_checked([&] {
-      const CurrentGpu current(id);
-      WRENLITE_CUDA_CALL(cudaGraphExecDestroy, done);
-    });
+    release_on(id, [&] { cudaGraphExecDestroy(done); });
   });
   return [this, executable] { WRENLITE_CUDA_CALL(cudaGraphLaunch, executable.get(), stream()); };
 }

@@ -1,15 +1,26 @@
 #pragma once
 
+#include "dnn/core/image_kernels.h"
 #include "dnn/device/device_kernels.h"
 
 namespace wrenlite::dnn::cuda {
 
 class Gpu;
 
+class CudaImageKernels final : public ImageKernels {
+ public:
+  explicit CudaImageKernels(Gpu& gpu) : gpu_(gpu) {}
+
+  Kernel resize(const ResizeProblem& problem, int threads) const override;
+
+ private:
+  Gpu& gpu_;
+};
+
 /// The kernels of one stream, at one precision.
 class CudaKernels final : public DeviceKernels {
  public:
-  CudaKernels(Gpu& gpu, Precision precision) : gpu_(gpu), precision_(precision) {}
+  CudaKernels(Gpu& gpu, Precision precision) : gpu_(gpu), precision_(precision), image_(gpu) {}
 
   std::string_view name() const override { return "cuda"; }
   Gpu& gpu() const { return gpu_; }
@@ -36,11 +47,15 @@ class CudaKernels final : public DeviceKernels {
   Kernel arg_extreme(const ArgExtremeProblem& problem) const override;
   Kernel top_k(const TopKProblem& problem, int threads) const override;
   Kernel attention(const AttentionProblem& problem, int threads) const override;
+  Kernel rotary(const RotaryProblem& problem) const override;
+  Kernel cache_write(const CacheWriteProblem& problem) const override;
   Kernel elementwise_chain(const ElementwiseChainProblem& problem) const override;
+  const ImageKernels& image() const override { return image_; }
 
  private:
   Gpu& gpu_;
   Precision precision_;
+  CudaImageKernels image_;
 };
 
 }  // namespace wrenlite::dnn::cuda

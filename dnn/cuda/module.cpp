@@ -8,8 +8,9 @@
 namespace wrenlite::dnn::cuda {
 namespace {
 
-/// The lowest compute capability that the kernels are built for.
-constexpr int kOldestArchitecture = 8;
+/// The lowest compute capability that the kernels are built for, times 10. Their PTX serves all
+/// later ones.
+constexpr int kOldestArchitecture = WRENLITE_OLDEST_ARCHITECTURE;
 
 int device_count() {
   int driver = 0;
@@ -28,11 +29,13 @@ int device_count() {
 std::unique_ptr<Gpu> make_gpu(int id) {
   const int count = device_count();
   require(id >= 0 && id < count, "there is no GPU {}: the ids go from 0 to {}", id, count - 1);
-  int architecture = 0;
-  WRENLITE_CUDA_CALL(cudaDeviceGetAttribute, &architecture, cudaDevAttrComputeCapabilityMajor, id);
-  require(architecture >= kOldestArchitecture,
-          "GPU {} has compute capability {}, but the CUDA module needs {} or later", id,
-          architecture, kOldestArchitecture);
+  int major = 0;
+  int minor = 0;
+  WRENLITE_CUDA_CALL(cudaDeviceGetAttribute, &major, cudaDevAttrComputeCapabilityMajor, id);
+  WRENLITE_CUDA_CALL(cudaDeviceGetAttribute, &minor, cudaDevAttrComputeCapabilityMinor, id);
+  require(10 * major + minor >= kOldestArchitecture,
+          "GPU {} has compute capability {}.{}, but the CUDA module needs {}.{} or later", id,
+          major, minor, kOldestArchitecture / 10, kOldestArchitecture % 10);
   return std::make_unique<Gpu>(id);
 }
 

@@ -4,7 +4,6 @@
 #include <cuda_runtime_api.h>
 #include <cudnn.h>
 
-#include <exception>
 #include <memory>
 
 namespace wrenlite::dnn::cuda {
@@ -16,25 +15,13 @@ void check(cudnnStatus_t status, const char* call);
 
 #define WRENLITE_CUDA_CALL(function, ...) check(function(__VA_ARGS__), #function)
 
-/// Keeps the first failure that could not be thrown, for throw_deferred_failure().
-void defer_failure(const std::exception_ptr& failure) noexcept;
-void throw_deferred_failure();
-
-/// For destructors.
-template <class Release>
-void release_checked(const Release& release) noexcept {
-  try {
-    release();
-  } catch (...) {
-    defer_failure(std::current_exception());
-  }
-}
-
+/// A failure to release has nobody to go to, so it only leaks the object. One that has spoilt the
+/// GPU's context is sticky, and the next call on that GPU reports it.
 template <auto Destroy>
 struct Destroyer {
   template <class Object>
   void operator()(Object* object) const {
-    release_checked([&] { check(Destroy(object), "releasing a CUDA object"); });
+    Destroy(object);
   }
 };
 

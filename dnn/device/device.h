@@ -31,7 +31,7 @@ class Device {
   virtual void wait() = 0;
 
   /// Notes what `work` queues, without running it. The result queues it all again in one call.
-  /// `work` may neither wait nor allocate.
+  /// It is empty if the recording failed. `work` may neither wait nor allocate.
   virtual std::function<void()> record(FunctionRef<void()> work) = 0;
   /// A constant's elements in device memory, shared by all queues of the processor.
   virtual std::shared_ptr<const Buffer> upload(const Tensor& constant) = 0;

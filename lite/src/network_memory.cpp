@@ -20,6 +20,7 @@ class CallersAllocator final : public Allocator {
   }
 
   void free(void* memory) override { inner_->free(type_, id_, memory); }
+  bool is_on_host() const override { return type_ != LITE_CUDA; }
 
  private:
   std::shared_ptr<lite::Allocator> inner_;

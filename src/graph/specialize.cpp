@@ -90,6 +90,8 @@ class Specializer final : public InferringBuilder {
   struct Input {
     const void* data;
     Var source;
+    /// Whether inference has asked for its elements in vain.
+    bool was_missed = false;
   };
 
   std::vector<Var> append(Node node, size_t output_count) override {
@@ -180,15 +182,17 @@ class Specializer final : public InferringBuilder {
     return graph_.constant(id);
   }
 
-  bool allows_fused_operators() const override { return options_.is_for_cpu_plan; }
+  bool allows_fused_operators() const override { return options_.is_for_plan; }
 
   void take_constant(ValueId input) {
     Value& value = graph_.values[input];
-    const auto& [data, source] = inputs_[input];
+    auto& [data, source, was_missed] = inputs_[input];
     if (source) {
       value.constant = outer_->value_of(source.id());
     } else if (data != nullptr || value.type->bytes() == 0) {
       value.constant = Tensor::copy_of({*value.type, data});
+    } else {
+      was_missed = true;
     }
   }
 
@@ -230,14 +234,19 @@ class Specializer final : public InferringBuilder {
       const bool is_constant = static_cast<bool>(std::exchange(later.values[id].constant, {}));
       later.inputs.push_back({later.values[id].name, id, {}, state, is_constant});
     };
-    const auto first_copied = static_cast<ValueId>(options_.is_for_cpu_plan ? inputs_.size() : 0);
-    for (ValueId id = first_copied; id < needed.size(); ++id) {
-      if (is_passed(id)) pass(id, {});
+    // A state whose elements inference has missed lies on a device.
+    const auto is_forwarded = [&](ValueId id) {
+      return options_.is_for_plan && id < inputs_.size() &&
+             !(graph_.inputs[id].state && inputs_[id].was_missed) &&
+             std::ranges::find(options_.device_inputs, id) == options_.device_inputs.end();
+    };
+    for (ValueId id = 0; id < needed.size(); ++id) {
+      if (is_passed(id) && !is_forwarded(id)) pass(id, {});
     }
     graph_.outputs = later.inputs;
     std::vector<size_t> forwarded;
-    for (ValueId id = 0; id < first_copied; ++id) {
-      if (!is_passed(id)) continue;
+    for (ValueId id = 0; id < inputs_.size(); ++id) {
+      if (!is_passed(id) || !is_forwarded(id)) continue;
       pass(id, graph_.inputs[id].state);
       forwarded.push_back(id);
     }

@@ -33,7 +33,9 @@ struct SpecializeOptions {
   FoldCache* folds = nullptr;
   /// If so, operators may expand into fused ones, and `later` reads the source's inputs where they
   /// are, not copies that `now` gives.
-  bool is_for_cpu_plan = false;
+  bool is_for_plan = false;
+  /// The indices of inputs that `later` could not read, and gets copies of after all.
+  std::span<const size_t> device_inputs;
   /// Asks for a ShapeProgram. Inputs with one number here are expected to keep one type.
   const std::vector<int>* input_classes = nullptr;
 };

@@ -40,7 +40,7 @@ struct AttentionMatch {
 
 class AttentionFinder {
  public:
-  AttentionFinder(Graph& graph, bool for_cpu) : graph_(graph), matcher_(graph), for_cpu_(for_cpu) {}
+  explicit AttentionFinder(Graph& graph) : graph_(graph), matcher_(graph) {}
 
   std::optional<Node> match(const Node& last) {
     const ops::MatMul* product = as_plain_product(&last);
@@ -107,9 +107,8 @@ class AttentionFinder {
     }
     if (add != nullptr) return std::nullopt;
 
-    const Node* where = for_cpu_ && match.inputs[kFlags] == kNoValue
-                            ? matcher_.producer<ops::Where>(value)
-                            : nullptr;
+    const Node* where =
+        match.inputs[kFlags] == kNoValue ? matcher_.producer<ops::Where>(value) : nullptr;
     for (size_t side = 1; where != nullptr && side <= 2; ++side) {
       const std::optional<double> fill = matcher_.scalar(where->inputs[side]);
       if (!fill || !spans_keys(where->inputs[0])) continue;
@@ -246,15 +245,14 @@ class AttentionFinder {
 
   Graph& graph_;
   Matcher matcher_;
-  bool for_cpu_;
   /// As the last product takes them.
   Shape scores_;
 };
 
 }  // namespace
 
-void fuse_attention(Graph& graph, bool for_cpu) {
-  AttentionFinder finder(graph, for_cpu);
+void fuse_attention(Graph& graph) {
+  AttentionFinder finder(graph);
   const Exactness exactness(graph);
   for (Node& node : graph.nodes) {
     if (exactness.must_be_exact(node.outputs[0])) continue;

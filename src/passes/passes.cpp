@@ -67,10 +67,7 @@ void optimize_plan(Graph& graph, bool for_cpu) {
                 fuse_integer_epilogues, fuse_quantized_binaries});
   }
   if (is_selected("operator", "Resize") && for_cpu) run(graph, {shrink_bytes});
-  if constexpr (dnn::kFusesAttention) {
-    fuse_attention(graph, for_cpu);
-    graph.remove_dead_code();
-  }
+  if constexpr (dnn::kFusesAttention) run(graph, {fuse_attention});
   run(graph, {fold_channel_gates, fuse_epilogues, skip_unread_rows});
   if (kHasWeightOnly && for_cpu) run(graph, {fuse_block_prologues});
   if (for_cpu) run(graph, {fuse_conv_chains});

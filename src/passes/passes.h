@@ -36,7 +36,7 @@ void tabulate_byte_functions(Graph& graph);
 void average_in_integers(Graph& graph);
 void fuse_integer_epilogues(Graph& graph);
 void fuse_quantized_binaries(Graph& graph);
-void fuse_attention(Graph& graph, bool for_cpu);
+void fuse_attention(Graph& graph);
 void fold_channel_gates(Graph& graph);
 void fuse_epilogues(Graph& graph);
 void skip_unread_rows(Graph& graph);

@@ -22,10 +22,18 @@ bool device_can_address(const NodeOperands& operands) {
   return true;
 }
 
+bool is_updated_in_place(const Plan& plan, const Port& input) {
+  const std::vector<Port>& outputs = plan.graph().outputs;
+  for (size_t i = 0; input.state && i < outputs.size(); ++i) {
+    if (outputs[i].state == input.state) return plan.updates_in_place(i);
+  }
+  return false;
+}
+
 /// Shows an observer copies in host memory of the operands that it wants to read.
 class FetchingObserver final : public StepObserver {
  public:
-  FetchingObserver(StepObserver& inner, dnn::Device& device, std::span<const std::byte> memory)
+  FetchingObserver(StepObserver& inner, dnn::Device& device, const DeviceMemory& memory)
       : inner_(inner), device_(device), memory_(memory) {}
 
   void before_step(const StepInfo& step) override { inner_.before_step(fetched(step)); }
@@ -36,7 +44,7 @@ class FetchingObserver final : public StepObserver {
     copies_.clear();
     for (auto* operands : {&step.inputs, &step.outputs}) {
       for (StepInfo::Operand& operand : *operands) {
-        if (!inner_.reads_elements() || !lies_in(memory_, operand.data)) continue;
+        if (!inner_.reads_elements() || !memory_.holds(operand.data)) continue;
         const dnn::MemorySpan span = dnn::MemorySpan::of(operand.layout);
         std::byte* const copy = copies_.emplace_back(span.bytes).data();
         device_.copy(copy, static_cast<const std::byte*>(operand.data) + span.offset, span.bytes);
@@ -49,7 +57,7 @@ class FetchingObserver final : public StepObserver {
 
   StepObserver& inner_;
   dnn::Device& device_;
-  std::span<const std::byte> memory_;
+  const DeviceMemory& memory_;
   std::vector<Buffer> copies_;
 };
 
@@ -128,6 +136,7 @@ void DeviceRunner::run(Plan& plan, std::span<const TensorView> inputs,
   const int64_t first_id = numbering.values;
   const auto transfer = [&](const Port& port, std::string_view algorithm, const void* from,
                             void* to) {
+    if (from == to) return;
     const auto copy = [&] { device_.copy(to, from, graph.type(port.value).bytes()); };
     if (observer == nullptr || observer->reads_elements()) return copy();
     observe_transfer(graph, port, first_id + port.value, algorithm, *observer, numbering.steps++,
@@ -141,7 +150,7 @@ void DeviceRunner::run(Plan& plan, std::span<const TensorView> inputs,
     mode_ = observer != nullptr ? Mode::wait_for_each : has_run_ ? Mode::replay : Mode::queue;
     if (mode_ == Mode::replay && !is_recorded_) record();
     for (size_t i = 0; i < inputs.size(); ++i) {
-      if (graph.constant(graph.inputs[i].value)) continue;
+      if (!plan.reads_input(i)) continue;
       transfer(graph.inputs[i], "cuda input", inputs[i].data, const_cast<void*>(inputs_[i].data));
     }
     if (observer != nullptr) {
@@ -170,18 +179,27 @@ void DeviceRunner::attach(Plan& plan, std::span<const TensorView> inputs,
       end = checked_add(offset, type.bytes());
       return memory != nullptr ? memory + offset : nullptr;
     };
-    for (size_t i = 0; i < inputs.size(); ++i) inputs_[i] = {inputs[i].type, place(inputs[i].type)};
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const bool stays = !plan.reads_input(i) || is_updated_in_place(plan, graph.inputs[i]);
+      inputs_[i] = {inputs[i].type, stays ? inputs[i].data : place(inputs[i].type)};
+    }
     for (size_t i = 0; i < outputs.size(); ++i) {
       const std::optional<TensorType>& type = graph.values[graph.outputs[i].value].type;
-      outputs_[i] = type ? place(*type) : outputs[i];
+      outputs_[i] = type && !plan.updates_in_place(i) ? place(*type) : outputs[i];
     }
     return end;
   };
   const int64_t bytes = lay_out(nullptr);
   std::byte* const memory = options_->arena->reserve(bytes);
-  if (memory != memory_.data()) has_run_ = is_recorded_ = false;
-  memory_ = {memory, static_cast<size_t>(bytes)};
   lay_out(memory);
+  std::swap(memory_, last_memory_);
+  memory_.blocks.assign({{memory, bytes}});
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!plan.updates_in_place(i)) continue;
+    memory_.blocks.push_back(
+        {static_cast<std::byte*>(outputs[i]), graph.type(graph.outputs[i].value).bytes()});
+  }
+  if (memory_.blocks != last_memory_.blocks) has_run_ = is_recorded_ = false;
   if (host_bytes_ > 0) host_memory_ = options_->host_arena->reserve(host_bytes_);
   plan.attach(inputs_, outputs_, memory);
 }
@@ -189,7 +207,7 @@ void DeviceRunner::attach(Plan& plan, std::span<const TensorView> inputs,
 void DeviceRunner::run_step(Step& step, const dnn::Frame& frame) {
   if (step.on_host) {
     step.on_host->run(frame, device_, memory_, host_memory_);
-  } else if (mode_ != Mode::replay || !step.can_record) {
+  } else if (mode_ != Mode::replay || !step.is_replayed) {
     find_addresses(step, frame);
     step.kernel.run(step.frame);
   } else if (step.replay) {
@@ -202,7 +220,7 @@ void DeviceRunner::find_addresses(Step& step, const dnn::Frame& frame) {
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     Input& input = step.inputs[i];
     const auto* first = frame.in<std::byte>(i);
-    if (!input.constant && input.span.bytes > 0 && !lies_in(memory_, first)) {
+    if (!input.constant && input.span.bytes > 0 && !memory_.holds(first)) {
       // A view of a constant, too large to have been folded. Only its address tells that it is one.
       const auto copy = std::make_shared<const Buffer>(input.span.bytes, device_.memory());
       device_.copy(copy->data(), first + input.span.offset, input.span.bytes);
@@ -221,7 +239,8 @@ void DeviceRunner::record() {
     const auto last = std::find_if_not(first, steps_.end(), can_record);
     first->replay = device_.record(
         [&] { std::for_each(first, last, [](const Step& step) { step.kernel.run(step.frame); }); });
-    first = last;
+    for (const bool is_replayed = first->replay != nullptr; first != last; ++first)
+      first->is_replayed = is_replayed;
   }
   is_recorded_ = true;
 }

@@ -10,8 +10,9 @@
 namespace wrenlite {
 
 /// Runs one plan on a device. The plan's arena, inputs and outputs all lie in the device's arena,
-/// so its steps see the same addresses in every run. From the second run on, each series of steps
-/// that the device can record is replayed in one call.
+/// apart from the states that it updates in place, so its steps see the same addresses from run to
+/// run. From the second run on, each series of steps that the device can record is replayed in one
+/// call.
 class DeviceRunner {
  public:
   explicit DeviceRunner(std::shared_ptr<const DeviceOptions> options);
@@ -42,6 +43,8 @@ class DeviceRunner {
     dnn::Frame frame;
     /// Set on the first step of a series, for all of them.
     std::function<void()> replay;
+    /// False if its series could not be recorded.
+    bool is_replayed = false;
   };
 
   dnn::Kernel bind(const Operator& op, NodeOperands operands, RandomStates& random_states,
@@ -56,7 +59,8 @@ class DeviceRunner {
   std::deque<Step> steps_;
   int64_t host_bytes_ = 0;
 
-  std::span<std::byte> memory_;
+  DeviceMemory memory_;
+  DeviceMemory last_memory_;
   std::byte* host_memory_ = nullptr;
   /// The plan's inputs and outputs in memory_.
   std::vector<TensorView> inputs_;

@@ -6,6 +6,13 @@
 
 namespace wrenlite {
 
+bool DeviceMemory::holds(const void* address) const {
+  return std::any_of(blocks.begin(), blocks.end(), [&](const Block& block) {
+    return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(block.data) <
+           static_cast<uintptr_t>(block.bytes);
+  });
+}
+
 HostStep::HostStep(dnn::Kernel kernel, const NodeOperands& operands)
     : kernel_(std::move(kernel)),
       algorithm_(fmt::format("cpu: {}", kernel_.algorithm)),
@@ -28,8 +35,8 @@ HostStep::Operand HostStep::place(size_t index, const Layout& layout) {
   return {index, span, offset, span.bytes > layout.bytes()};
 }
 
-void HostStep::run(const dnn::Frame& frame, dnn::Device& device,
-                   std::span<const std::byte> device_memory, std::byte* host_memory) {
+void HostStep::run(const dnn::Frame& frame, dnn::Device& device, const DeviceMemory& device_memory,
+                   std::byte* host_memory) {
   const auto fetch = [&](const Operand& operand, const std::byte* first, bool with_elements) {
     std::byte* const copy = host_memory + operand.host_offset;
     if (with_elements) device.copy(copy, first + operand.span.offset, operand.span.bytes);
@@ -39,7 +46,7 @@ void HostStep::run(const dnn::Frame& frame, dnn::Device& device,
   std::copy_n(frame.outputs, outputs_.size(), outputs_.begin());
   for (const Operand& input : fetched_) {
     const auto* first = frame.in<std::byte>(input.index);
-    if (lies_in(device_memory, first)) inputs_[input.index] = fetch(input, first, true);
+    if (device_memory.holds(first)) inputs_[input.index] = fetch(input, first, true);
   }
   for (const Operand& output : returned_) {
     outputs_[output.index] = fetch(output, frame.out<std::byte>(output.index), output.has_gaps);

@@ -7,6 +7,20 @@
 
 namespace wrenlite {
 
+/// What a plan's steps touch on a device: its arena, and the states that it updates in place.
+struct DeviceMemory {
+  struct Block {
+    std::byte* data;
+    int64_t bytes;
+
+    bool operator==(const Block&) const = default;
+  };
+
+  std::vector<Block> blocks;
+
+  bool holds(const void* address) const;
+};
+
 /// A CPU kernel among a device's steps. It waits for the device, fetches its inputs, runs, and
 /// queues its outputs' way back.
 class HostStep {
@@ -19,7 +33,7 @@ class HostStep {
 
   /// Operands outside `device_memory`, which are constants and dynamic outputs, stay where they
   /// are. `host_memory` has host_bytes(), and is in use until the device has been waited for.
-  void run(const dnn::Frame& frame, dnn::Device& device, std::span<const std::byte> device_memory,
+  void run(const dnn::Frame& frame, dnn::Device& device, const DeviceMemory& device_memory,
            std::byte* host_memory);
 
  private:
@@ -42,10 +56,5 @@ class HostStep {
   std::vector<const void*> inputs_;
   std::vector<void*> outputs_;
 };
-
-inline bool lies_in(std::span<const std::byte> memory, const void* address) {
-  return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(memory.data()) <
-         memory.size();
-}
 
 }  // namespace wrenlite

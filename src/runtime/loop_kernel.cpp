@@ -129,7 +129,7 @@ class LoopRunner {
     inputs[0].data = nullptr;
     Specialization first_pass;
     try {
-      first_pass = specialize(body, inputs, *options_.kernels, {.is_for_cpu_plan = true});
+      first_pass = specialize(body, inputs, *options_.kernels, {.is_for_plan = true});
     } catch (const Error&) {
       return;  // The first pass fails in the same way, if there is one.
     }

@@ -154,14 +154,8 @@ void Plan::bind_kernels(Binder bind, const PooledVector<char>* changed) {
     checkpoint();
     operands.needs_direct_sums = step.needs_direct_sums;
     mode.set(step.denormals);
-    const auto make = [&] {
-      // Kernels make tables in proportion to their operands, long before the arena is asked for.
-      for (const ValueId id : node.outputs) {
-        if (const auto& type = graph_.values[id].type) require_room_for(type->bytes());
-      }
-      return bind(node.op, std::move(operands));
-    };
-    step.kernel = with_context([&] { return describe(node); }, make);
+    step.kernel = with_context([&] { return describe(node); },
+                               [&] { return bind(node.op, std::move(operands)); });
     // At once, so that the next layer's packed weights can take their memory.
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (has_bit(step.kernel.packed_inputs, i))

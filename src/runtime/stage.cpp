@@ -42,6 +42,10 @@ uint64_t hash_of_inputs(const ShapeProgram& program, size_t count) {
 }
 
 dnn::Kernel bind_node(const Operator& op, NodeOperands operands, const Stage::Run& run, int depth) {
+  // Kernels make tables in proportion to their operands, long before the arena is asked for.
+  for (size_t i = 0; i < operands.output_count(); ++i) {
+    if (!operands.is_dynamic_output(i)) require_room_for(operands.output(i).bytes());
+  }
   if (const auto* loop = op.has_subgraphs() ? op.as<ops::Loop>() : nullptr)
     return bind_loop(*loop, operands, run, depth + 1);
   return op.bind({std::move(operands), *run.options.kernels, run.options.pool->threads(),
@@ -118,7 +122,8 @@ Stage::Entry& Stage::entry_for(std::span<const TensorView> inputs, const Run& ru
     // Inference may have to read a state's elements.
     for (const Port& port : graph_->inputs) {
       State* state = port.state ? &run.states[*port.state] : nullptr;
-      if (state != nullptr) state->arrange(row_major(state->type().shape.rank()));
+      if (state != nullptr && state->device() == nullptr)
+        state->arrange(row_major(state->type().shape.rank()));
     }
     add_entry(readable(inputs, run), run);
   }
@@ -197,9 +202,10 @@ void Stage::add_entry(std::span<const TensorView> inputs, const Run& run) {
   const std::shared_ptr<FoldCache> folds = folds_;
   const bool traces = kCanRefit && expects_changes_ && for_cpu;
   if (kCanRefit) separate_input_classes(inputs);
-  Specialization parts =
-      specialize_checked(*graph_, inputs, *run.options.kernels,
-                         {folds.get(), for_cpu, traces ? &input_classes_ : nullptr});
+  SpecializeOptions how{.folds = folds.get(), .is_for_plan = true};
+  if (!for_cpu && depth_ == 0) how.device_inputs = run.options.device->device_inputs;
+  if (traces) how.input_classes = &input_classes_;
+  Specialization parts = specialize_checked(*graph_, inputs, *run.options.kernels, how);
   parts.now.is_read_on = parts.later || depth_ > 0;
   if (run.options.optimize) {
     const Graph before = traces ? parts.now : Graph();
@@ -226,8 +232,10 @@ void Stage::add_entry(std::span<const TensorView> inputs, const Run& run) {
   if (for_cpu) {
     plan = std::make_unique<Plan>(std::move(parts.now), binder, lineage->program.get());
   } else {
-    // States are in host memory, so a device cannot update them in place.
-    for (Port& port : parts.now.inputs) port.state.reset();
+    // A device cannot update a state in host memory in place.
+    for (Port& port : parts.now.inputs) {
+      if (port.state && run.states[*port.state].device() == nullptr) port.state.reset();
+    }
     on_device = std::make_unique<DeviceRunner>(run.options.device);
     plan = on_device->make_plan(std::move(parts.now), run.random_states, binder);
   }

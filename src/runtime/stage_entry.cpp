@@ -114,7 +114,7 @@ void Stage::Entry::find_states(std::span<const TensorView> given, const Run& run
           state.arrange_for_update(plan_->input_order(*input), bytes);
       continue;
     }
-    if (input && (on_device_ || plan_->reads_input(*input)))
+    if (input && plan_->reads_input(*input))
       inputs_[*input].data = state.arrange(plan_->input_order(*input));
     if (output) outputs_[*output] = state.spare(bytes);
   }

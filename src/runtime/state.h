@@ -2,8 +2,7 @@
 
 #include <utility>
 
-#include "dnn/core/layout.h"
-#include "dnn/core/tensor.h"
+#include "dnn/device/device.h"
 
 namespace wrenlite {
 
@@ -12,6 +11,11 @@ namespace wrenlite {
 /// take turns with two buffers.
 class State {
  public:
+  /// With a device, it lies in that one's memory, and cannot borrow.
+  explicit State(dnn::Device* device = nullptr) : device_(device) {}
+
+  dnn::Device* device() const { return device_; }
+
   /// Copies the elements or, if there are none, fills it with zeros.
   void assign(const TensorView& value);
   /// Copies the elements as they lie.
@@ -20,9 +24,9 @@ class State {
   void borrow(const TensorView& value);
 
   const TensorType& type() const { return type_; }
-  /// Without the elements, unless they are in row-major order.
+  /// Without the elements, unless they are on the host and in row-major order.
   TensorView view() const;
-  /// In row-major order.
+  /// To the host, in row-major order.
   void copy_to(void* elements) const;
   int64_t held_bytes() const { return memory_.size() + spare_.size(); }
 
@@ -43,8 +47,10 @@ class State {
  private:
   Layout layout() const { return Layout::dense(type_, order_); }
   bool lies_in(const AxisOrder& order) const { return order == order_ || layout().is_dense(order); }
+  Buffer allocate(int64_t bytes) const;
   void move_to(Buffer memory, const AxisOrder& order);
 
+  dnn::Device* device_;
   TensorType type_;
   AxisOrder order_;
   const void* elements_ = nullptr;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/check_inputs.h"
+#include "runtime/device_options.h"
 
 namespace wrenlite {
 namespace {
@@ -33,6 +34,13 @@ bool is_all_zeros(const TensorView& value) {
   return bytes == nullptr || std::all_of(bytes, bytes + value.type.bytes(), std::logical_not());
 }
 
+/// Counters, positions and flags stay on the host, where planning can read them.
+dnn::Device* device_for_state(DType dtype, const SessionOptions& options) {
+  const bool may_give_shapes =
+      dtype == DType::i64 || dtype == DType::i32 || dtype == DType::boolean;
+  return options.device && !may_give_shapes ? &options.device->device : nullptr;
+}
+
 }  // namespace
 
 /// Keeps other calls out. What is allocated meanwhile counts against the model's limit.
@@ -51,7 +59,7 @@ class Stream::Turn {
 };
 
 Stream::Stream(const Model& source, std::span<const Tie> ties)
-    : model_(source.clone(with_states(*source.graph(), ties))), states_(ties.size()) {
+    : model_(source.clone(with_states(*source.graph(), ties))) {
   for (size_t tie = 0; tie < ties.size(); ++tie) {
     const Port& port = input_of(tie);
     const std::optional<TensorType> declared = port.declared.complete();
@@ -61,6 +69,7 @@ Stream::Stream(const Model& source, std::span<const Tie> ties)
     const TensorView value = ties[tie].initial ? *ties[tie].initial : TensorView{*declared};
     check_input(port, value);
     initial_.push_back({value.type, is_all_zeros(value) ? Tensor() : Tensor::copy_of(value)});
+    states_.emplace_back(device_for_state(value.type.dtype, model_->options()));
   }
   reset();
 }
@@ -70,7 +79,7 @@ std::shared_ptr<Stream> Stream::clone() {
   std::shared_ptr<Stream> copy(new Stream(model_->clone()));
   const Turn its_turn(*copy);
   copy->initial_ = initial_;
-  for (const State& state : states_) copy->states_.emplace_back().assign(state);
+  for (const State& state : states_) copy->states_.emplace_back(state.device()).assign(state);
   return copy;
 }
 

@@ -70,8 +70,9 @@ sanitizer() {
   "${check[@]}" build/bin/test_ops &
   jobs+=($!)
   # Only teams use shared memory and barriers.
+  local teams='reductions*,softmax*,normalisation*,selecting and sorting*,attention matches*'
   for tool in racecheck synccheck; do
-    "${check[@]}" --tool $tool build/bin/test_dnn 'reductions*,softmax*,normalisation*' &
+    "${check[@]}" --tool $tool build/bin/test_dnn "$teams" &
     jobs+=($!)
   done
   for job in "${jobs[@]}"; do wait "$job" || status=1; done

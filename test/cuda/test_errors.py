@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support.abi import LIBRARY, LiteError
 from support.cuda import CUDA, MODULE, gpu_count, has_real_gpu, need_module
-from support.cuda_models import IMAGE, LAYERS
+from support.cuda_models import IMAGE, LAYERS, check_layers
 from support.lite import Network, Tensor
 from support.onnx_models import run_onnxruntime, single_node
 from support.tiny_models import DENSE
@@ -70,9 +70,15 @@ def test_a_gpu_that_is_absent_or_too_old(simulator):
     assert gpu_count() == 2
     with pytest.raises(LiteError, match="there is no GPU 2"):
         load_on_new_stream(device_id=2)
-    simulator["architecture"] = 7
-    with pytest.raises(LiteError, match="compute capability 7"):
+    simulator["architecture"] = 72
+    with pytest.raises(LiteError, match=r"compute capability 7\.2, but .* needs 7\.5"):
         load_on_new_stream()
+
+
+@pytest.mark.parametrize("architecture", [75, 87, 120])
+def test_turing_and_all_later_gpus_are_admitted(simulator, architecture):
+    simulator["architecture"] = architecture
+    check_layers(load_on_new_stream(LAYERS.SerializeToString()))
 
 
 def test_a_run_on_the_cpu_loads_nothing_of_nvidias():
@@ -93,10 +99,19 @@ def test_a_full_gpu_is_an_error_that_passes(simulator):
     with pytest.raises(LiteError, match=r"out of memory: could not allocate \d+ bytes on GPU 0"):
         network.run(IMAGE)
     simulator["memory is full"] = 0
-    np.testing.assert_allclose(network.run(IMAGE)[0], run_onnxruntime(LAYERS, IMAGE)[0], 1e-4, 1e-5)
+    check_layers(network)
 
 
-def test_the_failure_of_any_call_is_reported_and_spoils_no_later_run(simulator):
+def test_a_failure_to_free_does_not_fail_another_network(simulator):
+    doomed, survivor = (Network(LAYERS.SerializeToString()) for _ in range(2))
+    check_layers(doomed)
+    simulator["cudaFree until failure"] = 1
+    doomed.destroy()
+    assert simulator["cudaFree until failure"] == 0
+    check_layers(survivor)
+
+
+def test_the_failure_of_any_call_gives_an_error_or_right_values_and_spoils_no_later_run(simulator):
     model, expected = LAYERS.SerializeToString(), run_onnxruntime(LAYERS, IMAGE)[0]
     survivor = Network(model)
 
@@ -108,23 +123,14 @@ def test_the_failure_of_any_call_is_reported_and_spoils_no_later_run(simulator):
     failed = set()
     for count in itertools.count(1):
         simulator["calls until failure"] = count
-        errors = []
-        for attempt in (live_one_life, lambda: survivor.run(IMAGE)):
-            try:
-                attempt()
-            except LiteError as error:
-                errors.append(str(error))
-            # A failure to free is reported by the next run.
-            is_past_the_last = attempt is live_one_life and simulator["calls until failure"] > 0
-            simulator["calls until failure"] = 0
-            if is_past_the_last:
-                break
-        if is_past_the_last:
+        try:
+            live_one_life()
+        except LiteError as error:
+            failed.add(str(error).split(" failed: ")[0].split(": ")[-1])
+        if simulator["calls until failure"] > 0:
             break
-        assert len(errors) == 1, count
-        failed.add(errors[0].split(" failed: ")[0].split(": ")[-1])
         np.testing.assert_allclose(survivor.run(IMAGE)[0], expected, 1e-4, 1e-5)
-    assert failed >= {"cudaFree", "cudaGraphLaunch", "cublasLtMatmul", "cudnnConvolutionForward"}
+    assert failed >= {"cudaMalloc", "cudaGraphLaunch", "cublasLtMatmul", "cudnnConvolutionForward"}
 
 
 @pytest.mark.parametrize("op_type", ["Gather", "GatherElements", "ScatterElements"])

@@ -1,18 +1,20 @@
 """Placement, recording and the libraries' settings. ONNX Runtime gives the expected values."""
 
-import json
+import itertools
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import c_size_t, c_void_p
 
 import numpy as np
 import pytest
 from support import abi
-from support.cuda_models import IMAGE, LAYERS, with_weights
+from support.cuda_models import IMAGE, LAYERS, check_layers, profile, with_weights
 from support.dumps import read_binary_dump
 from support.lite import LiteError, Network
 from support.onnx_models import Random, check_model, check_node, parse, run_onnxruntime
 from support.tiny_models import DENSE, dense
 from support.tool import Tool
+
+import wrenlite
 
 # Det has no CUDA kernel. Its results are written between the other part's, in the concatenation.
 MIXED = parse("""mixed (float[2, 3, 2, 2] x) => (float[2, 6] y) <int64[2] axes = {2, 3}> {
@@ -22,27 +24,6 @@ MIXED = parse("""mixed (float[2, 3, 2, 2] x) => (float[2, 6] y) <int64[2] axes =
     both = Concat<axis = 1>(sums, volumes)
     y = Tanh(both)
 }""")
-
-
-def profile(model, inputs, folder):
-    """The operator and the algorithm of each step."""
-    network = Network(model.SerializeToString())
-    network.call("enable_profile_performance", folder / "profile.json")
-    network.run(inputs)
-    report = json.loads((folder / "profile.json").read_text())
-    return [
-        (
-            report["graph_exec"]["operator"][step]["type"],
-            report["profiler"]["opr_footprint"][step]["param"]["algorithm"],
-        )
-        for step in report["graph_exec"]["comp_seq"]
-    ]
-
-
-def check_layers(network, inputs=IMAGE):
-    np.testing.assert_allclose(
-        network.run(inputs)[0], run_onnxruntime(LAYERS, inputs)[0], 1e-4, 1e-5
-    )
 
 
 def test_the_profile_shows_what_ran_on_the_cpu(gpu, tmp_path):
@@ -101,6 +82,37 @@ def test_the_steps_on_each_side_of_a_cpu_step_are_replayed(simulator):
     assert simulator["cudaGraphLaunch"] == launches + 2
 
 
+def test_a_capture_that_the_host_breaks_gives_way_to_plain_launches(simulator):
+    for count in itertools.count(1):
+        network = Network(LAYERS.SerializeToString())
+        simulator["captured calls until the host synchronizes"] = count
+        captures, replays = simulator["cudaStreamBeginCapture"], simulator["cudaGraphLaunch"]
+        for seed in range(3):
+            check_layers(network, {"x": Random(seed).floats(2, 4, 6, 6)})
+        if simulator["captured calls until the host synchronizes"] > 0:
+            break
+        assert simulator["cudaStreamBeginCapture"] == captures + 1
+        assert simulator["cudaGraphLaunch"] == replays
+    assert count > 5
+
+
+@pytest.mark.parametrize("on_its_thread", [False, True])
+def test_a_capture_of_the_hosts_survives_a_networks_whole_life(simulator, on_its_thread):
+    assert simulator.module.simulated_cuda_begin_capture() == 0
+    try:
+        network = Network()
+        network.call("set_stream_id", 500 + on_its_thread)
+        if on_its_thread:
+            network.call("set_cpu_inplace_mode")
+        network.load(LAYERS.SerializeToString())
+        for _ in range(3):
+            check_layers(network)
+        network.destroy()
+    finally:
+        status = simulator.module.simulated_cuda_end_capture()
+    assert (status, simulator["capture mode"]) == (0, 0)
+
+
 def test_plans_are_recorded_again_when_the_arena_moves(gpu):
     network, other = Network(), Network(LAYERS.SerializeToString())
     network.call("share_runtime_memroy", c_void_p(other.handle))
@@ -156,6 +168,15 @@ def test_networks_that_share_weights_upload_them_once(simulator):
     assert simulator["cudaMalloc"] == allocations
 
 
+def test_the_memory_limit_is_for_the_host_alone(gpu):
+    model = parse("""outer (float[1024, 1] a, float[1, 1024] b) => (y) {
+        p = Mul(a, b)  s = Softmax(p)  y = ReduceMax<keepdims = 0>(s) }""").SerializeToString()
+    ones = {"a": np.ones((1024, 1), np.float32), "b": np.ones((1, 1024), np.float32)}
+    with pytest.raises(wrenlite.OutOfMemoryError):
+        wrenlite.load(model, memory_limit=1 << 20).run(ones)
+    assert wrenlite.load(model, device="cuda", memory_limit=1 << 20).run(ones)["y"] == 1 / 1024
+
+
 def test_a_view_of_a_constant_that_is_too_large_to_fold(gpu):
     model = parse("""wide (float[3] x) => (y)
         <float[3] row = {1, 2, 3}, int64[2] shape = {400000, 3}, int64[1] axes = {0}> {
@@ -197,21 +218,6 @@ def test_bfloat16_is_refused(gpu):
     set_precision(network, 1)
     with pytest.raises(LiteError, match="not bfloat16"):
         network.load(DENSE)
-
-
-@pytest.mark.parametrize(
-    ("refusal", "algorithms"),
-    [
-        ("no refusal", {"cudnn", "cublasLt"}),
-        ("libraries refuse to fuse", {"cudnn", "cublasLt"}),
-        ("libraries refuse", {"cuda direct convolution", "cuda direct product"}),
-    ],
-)
-def test_what_the_libraries_refuse_is_done_by_our_kernels(simulator, tmp_path, refusal, algorithms):
-    simulator[refusal] = 1
-    check_model(LAYERS, IMAGE, IMAGE)
-    steps = profile(LAYERS, IMAGE, tmp_path)
-    assert {how for op, how in steps if op.startswith(("Conv", "MatMul"))} == algorithms
 
 
 def test_the_tool_runs_and_dumps_on_a_gpu(gpu, tmp_path):

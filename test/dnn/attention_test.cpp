@@ -22,7 +22,7 @@ class AttentionCase {
   explicit AttentionCase(Random& random) : random_(random) {
     const int64_t queries = random.extent(random.pick({2, 60}));
     const int64_t depth = random.extent(70);
-    const int64_t keys = random.extent(random.pick({20, 200}));
+    const int64_t keys = random.extent(random.pick({20, 200, 200, queries < 3 ? 1500 : 20}));
     const int64_t width = random.extent(70);
     scores_ = {random.between(1, 2), random.between(1, 5), queries, keys};
     const int64_t key_heads = random.one_in(3) ? 1 : scores_[1];
@@ -57,7 +57,6 @@ class AttentionCase {
     if (random_.one_in(2)) add_flags();
     if (random_.one_in(2)) case_.inputs[5] = add_numbers(p_.key_counts);
     if (random_.one_in(2)) case_.inputs[6] = add_numbers(p_.first_positions);
-    case_.is_for_cpu_only = true;
   }
 
   std::string_view check() const {
@@ -148,10 +147,29 @@ TEST_CASE("rotary embeddings match the reference") {
                    random.floats({p.angles, pairs}),
                    random_whole_numbers(random, {DType::i64, {shape[0], shape[2]}}, -9, 8)},
         .output_extent = extent_of(p.y),
-        .absolute_error = 2 * kEpsilon,
-        .is_for_cpu_only = true};
+        .absolute_error = 2 * kEpsilon};
     if (is_in_place) test_case.overwritten_input = 0;
     check_against_reference(random, test_case, [&](const Kernels& k, int) { return k.rotary(p); });
+  });
+}
+
+TEST_CASE("writes to a cache match the reference") {
+  for_random_cases(60, [](Random& random) {
+    const Shape head = {random.between(1, 3), random.between(1, 3), 0, random.extent(9)};
+    const auto with_steps = [&](int64_t steps) { return Shape{head[0], head[1], steps, head[3]}; };
+    const int64_t added = random.between(1, 3);
+    const int64_t steps = added + random.between(0, 5);
+    const bool is_in_place = random.one_in(2);
+    dnn::CacheWriteProblem p{
+        {}, random_rows(random, with_steps(added)), random_rows(random, with_steps(steps))};
+    p.cache = {{DType::f32, with_steps(random.between(1, steps))}, p.y.strides};
+    KernelCase test_case{
+        .inputs = {random.floats({extent_of(p.y)}), random.floats({extent_of(p.update)}),
+                   random_whole_numbers(random, {DType::i64, {head[0]}}, 0, steps - added)},
+        .output_extent = extent_of(p.y)};
+    if (is_in_place) test_case.overwritten_input = 0;
+    check_against_reference(random, test_case,
+                            [&](const Kernels& k, int) { return k.cache_write(p); });
   });
 }
 

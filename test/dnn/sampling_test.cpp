@@ -45,8 +45,7 @@ TEST_CASE("resizing matches the reference") {
         .output_extent =
             image_extent(p.images * p.rows.output * p.columns.output, p.y_pitch, p.channels),
         .output_type = result,
-        .absolute_error = blends ? 4 * 255 * kEpsilon : 0,
-        .is_for_cpu_only = true};
+        .absolute_error = blends ? 4 * 255 * kEpsilon : 0};
     check_against_reference(random, test_case, [&](const Kernels& k, int threads) {
       return k.image().resize(p, threads);
     });

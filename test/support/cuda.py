@@ -44,7 +44,8 @@ class Simulator:
     """The simulator's settings and counters. A function's name gives the number of its calls."""
 
     def __init__(self):
-        self.find = ctypes.CDLL(need_module(SIMULATOR)).simulated_cuda_variable
+        self.module = ctypes.CDLL(need_module(SIMULATOR))
+        self.find = self.module.simulated_cuda_variable
         self.find.restype = POINTER(c_int64)
         self.originals = {}
 

@@ -1,7 +1,11 @@
-"""A small model that takes each way through the CUDA module."""
+"""A small model that takes each way through the CUDA module, and checks of such models."""
 
+import json
+
+import numpy as np
 from onnx import numpy_helper
-from support.onnx_models import Random, parse
+from support.lite import Network
+from support.onnx_models import Random, parse, run_onnxruntime
 
 
 def with_weights(text, **shapes):
@@ -33,3 +37,24 @@ LAYERS = with_weights(
     b4=(5,),
 )
 IMAGE = {"x": Random(1).floats(2, 4, 6, 6)}
+
+
+def check_layers(network, inputs=IMAGE):
+    np.testing.assert_allclose(
+        network.run(inputs)[0], run_onnxruntime(LAYERS, inputs)[0], 1e-4, 1e-5
+    )
+
+
+def profile(model, inputs, folder):
+    """The operator and the algorithm of each step."""
+    network = Network(model.SerializeToString())
+    network.call("enable_profile_performance", folder / "profile.json")
+    network.run(inputs)
+    report = json.loads((folder / "profile.json").read_text())
+    return [
+        (
+            report["graph_exec"]["operator"][step]["type"],
+            report["profiler"]["opr_footprint"][step]["param"]["algorithm"],
+        )
+        for step in report["graph_exec"]["comp_seq"]
+    ]

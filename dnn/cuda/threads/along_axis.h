@@ -49,33 +49,26 @@ struct Reduce {
   }
 };
 
-/// A team per line. For attention it first scales the scores and adds a mask.
+struct Larger {
+  WRENLITE_HOST_DEVICE float operator()(float a, float b) const { return formula::maximum(a, b); }
+};
+
+/// A team per line.
 struct Softmax {
   Lines lines;
   bool logarithm = false;
-  bool zeroes_nan = false;
-  float scale = 1;
-  /// Over the lines, and the rows of the mask.
-  Walk mask_rows;
   float* y = nullptr;
   const float* x = nullptr;
-  const float* mask = nullptr;
 
   template <class Team>
   WRENLITE_HOST_DEVICE void operator()(const Team& team, uint32_t index) const {
     const Lines::Part line = lines[index];
-    const float* mask_row = mask != nullptr ? mask + mask_rows.at(index)[1] : nullptr;
-    // An explicit multiply-add, so that all three passes round the score alike.
-    const auto score = [&](uint32_t i) {
-      return std::fma(x[lines.offset(line, i)], scale, mask_row != nullptr ? mask_row[i] : 0.0F);
-    };
-    const float largest = team.reduce(line.size, float{formula::kLowest<float>}, score,
-                                      [](float a, float b) { return formula::maximum(a, b); });
+    const auto score = [&](uint32_t i) { return x[lines.offset(line, i)]; };
+    const float largest = team.reduce(line.size, float{formula::kLowest<float>}, score, Larger());
     const auto power = [&](uint32_t i) { return std::exp(score(i) - largest); };
     const float sum = team.reduce(line.size, 0.0F, power, Add());
     team.for_each(line.size, [&](uint32_t i) {
-      const float share = logarithm ? score(i) - largest - std::log(sum) : power(i) / sum;
-      y[lines.offset(line, i)] = zeroes_nan && std::isnan(sum) ? 0 : share;
+      y[lines.offset(line, i)] = logarithm ? score(i) - largest - std::log(sum) : power(i) / sum;
     });
   }
 };

@@ -21,6 +21,12 @@ struct BadIndex {
   uint32_t was_found = 0;
   uint32_t extent = 0;
   int64_t index = 0;
+
+  WRENLITE_HOST_DEVICE void report(int64_t bad, int32_t of_axis) {
+    if (raise_to(was_found, 1) != 0) return;
+    index = bad;
+    extent = of_axis;
+  }
 };
 
 /// A thread per picked element: see Picks.
@@ -47,7 +53,7 @@ struct Pick {
     int32_t place = at[1];
     for (int i = 0; i < tuple_size; ++i) {
       const int64_t index = indices[at[2] + i];
-      if (index < -extents[i] || index >= extents[i]) return report(index, extents[i]);
+      if (index < -extents[i] || index >= extents[i]) return bad_index->report(index, extents[i]);
       place += static_cast<int32_t>(index < 0 ? index + extents[i] : index) * strides[i];
     }
     switch (pass) {
@@ -57,12 +63,6 @@ struct Pick {
       case Pass::scatter:
         if (claims[place] == thread) move_element(size, target, place, source, at[0]);
     }
-  }
-
-  WRENLITE_HOST_DEVICE void report(int64_t index, int32_t extent) const {
-    if (raise_to(bad_index->was_found, 1) != 0) return;
-    bad_index->index = index;
-    bad_index->extent = extent;
   }
 };
 

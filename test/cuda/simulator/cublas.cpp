@@ -3,6 +3,7 @@
 #include <cublasLt.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -15,7 +16,7 @@ struct cublasLtContext {};
 namespace {
 
 /// What an algorithm was chosen for, in the entries of its `data`.
-enum Choice { kAlignment, kBiasAlignment, kEpilogue, kWorkspace };
+enum Choice { kAlignment, kBiasAlignment, kEpilogue, kWorkspace, kRank };
 
 template <class T, class Object, class Attribute>
 T get(cublasStatus_t (*getter)(Object, Attribute, void*, size_t, size_t*), Object object,
@@ -96,7 +97,8 @@ struct Product {
           float sum = alpha * dot(row.data(), b_data + b.at(batch, 0, j), b.rows);
           if (beta != 0) sum += beta * c_data[c.at(batch, i, j)];
           if (has_bias()) sum += bias[i];
-          d_data[d.at(batch, i, j)] = (epilogue & CUBLASLT_EPILOGUE_RELU) && sum < 0 ? 0 : sum;
+          d_data[d.at(batch, i, j)] =
+              (epilogue & CUBLASLT_EPILOGUE_RELU) ? std::fmax(sum, 0.0F) : sum;
         }
       }
     }
@@ -111,6 +113,7 @@ struct Product {
 
 cublasStatus_t cublasLtCreate(cublasLtHandle_t* lightHandle) {
   SIMULATED;
+  if (breaks_a_capture()) return CUBLAS_STATUS_INTERNAL_ERROR;
   *lightHandle = new cublasLtContext;
   return CUBLAS_STATUS_SUCCESS;
 }
@@ -148,6 +151,10 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(
   best.algo.data[kBiasAlignment] = has_alignment(product.bias, 16) ? 16 : 4;
   best.algo.data[kEpilogue] = product.epilogue;
   best.algo.data[kWorkspace] = best.workspaceSize;
+  if (requestedAlgoCount > 1) {
+    heuristicResultsArray[(*returnAlgoCount)++] = best;
+    heuristicResultsArray[1].algo.data[kRank] = 1;
+  }
   return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -171,6 +178,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t /*lightHandle*/, cublasLtMatmulDe
       !is_on_gpu(stream, workspace, workspaceSizeInBytes)) {
     return CUBLAS_STATUS_INVALID_VALUE;
   }
+  if (int64_t(algo->data[kRank]) < variable("choices that cuBLASLt refuses to run"))
+    return CUBLAS_STATUS_NOT_SUPPORTED;
   variable("compute type") = get<int32_t>(computeDesc, CUBLASLT_MATMUL_DESC_COMPUTE_TYPE);
   const auto kernel = [=, alpha = *static_cast<const float*>(alpha),
                        beta = *static_cast<const float*>(beta)] {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -140,27 +141,35 @@ cudnnStatus_t forward(cudnnHandle_t handle, const Convolution& conv, float alpha
     for (size_t i = 0; i < sums.size(); ++i) {
       const float sum = alpha * sums[i] + (beta != 0 ? beta * floats(z)[i] : 0) +
                         (bias != nullptr ? floats(bias)[i % conv.filter[0]] : 0);
-      static_cast<float*>(y)[i] = rectifies && sum < 0 ? 0 : sum;
+      static_cast<float*>(y)[i] = rectifies ? std::fmax(sum, 0.0F) : sum;
     }
   };
   return enqueue(handle->stream, kernel) ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_EXECUTION_FAILED;
 }
 
-/// Lists algorithms that must be passed over before the one that works.
+/// Success, unless a test has set another status for this part of the library.
+cudnnStatus_t status_of(const std::string& part) {
+  return static_cast<cudnnStatus_t>(variable("status of cuDNN's " + part));
+}
+
+/// Lists algorithms that must be passed over before those that work.
 template <class Result, class Algorithm>
-cudnnStatus_t rank(const Convolution& conv, Algorithm fft, Algorithm other, Algorithm working,
-                   int room, int* count, Result* results) {
-  if (!conv.is_valid || room < 3) return CUDNN_STATUS_BAD_PARAM;
+cudnnStatus_t rank(const Convolution& conv, Algorithm fft, Algorithm other,
+                   std::initializer_list<Algorithm> working, int room, int* count,
+                   Result* results) {
+  if (!conv.is_valid || room < 2 + std::ssize(working)) return CUDNN_STATUS_BAD_PARAM;
   const auto status =
-      variable("libraries refuse") != 0 ? CUDNN_STATUS_NOT_SUPPORTED : CUDNN_STATUS_SUCCESS;
+      variable("libraries refuse") != 0 ? CUDNN_STATUS_NOT_SUPPORTED : status_of("candidates");
   results[0] = {.algo = fft, .status = status, .determinism = CUDNN_DETERMINISTIC};
   results[1] = {.algo = other, .status = status, .determinism = CUDNN_NON_DETERMINISTIC};
-  results[2] = {.algo = working, .status = status, .determinism = CUDNN_DETERMINISTIC};
-  *count = 3;
-  return CUDNN_STATUS_SUCCESS;
+  *count = 2;
+  for (const Algorithm algorithm : working)
+    results[(*count)++] = {.algo = algorithm, .status = status, .determinism = CUDNN_DETERMINISTIC};
+  return status_of("heuristic");
 }
 
 constexpr auto kForward = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM;
+constexpr auto kSecondForward = CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM;
 constexpr auto kBackward = CUDNN_CONVOLUTION_BWD_DATA_ALGO_1;
 
 }  // namespace
@@ -171,6 +180,7 @@ constexpr auto kBackward = CUDNN_CONVOLUTION_BWD_DATA_ALGO_1;
 
 cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) {
   SIMULATED;
+  if (breaks_a_capture()) return CUDNN_STATUS_INTERNAL_ERROR;
   *handle = new cudnnContext;
   return CUDNN_STATUS_SUCCESS;
 }
@@ -195,8 +205,8 @@ cudnnStatus_t cudnnGetConvolutionForwardAlgorithm_v7(cudnnHandle_t, cudnnTensorD
                                                      cudnnConvolutionFwdAlgoPerf_t* perfResults) {
   SIMULATED;
   return rank({srcDesc, filterDesc, convDesc, destDesc}, CUDNN_CONVOLUTION_FWD_ALGO_FFT,
-              CUDNN_CONVOLUTION_FWD_ALGO_GEMM, kForward, requestedAlgoCount, returnedAlgoCount,
-              perfResults);
+              CUDNN_CONVOLUTION_FWD_ALGO_GEMM, {kForward, kSecondForward}, requestedAlgoCount,
+              returnedAlgoCount, perfResults);
 }
 
 cudnnStatus_t cudnnGetConvolutionBackwardDataAlgorithm_v7(
@@ -205,7 +215,7 @@ cudnnStatus_t cudnnGetConvolutionBackwardDataAlgorithm_v7(
     int* returnedAlgoCount, cudnnConvolutionBwdDataAlgoPerf_t* perfResults) {
   SIMULATED;
   return rank({gradDesc, filterDesc, convDesc, diffDesc}, CUDNN_CONVOLUTION_BWD_DATA_ALGO_FFT,
-              CUDNN_CONVOLUTION_BWD_DATA_ALGO_0, kBackward, requestedAlgoCount, returnedAlgoCount,
+              CUDNN_CONVOLUTION_BWD_DATA_ALGO_0, {kBackward}, requestedAlgoCount, returnedAlgoCount,
               perfResults);
 }
 
@@ -218,7 +228,7 @@ cudnnStatus_t cudnnGetConvolutionForwardWorkspaceSize(cudnnHandle_t, cudnnTensor
   SIMULATED;
   *sizeInBytes = kWorkspace;
   const Convolution conv(xDesc, wDesc, convDesc, yDesc);
-  return conv.is_valid ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
+  return conv.is_valid ? status_of("workspace") : CUDNN_STATUS_BAD_PARAM;
 }
 
 cudnnStatus_t cudnnGetConvolutionBackwardDataWorkspaceSize(
@@ -228,7 +238,7 @@ cudnnStatus_t cudnnGetConvolutionBackwardDataWorkspaceSize(
   SIMULATED;
   *sizeInBytes = kWorkspace;
   const Convolution conv(dxDesc, wDesc, convDesc, dyDesc);
-  return conv.is_valid ? CUDNN_STATUS_SUCCESS : CUDNN_STATUS_BAD_PARAM;
+  return conv.is_valid ? status_of("workspace") : CUDNN_STATUS_BAD_PARAM;
 }
 
 cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void* alpha,
@@ -240,9 +250,12 @@ cudnnStatus_t cudnnConvolutionForward(cudnnHandle_t handle, const void* alpha,
                                       cudnnTensorDescriptor_t yDesc, void* y) {
   SIMULATED;
   const Convolution conv(xDesc, wDesc, convDesc, yDesc);
-  if (algo != kForward || !conv.accepts(handle, x, w, y, workSpace, workSpaceSizeInBytes)) {
+  if ((algo != kForward && algo != kSecondForward) ||
+      !conv.accepts(handle, x, w, y, workSpace, workSpaceSizeInBytes)) {
     return CUDNN_STATUS_BAD_PARAM;
   }
+  if (const auto status = status_of(algo == kForward ? "first choice" : "second choice"))
+    return status;
   return forward(handle, conv, *floats(alpha), x, w, *floats(beta), y, nullptr, false, y,
                  workSpace);
 }
@@ -257,6 +270,7 @@ cudnnStatus_t cudnnConvolutionBiasActivationForward(
     cudnnTensorDescriptor_t yDesc, void* y) {
   SIMULATED;
   if (variable("libraries refuse to fuse") != 0) return CUDNN_STATUS_NOT_SUPPORTED_SHAPE;
+  if (const auto status = status_of("first choice")) return status;
   const Convolution conv(xDesc, wDesc, convDesc, yDesc);
   const Images biases(biasDesc);
   cudnnActivationMode_t mode{};

@@ -2,6 +2,9 @@
 
 #include "dnn/cuda/launch.h"
 
+#include <cstdlib>
+#include <fstream>
+
 #include "test/cuda/simulator/simulator.h"
 
 namespace wrenlite::dnn::cuda {
@@ -28,7 +31,8 @@ struct Team {
   template <class T, class Term, class Combine>
   T reduce(uint32_t count, T identity, const Term& term, const Combine& combine) const {
     std::array<T, static_cast<size_t>(TeamSize::block)> lanes;
-    std::fill_n(lanes.begin(), size, identity);
+    lanes[0] = identity;
+    std::fill_n(lanes.begin() + 1, size - 1, identity);
     for (uint32_t i = 0; i < count; ++i)
       lanes[i & (size - 1)] = combine(lanes[i & (size - 1)], term(i));
     for (uint32_t half = size / 2; half > 0; half /= 2) {
@@ -37,6 +41,14 @@ struct Team {
     return lanes[0];
   }
 };
+
+/// Tells a test which kinds of team another process has launched, and how many kinds there are.
+void note_team(const TeamWork& work) {
+  static const char* const path = std::getenv("SIMULATED_CUDA_TEAMS");
+  if (path == nullptr) return;
+  std::ofstream(path, std::ios::app)
+      << work.index() << ' ' << std::variant_size_v<TeamWork> << '\n';
+}
 
 cudaError_t start(cudaStream_t stream, uint32_t count, std::function<void()> kernel) {
   const simulator::Call call("cudaLaunchKernel");
@@ -49,12 +61,15 @@ cudaError_t start(cudaStream_t stream, uint32_t count, std::function<void()> ker
 }  // namespace
 
 cudaError_t launch_threads(cudaStream_t stream, uint32_t count, const ThreadWork& work) {
+  if (const auto* move = std::get_if<Move>(&work))
+    simulator::variable("bytes copied") += int64_t{count} * move->size;
   return start(stream, count, [=] {
     std::visit([&](const auto& chosen) { visit_out_of_order(count, chosen); }, work);
   });
 }
 
 cudaError_t launch_teams(cudaStream_t stream, uint32_t count, TeamSize size, const TeamWork& work) {
+  note_team(work);
   return start(stream, count, [=, team = Team{static_cast<uint32_t>(size)}] {
     visit_out_of_order(count, [&](uint32_t index) {
       std::visit([&](const auto& chosen) { chosen(team, index); }, work);

@@ -11,6 +11,7 @@
 #include <numeric>
 #include <optional>
 #include <set>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -31,10 +32,17 @@ struct CUgraphExec_st {
   Work work;
 };
 
+struct Capture {
+  cudaStreamCaptureMode mode;
+  std::thread::id thread;
+  Work work;
+  bool is_invalidated = false;
+};
+
 struct CUstream_st {
   int gpu = 0;
   Work queued;
-  std::optional<Work> captured;
+  std::optional<Capture> captured;
 };
 
 namespace wrenlite::simulator {
@@ -60,7 +68,7 @@ struct Allocation {
 
 struct Machine {
   std::recursive_mutex mutex;
-  std::map<std::string, int64_t> variables = {{"driver", 13000}, {"gpus", 2}, {"architecture", 9}};
+  std::map<std::string, int64_t> variables = {{"driver", 13000}, {"gpus", 2}, {"architecture", 90}};
   std::map<const char*, Allocation> allocations;
   std::set<cudaStream_t> streams;
   /// The GPU whose memory is all open.
@@ -73,6 +81,7 @@ Machine& machine() {
 }
 
 thread_local CUcontext current_context = nullptr;
+thread_local cudaStreamCaptureMode thread_mode = cudaStreamCaptureModeGlobal;
 
 /// The runtime would quietly create a context on GPU 0 for a thread without one.
 int current_gpu() { return current_context != nullptr ? current_context->gpu : -1; }
@@ -114,31 +123,59 @@ void drain(cudaStream_t stream) {
   machine().open_gpu.reset();
 }
 
-bool any_stream_captures() {
-  const auto& streams = machine().streams;
-  return std::any_of(streams.begin(), streams.end(), [](auto* s) { return s->captured; });
+/// The application's cudaDeviceSynchronize. Its thread and the capture's mode make no difference.
+void synchronize_device() {
+  for (cudaStream_t stream : machine().streams) {
+    if (stream->captured) stream->captured->is_invalidated = true;
+  }
 }
+
+bool counts_down(const std::string& name) { return variable(name) > 0 && --variable(name) == 0; }
 
 cudaError_t push(cudaStream_t stream, std::function<void()> work) {
   if (stream == nullptr || stream->gpu != current_gpu()) return cudaErrorInvalidResourceHandle;
-  (stream->captured ? *stream->captured : stream->queued).push_back(std::move(work));
+  if (stream->captured && stream->captured->is_invalidated)
+    return cudaErrorStreamCaptureInvalidated;
+  (stream->captured ? stream->captured->work : stream->queued).push_back(std::move(work));
+  if (stream->captured && counts_down("captured calls until the host synchronizes"))
+    synchronize_device();
   return cudaSuccess;
 }
 
 /// Freeing waits for every stream.
 cudaError_t before_freeing() {
-  if (any_stream_captures()) return cudaErrorStreamCaptureUnsupported;
+  if (breaks_a_capture()) return cudaErrorStreamCaptureUnsupported;
   for (cudaStream_t stream : machine().streams) {
     if (!stream->queued.empty()) drain(stream);
   }
   return cudaSuccess;
 }
 
+cudaStream_t hosts_stream() {
+  static auto* const stream = *machine().streams.insert(new CUstream_st).first;
+  return stream;
+}
+
 }  // namespace
+
+bool breaks_a_capture() {
+  if (thread_mode == cudaStreamCaptureModeRelaxed) return false;
+  bool breaks = false;
+  for (cudaStream_t stream : machine().streams) {
+    if (!stream->captured) continue;
+    Capture& capture = *stream->captured;
+    const bool prohibits = capture.thread == std::this_thread::get_id()
+                               ? capture.mode != cudaStreamCaptureModeRelaxed
+                               : capture.mode == cudaStreamCaptureModeGlobal &&
+                                     thread_mode == cudaStreamCaptureModeGlobal;
+    if (prohibits) breaks = capture.is_invalidated = true;
+  }
+  return breaks;
+}
 
 Call::Call(const std::string& function) : lock_(machine().mutex) {
   ++variable(function);
-  fails_ = variable("calls until failure") > 0 && --variable("calls until failure") == 0;
+  fails_ = counts_down("calls until failure") || counts_down(function + " until failure");
 }
 
 int64_t& variable(const std::string& name) {
@@ -185,6 +222,19 @@ extern "C" [[gnu::visibility("default")]] int64_t* simulated_cuda_variable(const
   return &variable(name);
 }
 
+/// The application captures work of its own, in CUDA's default mode.
+extern "C" [[gnu::visibility("default")]] int simulated_cuda_begin_capture() {
+  const Call call(__func__);
+  return cudaStreamBeginCapture(hosts_stream(), cudaStreamCaptureModeGlobal);
+}
+
+extern "C" [[gnu::visibility("default")]] int simulated_cuda_end_capture() {
+  cudaGraph_t graph = nullptr;
+  const cudaError_t status = cudaStreamEndCapture(hosts_stream(), &graph);
+  delete graph;
+  return status;
+}
+
 const char* cudaGetErrorString(cudaError_t error) {
   return error == cudaErrorUnknown ? "the test asked for it" : "it breaks a rule of CUDA";
 }
@@ -204,8 +254,10 @@ cudaError_t cudaGetDeviceCount(int* count) {
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int /*device*/) {
   SIMULATED;
-  *value = variable("architecture");
-  return attr == cudaDevAttrComputeCapabilityMajor ? cudaSuccess : cudaErrorInvalidValue;
+  const bool is_major = attr == cudaDevAttrComputeCapabilityMajor;
+  *value = is_major ? variable("architecture") / 10 : variable("architecture") % 10;
+  return is_major || attr == cudaDevAttrComputeCapabilityMinor ? cudaSuccess
+                                                               : cudaErrorInvalidValue;
 }
 
 cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** funcPtr,
@@ -231,7 +283,7 @@ cudaError_t cudaSetDevice(int device) {
 
 cudaError_t cudaMalloc(void** devPtr, size_t size) {
   SIMULATED;
-  if (any_stream_captures()) return cudaErrorStreamCaptureUnsupported;
+  if (breaks_a_capture()) return cudaErrorStreamCaptureUnsupported;
   if (variable("memory is full") != 0) return cudaErrorMemoryAllocation;
   const int64_t page = Allocation::page();
   Allocation allocation{current_gpu(), int64_t(size), nullptr, round_up(size, page) + 2 * page};
@@ -261,7 +313,7 @@ cudaError_t cudaFree(void* devPtr) {
 
 cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned /*flags*/) {
   SIMULATED;
-  if (any_stream_captures()) return cudaErrorStreamCaptureUnsupported;
+  if (breaks_a_capture()) return cudaErrorStreamCaptureUnsupported;
   *pHost = std::aligned_alloc(kAlignment, round_up(size, kAlignment));
   return *pHost != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
 }
@@ -289,7 +341,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 /// Even a failed wait leaves the stream empty, as when a kernel has faulted.
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   const Call call(__func__);
-  if (stream->captured) return cudaErrorStreamCaptureUnsupported;
+  if (breaks_a_capture() || stream->captured) return cudaErrorStreamCaptureUnsupported;
   drain(stream);
   return call.fails() ? cudaErrorUnknown : cudaSuccess;
 }
@@ -306,6 +358,7 @@ cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpy
   if (stream->captured && !(allocation_at(dst) && allocation_at(src))) {
     return cudaErrorStreamCaptureUnsupported;
   }
+  variable("bytes copied") += count;
   return push(stream, [=] {
     open_allocation(dst);
     open_allocation(src);
@@ -322,20 +375,29 @@ cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t 
   });
 }
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+/// A thread leaves the relaxed mode even if this fails, so that a failure ends with its test.
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  const Call call(__func__);
+  if (!call.fails() || thread_mode == cudaStreamCaptureModeRelaxed) std::swap(thread_mode, *mode);
+  variable("capture mode") = thread_mode;
+  return call.fails() ? cudaErrorUnknown : cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
   SIMULATED;
   if (stream->captured) return cudaErrorIllegalState;
-  stream->captured.emplace();
+  stream->captured = {mode, std::this_thread::get_id()};
   return cudaSuccess;
 }
 
 /// The capture ends even if this fails.
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* pGraph) {
   const Call call(__func__);
-  std::optional<Work> captured = std::exchange(stream->captured, std::nullopt);
+  std::optional<Capture> captured = std::exchange(stream->captured, std::nullopt);
   if (!captured) return cudaErrorIllegalState;
   if (call.fails()) return cudaErrorUnknown;
-  *pGraph = new CUgraph_st{std::move(*captured)};
+  if (captured->is_invalidated) return cudaErrorStreamCaptureInvalidated;
+  *pGraph = new CUgraph_st{std::move(captured->work)};
   return cudaSuccess;
 }
 

@@ -26,10 +26,14 @@ class Call {
   bool fails_;
 };
 
-/// A setting or a counter that tests share with the simulator: see test/cuda/conftest.py.
+/// A setting or a counter that tests share with the simulator: see test/support/cuda.py.
 int64_t& variable(const std::string& name);
 
-/// False if the stream belongs to another GPU than the calling thread's.
+/// For a call that CUDA counts as potentially unsafe, such as cudaMalloc. If a capture prohibits it
+/// on this thread, it fails, and that capture is invalidated.
+bool breaks_a_capture();
+
+/// False if the stream belongs to another GPU than the calling thread's, or its capture is invalid.
 bool enqueue(cudaStream_t stream, std::function<void()> kernel);
 /// Whether all of the bytes lie in one allocation on the stream's GPU.
 bool is_on_gpu(cudaStream_t stream, const void* memory, int64_t bytes);
