@@ -41,7 +41,8 @@ WRENLITE_HOST_DEVICE T unary_float(const Activation& activation, T x) {
     case UnaryFunction::cosh: return std::cosh(x);
     case UnaryFunction::tanh: return std::tanh(x);
     case UnaryFunction::asinh: return std::asinh(x);
-    case UnaryFunction::acosh: return std::acosh(x);
+    // musl's gives a number for some large negative arguments.
+    case UnaryFunction::acosh: return std::acosh(x < 1 ? T{0} : x);
     case UnaryFunction::atanh: return std::atanh(x);
     case UnaryFunction::erf: return std::erf(x);
     case UnaryFunction::erfc: return std::erfc(x);
