@@ -103,6 +103,10 @@ bool suits_a_gpu(const KernelCase& test_case) {
          std::none_of(test_case.inputs.begin(), test_case.inputs.end(), holds_codes);
 }
 
+bool is_float_product(std::string_view algorithm) {
+  return algorithm == "gemm" || algorithm == "depthwise" || algorithm.starts_with("winograd");
+}
+
 void compare(const std::vector<double>& actual, const std::vector<double>& expected,
              const KernelCase& test_case, const std::string& culprit) {
   const auto agree = [&](double got, double wanted) {
@@ -133,6 +137,12 @@ std::string_view check_against_reference(Random& random, const KernelCase& test_
       FAIL(fmt::format("{} fell back to the reference", kernels->name()));
     compare(run_guarded(kernel, test_case, pool, !random.one_in(4)), expected, test_case,
             fmt::format("{} ({}, {} threads)", kernels->name(), algorithm, pool.threads()));
+    if (kernels->name() == "armv7" && is_float_product(algorithm)) {
+      // These use NEON only where they may flush denormals.
+      const platform::FloatMode mode;
+      platform::set_denormals(platform::Denormals::zero);
+      compare(run_guarded(kernel, test_case, pool, true), expected, test_case, "armv7's NEON");
+    }
   }
   if (const auto gpu = device_under_test(); gpu && suits_a_gpu(test_case)) {
     gpu->device.use([&] {
