@@ -12,6 +12,7 @@
 #include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -230,8 +231,9 @@ void unmap(std::span<const std::byte> mapping) { UnmapViewOfFile(mapping.data())
 std::error_code rename_file(const std::string& from, const std::string& to) {
   const std::filesystem::path old_name = to_path(from);
   const std::filesystem::path new_name = to_path(to);
-  return error_unless(MoveFileExW(old_name.c_str(), new_name.c_str(), MOVEFILE_REPLACE_EXISTING) ||
-                      rename_as_posix_does(old_name, new_name));
+  const std::error_code error =
+      error_unless(MoveFileExW(old_name.c_str(), new_name.c_str(), MOVEFILE_REPLACE_EXISTING));
+  return error && !rename_as_posix_does(old_name, new_name) ? error : std::error_code();
 }
 
 bool swap_files(const std::string&, const std::string&) { return false; }
