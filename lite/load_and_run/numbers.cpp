@@ -69,7 +69,8 @@ std::optional<T> narrowed(Number value) {
                         "of their own type",
                         kBits);
     }
-    if (value == std::trunc(value) && value >= Limits::min() && value <= Limits::max()) {
+    if (value == std::trunc(value) && value >= Limits::min() &&
+        value <= static_cast<Number>(Limits::max())) {
       return static_cast<T>(value);
     }
   } else {

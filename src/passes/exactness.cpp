@@ -1,8 +1,8 @@
 #include "passes/exactness.h"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "ops/elementwise/elementwise.h"
 #include "passes/weight_kind.h"
@@ -35,7 +35,9 @@ Scrutiny scrutiny_within(const Graph& graph, const Node& node, Scrutiny of_resul
     const double second = scalar_or_zero(graph, node.input(1));
     // x != x finds NaN, which rounding neither makes nor removes.
     if (is_comparison(binary->function) && node.input(0) == node.input(1)) return Scrutiny::none;
-    if (binary->function == BinaryFunction::div && std::fabs(second) >= FLT_MIN) return of_results;
+    if (binary->function == BinaryFunction::div &&
+        std::fabs(second) >= std::numeric_limits<float>::min())
+      return of_results;
     const bool subtracts = binary->function == BinaryFunction::sub ||
                            (binary->function == BinaryFunction::add && (first < 0 || second < 0));
     if (subtracts && of_results == Scrutiny::domain) return Scrutiny::cancellation;

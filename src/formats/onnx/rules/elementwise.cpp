@@ -1,7 +1,7 @@
 #include "ops/elementwise/elementwise.h"
 
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "dnn/core/selection.h"
 #include "formats/onnx/rules/common.h"
@@ -67,7 +67,8 @@ void celu(NodeReader& n) {
 
 void clip(NodeReader& n) {
   if (n.opset() >= 11) return n.becomes(ops::Clip{}, 3);
-  apply(n, U::clip, n.real("min", -FLT_MAX), n.real("max", FLT_MAX));
+  constexpr float kLargest = std::numeric_limits<float>::max();
+  apply(n, U::clip, n.real("min", -kLargest), n.real("max", kLargest));
 }
 
 void equal(NodeReader& n) {
