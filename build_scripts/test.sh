@@ -11,6 +11,7 @@
 #                                without AVX. Needs the build that the main suite leaves.
 #   armv7 [PYTEST_OPTION...]     The same for 32-bit ARM
 #   wasm [PYTEST_OPTION...]      The same under node, with the JavaScript package and the page
+#   windows [PYTEST_OPTION...]   The same under Wine, with the DLL and paths that are not ASCII
 #   musl [PYTEST_OPTION...]      The same for the static build with musl
 #   newest [gcc|clang]           With conda-forge's newest compilers and libraries, and no warning:
 #                                the C++ tests, ONNX's node tests and the published models
@@ -111,6 +112,12 @@ suite_wasm() {
   build_for_platform wasm run_model_without_threads wrenlite_js wrenlite_threads_js
   WRENLITE_REQUIRE_BROWSER=1 pytest test/platforms/check_{platforms,32_bits}.py test/web/check_*.py \
     --platform=wasm "$@"
+}
+
+suite_windows() {
+  need_packages wine wine64
+  build_for_platform windows utf8_paths utf8_paths_static
+  pytest test/platforms/check_{windows,platforms}.py --platform=windows "$@"
 }
 
 suite_musl() {

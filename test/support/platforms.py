@@ -76,8 +76,17 @@ ARM64 = Platform(
     BUILD / "aarch64", ("qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"), has_tool=False
 )
 ARM32 = Platform(BUILD / "armv7", ("qemu-arm", "-L", "/usr/arm-linux-gnueabihf"), bits=32)
+WINE = {
+    "WINEPREFIX": os.path.join(os.environ.get("WRENLITE_CACHE", BUILD), "wine"),
+    "WINEDEBUG": "-all",
+    # It would offer to download .NET and a browser.
+    "WINEDLLOVERRIDES": "mscoree,mshtml=",
+    # How it reads this machine's file names.
+    "LC_ALL": "C.UTF-8",
+}
 
 PLATFORMS = {
+    "windows": Platform(BUILD / "windows", ("wine",), ".exe", WINE),
     "nehalem": on_processor(X86_64, "Nehalem"),  # has no AVX
     "cortex-a53": on_processor(ARM64, "cortex-a53"),
     "cortex-a76": on_processor(ARM64, "cortex-a76", unit_tests=KERNELS_ONLY),  # has dot product
