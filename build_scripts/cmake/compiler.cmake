@@ -48,7 +48,10 @@ if(ANDROID)
   add_link_options(LINKER:-z,max-page-size=16384)
 elseif(WIN32)
   list(APPEND WRENLITE_PLATFORM_LIBRARIES advapi32)
+  # Microsoft's names, which MinGW's linkers find too.
   set(CMAKE_SHARED_LIBRARY_PREFIX "")
+  set(CMAKE_IMPORT_LIBRARY_PREFIX "")
+  set(CMAKE_IMPORT_LIBRARY_SUFFIX .lib)
   # Dependencies include windows.h too, and NOGDI keeps its ERROR away.
   add_compile_definitions(WIN32_LEAN_AND_MEAN NOGDI NOMINMAX _USE_MATH_DEFINES
                           _CRT_SECURE_NO_WARNINGS)
