@@ -83,7 +83,7 @@ def test_classifier(transform, base, is_boosted):
         }
 
     labels = {"classlabels_int64s": [7, -1, 3]} if base else {"classlabels_strings": list("zñb")}
-    trees = random_trees(r, "class", weights)
+    trees = random_trees(r, "class", weights, depth=3)
     options = {"post_transform": transform, "base_values": base}
     # The probit's formula cancels near 1/2.
     options["atol"] = 1e-3 if transform == "PROBIT" else 1e-5
@@ -96,7 +96,7 @@ def test_classifier(transform, base, is_boosted):
 @pytest.mark.parametrize("target", [0, 1])
 def test_two_classes_with_one_score(transform, base, lowest, target):
     r = Random()
-    trees = random_trees(r, "class", lambda _: {target: r.between(lowest, 20) / 180})
+    trees = random_trees(r, "class", lambda _: {target: r.between(lowest, 20) / 180}, depth=3)
     options = {"post_transform": transform, "base_values": None if target else base}
     x = tree_rows(r, 80)
     check_ml_node("TreeEnsembleClassifier", x, classlabels_int64s=[5, 9], **options, **trees)
