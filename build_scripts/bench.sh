@@ -9,6 +9,7 @@
 #   startup         Start-up time and memory beside ONNX Runtime
 #   narrow_weights  Weight-only products, or float16 files
 #   applications    Unmodified Python applications, on Wrenlite and on ONNX Runtime; takes names
+#   classical       Exports of scikit-learn, LightGBM and XGBoost beside ONNX Runtime
 #   python          A call of the Python package beside ONNX Runtime's, alone and behind another
 #   wasm            The JavaScript package under node, beside the native baseline
 source "$(dirname "$0")/common.sh"
@@ -70,6 +71,13 @@ suite_applications() {
   install_applications >&2
   build_targets lite_shared >&2
   PYTHONPATH=test python -m bench.applications "$@"
+}
+
+suite_classical() {
+  need_build_packages
+  use_python classical test/integrations/requirements-classical.txt
+  build_targets lite_shared >&2
+  PYTHONPATH=test:lite-c/bindings/python python -m bench.classical "$@"
 }
 
 suite_python() {
