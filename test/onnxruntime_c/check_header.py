@@ -61,4 +61,6 @@ def test_a_program_passes_on_our_library(folder):
 
 @pytest.mark.skipif(SANITIZERS == "thread", reason="the real library is not built with it")
 def test_it_passes_on_the_real_one(folder):
-    assert output_of("./client", cwd=folder, LD_LIBRARY_PATH=PREFIX / "lib").startswith("ORT")
+    # Its detection of the processor leaks 32 bytes.
+    real = {"LD_LIBRARY_PATH": PREFIX / "lib", "ASAN_OPTIONS": "detect_leaks=0"}
+    assert output_of("./client", cwd=folder, **real).startswith("ORT")
