@@ -10,6 +10,7 @@
 #   narrow_weights  Weight-only products, or float16 files
 #   applications    Unmodified Python applications, on Wrenlite and on ONNX Runtime; takes names
 #   classical       Exports of scikit-learn, LightGBM and XGBoost beside ONNX Runtime
+#   flow            Optical flow on photographs beside OpenCV's DIS
 #   python          A call of the Python package beside ONNX Runtime's, alone and behind another
 #   wasm            The JavaScript package under node, beside the native baseline
 source "$(dirname "$0")/common.sh"
@@ -78,6 +79,14 @@ suite_classical() {
   use_python classical test/integrations/requirements-classical.txt
   build_targets lite_shared >&2
   PYTHONPATH=test:lite-c/bindings/python python -m bench.classical "$@"
+}
+
+suite_flow() {
+  need_build_packages
+  need_packages lomiri-wallpapers-16.04 mate-backgrounds # photographs
+  use_python flow test/bench/requirements-flow.txt
+  build_targets lite_shared >&2
+  PYTHONPATH=test:lite-c/bindings/python python -m bench.optical_flow "$@"
 }
 
 suite_python() {

@@ -155,7 +155,7 @@ def main():
     parser.add_argument("--only", choices=["errors", "times"])
     parser.add_argument("--seed", type=int, default=0, help="of the motions")
     parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=12)
+    parser.add_argument("--rounds", type=int, default=8)
     arguments = parser.parse_args()
     estimators = Estimators(arguments.threads)
     print(f"OpenCV {cv2.__version__}, {arguments.threads} thread(s)\n")
