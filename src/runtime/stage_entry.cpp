@@ -160,7 +160,7 @@ void Stage::Entry::keep_inputs_safe() {
   const auto meets_output = [&](const void* data, int64_t bytes) {
     const auto first = reinterpret_cast<uintptr_t>(data);
     const auto after = std::lower_bound(output_starts_.begin(), output_starts_.end(),
-                                        std::pair(first + bytes, size_t{0}));
+                                        std::pair<uintptr_t, size_t>(first + bytes, 0));
     return after != output_starts_.begin() &&
            after[-1].first + output_bytes_[after[-1].second] > first;
   };
