@@ -93,7 +93,7 @@ Floats dense(Floats x) {
 }
 
 void check_run(Ort::Session& session, int seed) {
-  const Shape shape = {seed % 9 * 20, kWidth};
+  const Shape shape = {seed % 9 * int64_t{20}, kWidth};
   Floats x = rows_for(seed, shape[0]);
   const Ort::Value input = tensor_on(x, shape);
   const std::vector<Ort::Value> outputs = session.Run(Ort::RunOptions(), &kX, &input, 1, &kY, 1);
