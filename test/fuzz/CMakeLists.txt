@@ -33,5 +33,5 @@ if(WRENLITE_FUZZ)
                               PROPERTIES COMPILE_OPTIONS -fno-sanitize=fuzzer-no-link)
   set(schema ${PROJECT_SOURCE_DIR}/src/formats/mge/mge_graph.fbs)
   add_custom_command(TARGET model_fuzzer POST_BUILD
-    COMMAND ${FLATC_PROGRAM} --binary --schema -o $<TARGET_FILE_DIR:model_fuzzer> ${schema})
+    COMMAND ${WRENLITE_FLATC} --binary --schema -o $<TARGET_FILE_DIR:model_fuzzer> ${schema})
 endif()
