@@ -77,7 +77,9 @@ suite_applications() {
 suite_classical() {
   need_build_packages
   use_python classical test/integrations/requirements-classical.txt
-  build_targets lite_shared >&2
+  need_packages catch2
+  configure_preset release -DWRENLITE_BUILD_TESTS=ON >&2
+  cmake --build build --parallel "$cores" --target lite_shared gemm_bench >&2
   PYTHONPATH=test:lite-c/bindings/python python -m bench.classical "$@"
 }
 
