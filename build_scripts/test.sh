@@ -12,7 +12,7 @@
 #   armv7 [PYTEST_OPTION...]     The same for 32-bit ARM
 #   wasm [PYTEST_OPTION...]      The same under node, with the JavaScript package and the page
 #   windows [PYTEST_OPTION...]   The same under Wine, with the DLL and paths that are not ASCII
-#   musl [PYTEST_OPTION...]      The same for the static build with musl
+#   musl [PYTEST_OPTION...]      The same with musl
 #   newest [gcc|clang]           With conda-forge's newest compilers and libraries, and no warning:
 #                                the C++ tests, ONNX's node tests and the published models
 #   sanitized [address|thread [PYTEST_ARGUMENT...]]
@@ -121,6 +121,7 @@ suite_windows() {
 }
 
 suite_musl() {
+  need_packages musl
   build_for_platform musl
   pytest test/platforms/check_platforms.py --platform=musl "$@"
 }

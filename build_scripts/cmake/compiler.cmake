@@ -40,6 +40,18 @@ elseif(WIN32 AND NOT MINGW)
 else()
   add_link_options(LINKER:--gc-sections)
 endif()
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING)
+  # Packed relocations (RELR) take 150 KB less. An older C library would ignore them, and crash.
+  include(CheckCSourceCompiles)
+  set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--fatal-warnings,-z,pack-relative-relocs)
+  check_c_source_compiles([[
+    #include <features.h>
+    int main(void) { _Static_assert(__GLIBC_PREREQ(2, 36), ""); }]] WRENLITE_PACKS_RELOCATIONS)
+  unset(CMAKE_REQUIRED_LINK_OPTIONS)
+  if(WRENLITE_PACKS_RELOCATIONS)
+    add_link_options(LINKER:-z,pack-relative-relocs)
+  endif()
+endif()
 # What the platform layer links, besides threads.
 set(WRENLITE_PLATFORM_LIBRARIES ${CMAKE_DL_LIBS})
 if(ANDROID)
