@@ -21,7 +21,7 @@ std::string_view bytes_of(const WrenliteArray& array) {
 
 /// So that the sanitizer checks every pointer and size.
 void read_everything(const WrenliteOperatorCall& call) {
-  static volatile size_t seen = 0;
+  [[maybe_unused]] static volatile size_t seen = 0;
   const auto read = [](std::string_view bytes) { seen = std::hash<std::string_view>()(bytes); };
   for (const WrenliteArray& input : std::span(call.inputs, call.input_count)) read(bytes_of(input));
   for (const WrenliteAttribute& attribute : std::span(call.attributes, call.attribute_count)) {
