@@ -111,7 +111,8 @@ def test_the_module_runs_in_a_worker(page, is_isolated):
 
 
 def test_a_page_that_forbids_workers_gets_an_error_and_no_endless_load(page, is_isolated):
-    script = """const policy = { httpEquiv: "Content-Security-Policy", content: "worker-src 'none'" };
+    script = """
+        const policy = { httpEquiv: "Content-Security-Policy", content: "worker-src 'none'" };
         document.head.append(Object.assign(document.createElement("meta"), policy));
         import("/build/wasm/npm/index.js")
             .then(({ load }) => load("../classifier/fashion.onnx", { threads: 2 }))

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <utility>
 
+#include "dnn/cpu/micro/emulation.h"
 #include "dnn/cpu/micro_kernels.h"
 
 #define WRENLITE_UNROLL _Pragma("GCC unroll 32")
