@@ -18,7 +18,10 @@ class Tape final : public formats::wren::Archive {
   template <class T>
   void transfer_item(T& value) {
     if (next_) {
-      value = std::get<T>(items.at((*next_)++));
+      // A changed flag or length makes a reader expect other items, as in a damaged file.
+      require(*next_ < items.size() && std::holds_alternative<T>(items[*next_]),
+              "an attribute is missing");
+      value = std::get<T>(items[(*next_)++]);
     } else {
       items.emplace_back(value);
     }
