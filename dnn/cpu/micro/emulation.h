@@ -1,7 +1,8 @@
 #pragma once
 
 // Highway 1.0.3's emulation differs from every processor in these operations: it makes infinities
-// finite, and 2^63 wraps around. Overloads that are not templates take precedence over its own.
+// finite, and is wrong at the ends of the integers. Overloads that are not templates come before
+// its own.
 
 #include <hwy/highway.h>
 
@@ -31,6 +32,13 @@ HWY_API Vec128<float, 2> DemoteTo(Rebind<float, ScalableTag<double>>, Vec128<dou
   Vec128<float, 2> narrow;
   for (size_t i = 0; i < 2; ++i) narrow.raw[i] = static_cast<float>(v.raw[i]);
   return narrow;
+}
+
+HWY_API Vec128<int32_t, 2> DemoteTo(Rebind<int32_t, ScalableTag<double>>, Vec128<double> v) {
+  Vec128<int32_t, 2> whole;
+  for (size_t i = 0; i < 2; ++i)
+    whole.raw[i] = static_cast<int32_t>(HWY_MIN(HWY_MAX(v.raw[i], -0x1p31), 0x1p31 - 1));
+  return whole;
 }
 
 HWY_API Vec128<int64_t> ConvertTo(ScalableTag<int64_t>, Vec128<double> v) {
