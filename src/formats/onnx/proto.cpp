@@ -351,7 +351,7 @@ bool starts_as_model(Bytes head, size_t size) try {
   const char* const end = next + head.size();
   const size_t unseen = size - head.size();
   bool has_known_field = false;
-  while (end - next > 2 * protozero::max_varint_length) {
+  while (end - next > ptrdiff_t{2} * protozero::max_varint_length) {
     const uint64_t key = protozero::decode_varint(&next, end);
     const uint64_t value = protozero::decode_varint(&next, end);
     const uint32_t field = key / 8 < 32 ? uint32_t{1} << key / 8 : 0;
