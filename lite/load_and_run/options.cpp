@@ -70,7 +70,7 @@ DEFINE_string(get_static_mem_info, "", "write the plan of the working memory to 
 
 DEFINE_string(model_dump, "", "save the optimised model to this .wren file");
 DEFINE_string(prepack_for, "",
-              "also store the weights packed for these: baseline,avx2,avx512,neon");
+              "also store the weights packed for these: baseline,avx2,avx512,neon,armv7,wasm");
 DEFINE_string(layout_transform_dump, "", "the same as --model_dump");
 DEFINE_string(dump_fitting_model, "", "the same as --model_dump");
 DEFINE_string(packed_model_dump, "", "pack the model into this file");

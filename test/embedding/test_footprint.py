@@ -21,12 +21,11 @@ def imports(*files):
 
 
 def test_only_the_platform_layer_calls_anything_but_standard_c(tmp_path):
-    objects = [
-        path
-        for layer in ("batches", "dnn", "src", "lite", "lite-c")
-        for path in (BUILD / layer).rglob("*.o")
-        if "core/platform/" not in str(path)
-    ]
+    # The build's folder may also hold objects whose sources are gone.
+    commands = (BUILD / "compile_commands.json").read_text()
+    listed = re.findall(r" -o ((?:dnn|src|lite|lite-c)/\S+\.o) ", commands)
+    objects = [BUILD / path for path in listed if "core/platform/" not in path]
+    objects = [path for path in objects if path.exists()]
     names = imports(*objects) & imports(LIBRARY, BUILD / "bin/load_and_run")
     assert "memcpy" in names
     # The compiler makes sincos of sin and cos. The rest come from the headers of the C++ library,

@@ -3,7 +3,7 @@
 import pytest
 from support.tiny_models import DENSE, model
 
-BLOCKED = model("""(float[1, 1, 8, 8] x, string[1] text, int32[2] n) => (float[1] y) {
+BLOCKED = model("""(float[1, 1, 8, 8] x, complex64[1] z, int32[2] n) => (float[1] y) {
     a = Frobnicate(x)
     b = Frobnicate(a)
     c = Relu<shade = 3>(b)
@@ -38,7 +38,7 @@ def test_every_obstacle_is_listed_at_once(tool):
         f"vendor.Mystery: {missing}": ["d"],
         f"Hidden: {missing}": [],
         f"AlsoHidden: {missing}": [],
-        "input 'text': the type string is not supported": [],
+        "input 'z': the type complex64 is not supported": [],
         "Relu: attribute 'shade' is not supported in opset 17": ["c"],
         "Sqrt: this function is not defined for int32": ["root"],
         "MatMul: cannot multiply {1,64} by {1,64}": ["square"],
