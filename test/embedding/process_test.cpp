@@ -28,7 +28,7 @@ auto read_with(const std::string& folder, const Files& files, const Read& read) 
     fs::create_directories(path.parent_path());
     std::ofstream(path) << text << '\n';
   }
-  const auto result = read(root.string());
+  auto result = read(root.string());
   fs::remove_all(root);
   return result;
 }
