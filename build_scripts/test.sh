@@ -135,8 +135,9 @@ suite_newest() {
       configure_target "newest-$compiler" -DWRENLITE_BUILD_TESTS=ON -DWRENLITE_WERROR=ON
       cmake --build "$folder" --parallel "$cores"
       ctest --test-dir "$folder" --output-on-failure --parallel "$cores"
-      WRENLITE_BUILD_DIR="$PWD/$folder" pytest test/conformance test/lite/test_packed_models.py \
-        --numprocesses "$cores"
+      # numpy would otherwise load this machine's older libstdc++ first.
+      LD_PRELOAD="$conda_prefix/lib/libstdc++.so.6" WRENLITE_BUILD_DIR="$PWD/$folder" \
+        pytest test/conformance test/lite/test_packed_models.py --numprocesses "$cores"
     )
   done
 }

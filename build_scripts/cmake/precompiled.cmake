@@ -75,6 +75,11 @@ if(WRENLITE_BUILD_TESTS)
 endif()
 
 # A .gch forgets the pragmas with which Highway and Catch2 turn off these false warnings.
+foreach(isa IN LISTS WRENLITE_INSTRUCTION_SETS)
+  if(TARGET wrenlite_${isa}_gch)
+    target_compile_options(wrenlite_${isa} PRIVATE -Wno-ignored-attributes)
+  endif()
+endforeach()
 if(TARGET wrenlite_avx512)
   target_compile_options(wrenlite_avx512 PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
 endif()

@@ -196,7 +196,7 @@ unsafe extern "C" {
         model: *mut WrenliteModel,
     ) -> c_int;
     pub fn wrenlite_check_onnxruntime_config(key: *const c_char, value: *const c_char) -> c_int;
-    pub fn wrenlite_set_seed(seed: u32) -> c_int;
+    pub fn wrenlite_set_seed(seed: c_uint) -> c_int;
     pub fn wrenlite_read_flag(flag: *mut c_void) -> c_int;
     pub fn wrenlite_clone(model: WrenliteModel, clone: *mut WrenliteModel) -> c_int;
     pub fn wrenlite_close(model: WrenliteModel) -> c_int;
