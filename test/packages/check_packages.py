@@ -54,6 +54,13 @@ def test_the_wheel(run, tmp_path):
     check_pip_install(run, wheel)
     assert list(tmp_path.glob("fresh/lib/*/site-packages/wrenlite/py.typed"))
     assert list(tmp_path.glob("fresh/lib/*/site-packages/wrenlite/libwrenlite_quantize.so"))
+    assert list(tmp_path.glob("fresh/lib/*/site-packages/wrenlite/_site/*/capi/libonnxruntime.so*"))
+    program = (
+        "import importlib.metadata, onnxruntime\n"
+        "assert importlib.metadata.version('onnxruntime') == onnxruntime.__version__\n"
+        "print(onnxruntime.InferenceSession('fashion.onnx').get_inputs()[0].name)"
+    )
+    assert run("fresh/bin/python", "-m", "wrenlite", "-c", program).strip() == "picture"
     assert list(tmp_path.glob("fresh/**/wrenlite/_site/onnxruntime/capi/libonnxruntime.so"))
 
 
