@@ -40,7 +40,7 @@ elseif(WIN32 AND NOT MINGW)
 else()
   add_link_options(LINKER:--gc-sections)
 endif()
-if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING)
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT CMAKE_CROSSCOMPILING AND NOT WRENLITE_SANITIZE)
   # Packed relocations (RELR) take 150 KB less. An older C library would ignore them, and crash.
   include(CheckCSourceCompiles)
   set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--fatal-warnings,-z,pack-relative-relocs)
