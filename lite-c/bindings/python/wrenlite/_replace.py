@@ -1,8 +1,8 @@
 """Puts a package called onnxruntime ahead of any installed one.
 
 It is an ordinary package with ordinary metadata, in a folder of its own. So find_spec(),
-importlib.metadata and child processes need no hooks to see it. The metadata is an .egg-info, because
-the builder of wheels drops any .dist-info but its own.
+importlib.metadata and child processes need no hooks to see it. The metadata is an .egg-info,
+because the builder of wheels drops any .dist-info but its own.
 """
 
 import os
